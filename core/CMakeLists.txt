@@ -1,0 +1,36 @@
+include(cmake/KilnCuda.cmake)
+include(cmake/KilnEmbed.cmake)
+
+find_package(Boost 1.74 CONFIG REQUIRED)
+find_package(fmt 9 REQUIRED)
+find_package(SQLite3 3.38 REQUIRED)
+find_package(Threads REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+# The public headers alone. Plugins use these and do not link libkiln.
+add_library(kiln_headers INTERFACE)
+target_include_directories(kiln_headers INTERFACE "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
+target_compile_features(kiln_headers INTERFACE cxx_std_20)
+
+# Everything below the C API, for libkiln and for unit tests.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+file(GLOB api_sources CONFIGURE_DEPENDS src/api/*.cpp)
+file(GLOB prelude CONFIGURE_DEPENDS jit/kiln/jit/*.hpp)
+list(REMOVE_ITEM sources ${api_sources})
+add_library(kiln_core STATIC ${sources})
+kiln_embed(kiln_core BASE jit FILES ${prelude})
+target_include_directories(kiln_core PUBLIC src jit)
+target_include_directories(kiln_core SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
+target_link_libraries(kiln_core PUBLIC kiln_headers kiln_cuda_headers Boost::headers fmt::fmt SQLite::SQLite3
+                                       Threads::Threads ${CMAKE_DL_LIBS})
+set_source_files_properties(src/cuda/toolkit.cpp PROPERTIES COMPILE_DEFINITIONS
+                            "KILN_BUILT_WITH_CUDA_ROOT=\"${KILN_CUDA_ROOT}\"")
+
+add_library(kiln SHARED ${api_sources})
+add_library(kiln::kiln ALIAS kiln)
+target_compile_definitions(kiln PRIVATE KILN_VERSION="${PROJECT_VERSION}")
+target_link_libraries(kiln PUBLIC kiln_headers PRIVATE kiln_core)
+target_link_options(kiln PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:-z,defs)
+set_target_properties(kiln PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(kiln kiln_core PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
+                                                VISIBILITY_INLINES_HIDDEN ON)

@@ -1,0 +1,93 @@
+/* Calling an algorithm: in one shot, or through a plan. */
+#ifndef KILN_C_CALL_H
+#define KILN_C_CALL_H
+
+#include "kiln/c/iterator.h"
+#include "kiln/c/runtime.h"
+#include "kiln/c/target.h"
+
+typedef struct kiln_plan kiln_plan;
+
+typedef enum kiln_arg_kind {
+  KILN_ARG_NONE,
+  KILN_ARG_POINTER,
+  KILN_ARG_VALUE,
+  KILN_ARG_INTEGER,
+  KILN_ARG_ITERATOR,
+  KILN_ARG_OPERATOR
+} kiln_arg_kind;
+
+/* One argument, made by the functions below. It borrows what it names, for the length of the call. Arguments go in the
+ * order of the algorithm's parameter table, and optional ones at the end may be left off. */
+typedef struct kiln_arg {
+  kiln_arg_kind kind;
+  const void* descriptor;
+  const void* address;
+  int64_t integer;
+} kiln_arg;
+
+static inline kiln_arg kiln_arg_none(void) {
+  kiln_arg arg = {KILN_ARG_NONE, NULL, NULL, 0};
+  return arg;
+}
+
+/* Items in the target's memory. */
+static inline kiln_arg kiln_arg_pointer(const kiln_type* type, const void* address) {
+  kiln_arg arg = {KILN_ARG_POINTER, type, address, 0};
+  return arg;
+}
+
+/* A value in host memory, which is copied during the call. */
+static inline kiln_arg kiln_arg_value(const kiln_type* type, const void* value) {
+  kiln_arg arg = {KILN_ARG_VALUE, type, value, 0};
+  return arg;
+}
+
+/* A size or a flag. As a value it is a plain number, which takes the type of the other operands. */
+static inline kiln_arg kiln_arg_integer(int64_t integer) {
+  kiln_arg arg = {KILN_ARG_INTEGER, NULL, NULL, integer};
+  return arg;
+}
+
+static inline kiln_arg kiln_arg_iterator(const kiln_iterator* iterator) {
+  kiln_arg arg = {KILN_ARG_ITERATOR, iterator, NULL, 0};
+  return arg;
+}
+
+static inline kiln_arg kiln_arg_operator(const kiln_operator* op) {
+  kiln_arg arg = {KILN_ARG_OPERATOR, op, NULL, 0};
+  return arg;
+}
+
+/* An operator with a value of its state type in place of the one that it carries. */
+static inline kiln_arg kiln_arg_operator_with_state(const kiln_operator* op, const void* state) {
+  kiln_arg arg = {KILN_ARG_OPERATOR, op, state, 0};
+  return arg;
+}
+
+/* Finds or builds the plan, takes scratch from a private stream-ordered pool, and launches. */
+KILN_API kiln_status kiln_run(kiln_runtime* runtime, kiln_target target, const char* algorithm, const kiln_arg* args,
+                              size_t arg_count, kiln_stream stream);
+
+/* Finds or builds the plan. Only types, code and flags matter here: addresses may be NULL and sizes 0. */
+KILN_API kiln_status kiln_build(kiln_runtime* runtime, kiln_target target, const char* algorithm, const kiln_arg* args,
+                                size_t arg_count, const kiln_plan** out);
+
+/* Builds into the cache and loads nothing. With target.arch set, it needs no GPU and no driver. */
+KILN_API kiln_status kiln_precompile(kiln_runtime* runtime, kiln_target target, const char* algorithm,
+                                     const kiln_arg* args, size_t arg_count);
+
+/* The scratch that a launch with these arguments needs. It may be 0. */
+KILN_API kiln_status kiln_plan_scratch_size(const kiln_plan* plan, const kiln_arg* args, size_t arg_count,
+                                            size_t* bytes);
+
+/* Checks the arguments against the plan and enqueues the work. On the GPU it neither allocates, locks nor waits, and
+ * may be captured into a graph, which must not outlive the plan. Scratch may hold anything and have any alignment; it
+ * belongs to this launch until the work is done. */
+KILN_API kiln_status kiln_plan_launch(const kiln_plan* plan, const kiln_arg* args, size_t arg_count, void* scratch,
+                                      size_t scratch_bytes, kiln_stream stream);
+
+KILN_API void kiln_plan_retain(const kiln_plan* plan);
+KILN_API void kiln_plan_release(const kiln_plan* plan);
+
+#endif

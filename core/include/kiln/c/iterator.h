@@ -1,0 +1,75 @@
+/* Iterators: state, plus code that reads or writes item `i`. They nest freely.
+ *
+ * Addresses, values, shapes and offsets are state: iterators that differ only in those share their plans. An iterator
+ * does not own the memory that it points to.
+ */
+#ifndef KILN_C_ITERATOR_H
+#define KILN_C_ITERATOR_H
+
+#include "kiln/c/operator.h"
+
+#define KILN_MAX_RANK 32
+
+typedef struct kiln_iterator kiln_iterator;
+
+/* How a load uses the GPU's caches, after PTX's ld.ca, ld.cg, ld.cs, ld.cv and ld.nc. The host ignores it. */
+typedef enum kiln_load {
+  KILN_LOAD_ALL_LEVELS,
+  KILN_LOAD_GLOBAL,
+  KILN_LOAD_STREAMING,
+  KILN_LOAD_VOLATILE,
+  KILN_LOAD_READ_ONLY
+} kiln_load;
+
+KILN_API kiln_status kiln_iterator_pointer(const kiln_type* type, const void* address, const kiln_iterator** out);
+
+/* Reads memory with a cache hint. */
+KILN_API kiln_status kiln_iterator_cache_modified(const kiln_type* type, const void* address, kiln_load load,
+                                                  const kiln_iterator** out);
+
+/* The items of an N-dimensional array, last index fastest. `strides` are in bytes and may be negative or zero. */
+KILN_API kiln_status kiln_iterator_strided(const kiln_type* type, const void* address, size_t rank,
+                                           const int64_t* shape, const int64_t* strides, const kiln_iterator** out);
+
+/* Item i is *start + i * *step, for an integer or float type. NULL stands for a start of 0 and a step of 1. */
+KILN_API kiln_status kiln_iterator_counting(const kiln_type* type, const void* start, const void* step,
+                                            const kiln_iterator** out);
+
+KILN_API kiln_status kiln_iterator_constant(const kiln_type* type, const void* value, const kiln_iterator** out);
+
+/* Drops what is written to it. With a NULL `type` it takes any item, but cannot be nested. */
+KILN_API kiln_status kiln_iterator_discard(const kiln_type* type, const kiln_iterator** out);
+
+/* Item i is op(base[i]), of `type`. NULL stands for the operator's declared type, or else that of `base`. */
+KILN_API kiln_status kiln_iterator_transform(const kiln_iterator* base, const kiln_operator* op, const kiln_type* type,
+                                             const kiln_iterator** out);
+
+/* Writing x, of `type`, stores op(x) in base[i]. NULL stands for the type of `base`. */
+KILN_API kiln_status kiln_iterator_transform_output(const kiln_iterator* base, const kiln_operator* op,
+                                                    const kiln_type* type, const kiln_iterator** out);
+
+/* Item i is a struct with one field from each part, in order. With a NULL `type` the fields are _0, _1, ... */
+KILN_API kiln_status kiln_iterator_zip(const kiln_iterator* const* parts, size_t part_count, const kiln_type* type,
+                                       const kiln_iterator** out);
+
+/* Item i is values[indices[i]]: a gather when read, a scatter when written. */
+KILN_API kiln_status kiln_iterator_permutation(const kiln_iterator* values, const kiln_iterator* indices,
+                                               const kiln_iterator** out);
+
+/* Item i is base[count - 1 - i]. */
+KILN_API kiln_status kiln_iterator_reverse(const kiln_iterator* base, int64_t count, const kiln_iterator** out);
+
+/* Your own: item i is read(i), and write(i, item) stores it, with `i` an int64. Either operator may be NULL. */
+KILN_API kiln_status kiln_iterator_custom(const kiln_type* type, const kiln_operator* read, const kiln_operator* write,
+                                          const kiln_iterator** out);
+
+/* Item i is base[i + offset]. */
+KILN_API kiln_status kiln_iterator_offset(const kiln_iterator* base, int64_t offset, const kiln_iterator** out);
+
+/* The type of the items, which lives as long as the iterator. NULL for a discard with no type. */
+KILN_API const kiln_type* kiln_iterator_type(const kiln_iterator* iterator);
+
+KILN_API void kiln_iterator_retain(const kiln_iterator* iterator);
+KILN_API void kiln_iterator_release(const kiln_iterator* iterator);
+
+#endif

@@ -1,0 +1,16 @@
+/* Memory of a target, for hosts that link no CUDA library. Memory from any other source works as well. */
+#ifndef KILN_C_MEMORY_H
+#define KILN_C_MEMORY_H
+
+#include "kiln/c/target.h"
+
+/* Aligned to 256 bytes. No bytes give NULL. */
+KILN_API kiln_status kiln_allocate(kiln_target target, size_t bytes, void** out);
+KILN_API kiln_status kiln_free(kiln_target target, void* memory);
+
+/* Copies in any direction, after the work already on `stream`, and waits for the copy. */
+KILN_API kiln_status kiln_copy(kiln_target target, void* to, const void* from, size_t bytes, kiln_stream stream);
+
+KILN_API kiln_status kiln_synchronize(kiln_target target, kiln_stream stream);
+
+#endif

@@ -1,0 +1,51 @@
+/* An algorithm's parameter table: what a plugin declares, and what a host reads to call it by name. */
+#ifndef KILN_C_PARAMETER_H
+#define KILN_C_PARAMETER_H
+
+#include "kiln/c/status.h"
+
+#define KILN_MAX_PARAMETERS 16
+#define KILN_MAX_ARITY 4
+#define KILN_MAX_SIZE (INT64_C(1) << 48)
+
+typedef enum kiln_role {
+  KILN_ROLE_INPUT,    /* a pointer or iterator that is read */
+  KILN_ROLE_OUTPUT,   /* a pointer or iterator that is written */
+  KILN_ROLE_UPDATE,   /* a pointer or iterator that is read, and written if it can be */
+  KILN_ROLE_POINTER,  /* plain memory of exactly the parameter's type */
+  KILN_ROLE_VALUE,    /* one item: a host value, or the first item of a pointer or iterator */
+  KILN_ROLE_OPERATOR,
+  KILN_ROLE_SIZE,     /* 0 to KILN_MAX_SIZE, given at each launch */
+  KILN_ROLE_FLAG      /* an integer that is fixed when the plan is built; 0 if left out */
+} kiln_role;
+
+enum {
+  KILN_PARAMETER_OPTIONAL = 1, /* may be left out; an absent size is -1 */
+  KILN_PARAMETER_TYPED = 2,    /* the kernel sees the real number type instead of opaque words */
+  KILN_PARAMETER_INTEGERS = 4, /* the argument's items must be integers */
+  KILN_PARAMETER_FOLD = 8,     /* an operator that combines two accumulators; see `type` */
+  KILN_PARAMETER_ORDERING = 16 /* an operator that sorts: built-in comparisons put NaN above every number */
+};
+
+typedef struct kiln_parameter {
+  size_t size;      /* sizeof(kiln_parameter) */
+  const char* name; /* a C identifier */
+  kiln_role role;
+  uint32_t traits;  /* KILN_PARAMETER_... */
+
+  /* What items are converted to and from, or what an operator returns (NULL: nothing). It is the name of a scalar type
+   * or of another parameter. The name of a fold stands for its accumulator. NULL leaves items as they are. */
+  const char* type;
+
+  /* An operator's arguments, named like `type`, with NULL after the last. Absent parameters are skipped. An operator
+   * with no result may change its first argument if that names an UPDATE parameter. */
+  const char* arguments[KILN_MAX_ARITY];
+
+  /* The number of items: the name of a SIZE parameter, "1", or NULL if only the device knows. */
+  const char* extent;
+
+  /* The parameter whose memory this output may coincide with exactly, or NULL. Any other overlap is refused. */
+  const char* in_place;
+} kiln_parameter;
+
+#endif

@@ -1,0 +1,64 @@
+// Arguments. Like a string_view, each borrows what it was made from, so use them as parameters and do not store them.
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <optional>
+
+#include "kiln/c/call.h"
+#include "kiln/cpp/iterator.hpp"
+
+namespace kiln {
+
+// Any argument. Default-constructed, or from std::nullopt, it is an optional argument left out.
+struct Arg : kiln_arg {
+  Arg() : kiln_arg(kiln_arg_none()) {}
+  Arg(std::nullopt_t) : Arg() {}
+  Arg(const kiln_arg& plain) : kiln_arg(plain) {}
+  Arg(const TypedPointer& items) : kiln_arg(kiln_arg_pointer(items.type.get(), items.address)) {}
+  Arg(const Iterator& iterator) : kiln_arg(kiln_arg_iterator(iterator.get())) {}
+  Arg(const Operator& op) : kiln_arg(kiln_arg_operator(op.get())) {}
+  Arg(kiln_builtin kind) : Arg(shared_builtin(kind)) {}
+  Arg(const Value& value) : kiln_arg(value.type() ? kiln_arg_value(value.type().get(), value.data()) : Arg()) {}
+  template <Described T>
+  Arg(T* items) : kiln_arg(kiln_arg_pointer(type_of<T>().get(), items)) {}
+  template <Described T>
+  requires(!std::is_pointer_v<std::decay_t<T>>) Arg(const T& value)
+      : kiln_arg(kiln_arg_value(type_of<T>().get(), &value)) {}
+
+ private:
+  static const Operator& shared_builtin(kiln_builtin kind) {
+    static const auto all = [] {
+      std::array<Operator, KILN_MAXIMUM + 1> operators;
+      for (std::size_t i = 0; i < operators.size(); ++i) operators[i] = static_cast<kiln_builtin>(i);
+      return operators;
+    }();
+    return all.at(kind);
+  }
+};
+
+// The parameter types of an algorithm's typed call. Each admits only what suits its role.
+
+struct InputArg : Arg {
+  InputArg(const TypedPointer& items) : Arg(items) {}
+  InputArg(const Iterator& iterator) : Arg(iterator) {}
+  template <Described T>
+  InputArg(T* items) : Arg(items) {}
+};
+
+struct OutputArg : Arg {
+  OutputArg(const TypedPointer& items) : Arg(items) {}
+  OutputArg(const Iterator& iterator) : Arg(iterator) {}
+  template <Described T>
+  requires(!std::is_const_v<T>) OutputArg(T* items) : Arg(items) {}
+};
+
+struct OperatorArg : Arg {
+  OperatorArg(const Operator& op) : Arg(op) {}
+  OperatorArg(kiln_builtin kind) : Arg(kind) {}
+};
+
+// A host value, a pointer to one in the target's memory, or nothing.
+using InitialArg = Arg;
+
+}  // namespace kiln

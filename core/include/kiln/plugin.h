@@ -1,0 +1,126 @@
+/* The plugin ABI. A plugin exports one constant, `kiln_plugin_entry`, and does not link libkiln.
+ *
+ * Versions: a plugin loads if its `abi_major` is the loader's. Within a major version, a struct that leads with its
+ * size only grows at the end, and a reader uses no field past the size that the writer gave.
+ * Errors: a function that fails returns what `services->fail` returned, or passes on the status of a service. No
+ * exception crosses the ABI, and memory is freed by the side that allocated it.
+ * Lifetimes: what core passes to a function is valid until that function returns, except `services` (for ever) and a
+ * kernel handle (until `destroy`). What the entry points to must live as long as the library is loaded.
+ */
+#ifndef KILN_PLUGIN_H
+#define KILN_PLUGIN_H
+
+#include "kiln/c/parameter.h"
+
+#define KILN_ABI_MAJOR 1
+
+typedef struct kiln_recipe kiln_recipe;
+typedef struct kiln_module kiln_module;
+typedef struct kiln_kernel kiln_kernel;
+typedef struct kiln_queue kiln_queue;
+
+/* All that a kernel unit knows of one argument. */
+typedef struct kiln_shape {
+  size_t size;
+  uint32_t present;        /* 0 for an optional argument that was left out */
+  uint32_t item_size;      /* of the items as the kernel sees them, or of an operator's result */
+  uint32_t item_alignment;
+  uint32_t pack;           /* how many neighbouring items one wide access moves: 1, 2, 4, 8 or 16 */
+  uint32_t contiguous;     /* a plain pointer whose items need no conversion */
+  uint32_t commutes;       /* an operator whose operands may be reordered */
+  int64_t flag;            /* the value of a flag */
+} kiln_shape;
+
+/* What is being built. */
+typedef struct kiln_request {
+  size_t size;
+  uint32_t arch;                   /* 90 for sm_90; 0 on the host target */
+  uint32_t shared_limit;           /* bytes of shared memory that a block may use */
+  const kiln_shape* const* shapes; /* one for each parameter */
+} kiln_request;
+
+typedef struct kiln_kernel_info {
+  size_t size;
+  const kiln_kernel* kernel;
+  uint32_t threads;
+  uint32_t resident_blocks; /* how many the device can hold at once */
+} kiln_kernel_info;
+
+/* One argument in the form that a kernel takes it: for a size, an int64; for a POINTER, an address; for others, the
+ * bytes of the kernel's kiln::arg type, which begin with the address if the shape is contiguous. */
+typedef struct kiln_argument {
+  const void* data;
+  size_t size;
+} kiln_argument;
+
+enum {
+  /* The kernel may start before the one ahead of it ends, and calls kiln::wait_for_previous_kernel(). */
+  KILN_LAUNCH_DEPENDENT = 1
+};
+
+/* Core's side. Strings and bytes are copied. */
+typedef struct kiln_services {
+  size_t size;
+
+  /* Records the message for the caller, and returns `status`. */
+  kiln_status (*fail)(kiln_status status, const char* message);
+
+  /* For `describe`. A file can be included by name. `recipe_source` names the file with the kernels, and
+   * `recipe_host_source` the one that defines `void run(...)`, which takes every parameter in order. A constant appears
+   * to the kernels as kiln::constant::NAME. */
+  kiln_status (*recipe_file)(kiln_recipe* recipe, const char* name, const char* text, size_t length);
+  kiln_status (*recipe_source)(kiln_recipe* recipe, const char* name);
+  kiln_status (*recipe_host_source)(kiln_recipe* recipe, const char* name);
+  kiln_status (*recipe_constant)(kiln_recipe* recipe, const char* name, int64_t value);
+
+  /* For `create`: an `extern "C"` kernel, to be launched with `threads` threads a block and this much dynamic shared
+   * memory. Set info->size first. */
+  kiln_status (*module_kernel)(kiln_module* module, const char* name, uint32_t threads, uint32_t shared_bytes,
+                               kiln_kernel_info* info);
+
+  /* For `launch`. Each argument's size is checked against the kernel's. No blocks, or no bytes, do nothing. */
+  kiln_status (*queue_launch)(kiln_queue* queue, const kiln_kernel* kernel, int64_t blocks, uint32_t launch_flags,
+                              const kiln_argument* arguments, size_t argument_count);
+  kiln_status (*queue_zero)(kiln_queue* queue, void* memory, size_t bytes);
+} kiln_services;
+
+/* The plugin's side. Core has checked the arguments against the parameter table before any of these is called. Each
+ * may be called from many threads at once, `scratch_size` and `launch` on the same instance too. */
+typedef struct kiln_algorithm {
+  size_t size;
+  const char* name; /* letters, digits, '_' and '.' */
+  const kiln_parameter* parameters;
+  size_t parameter_count;
+
+  /* Says what to compile. The same request must give the same recipe. */
+  kiln_status (*describe)(const kiln_services* services, const kiln_request* request, kiln_recipe* recipe);
+
+  /* Makes the plan's instance from the loaded module. The cuda target only, like `launch` and `destroy`. */
+  kiln_status (*create)(const kiln_services* services, const kiln_request* request, kiln_module* module,
+                        void** instance);
+
+  /* `arguments` has one entry for each parameter. */
+  kiln_status (*scratch_size)(const kiln_services* services, const void* instance, const kiln_argument* arguments,
+                              size_t* bytes);
+
+  /* Enqueues the work, without allocating or waiting. `scratch` is aligned to 256 bytes and holds garbage. */
+  kiln_status (*launch)(const kiln_services* services, const void* instance, const kiln_argument* arguments,
+                        void* scratch, kiln_queue* queue);
+
+  void (*destroy)(void* instance);
+
+  /* May be NULL. Refuses, on both targets, arguments that the table cannot: a combination of sizes, say. */
+  kiln_status (*check)(const kiln_services* services, const kiln_argument* arguments);
+} kiln_algorithm;
+
+typedef struct kiln_plugin {
+  size_t size;
+  uint32_t abi_major; /* KILN_ABI_MAJOR */
+  const char* version;
+  const kiln_algorithm* const* algorithms;
+  size_t algorithm_count;
+} kiln_plugin;
+
+KILN_API const kiln_plugin kiln_plugin_entry;
+
+#endif

@@ -1,0 +1,105 @@
+// The types that kernels receive as kiln::arg::NAME. They depend on an operand's shape alone. What is marked "known at
+// link time" costs nothing at run time, and yet does not make a new shape.
+#pragma once
+
+#include "kiln/jit/base.hpp"
+
+namespace kiln {
+
+template <int P, class State, class T, int K, bool Present>
+struct IteratorArg {
+  using Item = T;
+  using Pack = kiln::Pack<T, K>;
+  static constexpr int pack = K;
+  static constexpr bool present = Present;
+
+  KILN_INLINE Item operator[](Count i) const {
+    Item item;
+    if (sizeof(Item) > kLargeItem && addressable()) {
+      item = *address(i);
+    } else {
+      link::get<P>(&state, i, &item);
+    }
+    return item;
+  }
+  KILN_INLINE void store(Count i, const Item& item) const {
+    if (sizeof(Item) > kLargeItem && addressable()) {
+      *address(i) = item;
+    } else {
+      link::set<P>(&state, i, &item);
+    }
+  }
+
+  // Whether load_pack and store_pack may be used at i, and at any multiple of `pack` from there.
+  KILN_INLINE bool wide(Count i) const { return link::wide<P>(&state, i); }
+  KILN_INLINE Pack load_pack(Count i) const {
+    Pack items;
+    link::get_pack<P>(&state, i, &items);
+    return items;
+  }
+  KILN_INLINE void store_pack(Count i, const Pack& items) const { link::set_pack<P>(&state, i, &items); }
+
+  // These are known at link time. Whether `store` has any effect, for an UPDATE parameter:
+  KILN_INLINE bool writable() const { return (link::constant<P>() & link::writable) != 0; }
+  // Whether each item lies in memory, unconverted, at `address`:
+  KILN_INLINE bool addressable() const { return (link::constant<P>() & link::addressable) != 0; }
+  // Whether they also lie side by side:
+  KILN_INLINE bool contiguous() const { return (link::constant<P>() & link::contiguous) != 0; }
+
+  KILN_INLINE Item* address(Count i) const { return static_cast<Item*>(link::address<P>(&state, i)); }
+
+  State state;
+};
+
+template <int P, class State, class T>
+struct ValueArg {
+  using Item = T;
+
+  // Whether the caller gave a value. Known at link time.
+  KILN_INLINE explicit operator bool() const { return link::constant<P>() != 0; }
+  KILN_INLINE Item operator*() const {
+    Item item;
+    link::get<P>(&state, 0, &item);
+    return item;
+  }
+
+  State state;
+};
+
+template <int P, class State, class R, class... Arguments>
+struct OperatorArg {
+  using Result = R;
+
+  KILN_INLINE Result operator()(Arguments&... arguments) const {
+    void* const addresses[] = {const_cast<void*>(static_cast<const void*>(&arguments))...};
+    if constexpr (same<Result, void>) {
+      link::call<P>(&state, nullptr, addresses);
+    } else {
+      Result result;
+      if constexpr (sizeof(Result) > kLargeItem) {
+        call_out_of_line(&result, addresses);
+      } else {
+        link::call<P>(&state, &result, addresses);
+      }
+      return result;
+    }
+  }
+  __attribute__((noinline)) void call_out_of_line(void* result, void* const* addresses) const {
+    link::call<P>(&state, result, addresses);
+  }
+
+  // Whether the operator may be given a copy of the item that it updates. Known at link time.
+  KILN_INLINE bool local() const { return link::constant<P>() != 0; }
+
+  State state;
+};
+
+// Converts to the flag's value, which is known at link time.
+template <int P>
+struct FlagArg {
+  KILN_INLINE operator Count() const { return link::constant<P>(); }
+
+  Count unused;
+};
+
+}  // namespace kiln

@@ -1,0 +1,63 @@
+// 16-bit floats. They turn into float wherever a number is wanted, so arithmetic and math functions run in float.
+#pragma once
+
+#include "kiln/jit/convert.hpp"
+
+namespace kiln::jit {
+
+template <bool Brain>
+struct Half {
+  using kiln_generated = void;
+
+  Half() = default;
+  KILN_INLINE Half(float value) : bits(round(value)) {}
+  template <class T>
+  requires(!Brain && same<T, double>) KILN_INLINE Half(T value) {
+#ifdef __CUDACC_RTC__
+    asm("cvt.rn.f16.f64 %0, %1;" : "=h"(bits) : "d"(value));
+#else
+    bits = __builtin_bit_cast(unsigned short, static_cast<_Float16>(value));
+#endif
+  }
+  KILN_INLINE Half(const Half<!Brain>& other) : Half(float(other)) {}
+
+  KILN_INLINE operator float() const {
+    if constexpr (Brain) return __builtin_bit_cast(float, unsigned(bits) << 16);
+#ifdef __CUDACC_RTC__
+    float value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+    return value;
+#else
+    return __builtin_bit_cast(_Float16, bits);
+#endif
+  }
+
+  KILN_INLINE Half& operator+=(float other) { return *this = float(*this) + other; }
+  KILN_INLINE Half& operator-=(float other) { return *this = float(*this) - other; }
+  KILN_INLINE Half& operator*=(float other) { return *this = float(*this) * other; }
+  KILN_INLINE Half& operator/=(float other) { return *this = float(*this) / other; }
+
+  // To nearest, ties to even.
+  static KILN_INLINE unsigned short round(float value) {
+    if constexpr (Brain) {
+      const unsigned all = __builtin_bit_cast(unsigned, value);
+      return value != value ? 0x7fff : (all + 0x7fff + (all >> 16 & 1)) >> 16;
+    }
+#ifdef __CUDACC_RTC__
+    unsigned short rounded;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(rounded) : "f"(value));
+    return rounded;
+#else
+    return __builtin_bit_cast(unsigned short, static_cast<_Float16>(value));
+#endif
+  }
+
+  unsigned short bits;
+};
+
+}  // namespace kiln::jit
+
+namespace kiln_user {
+using float16 = kiln::jit::Half<false>;
+using bfloat16 = kiln::jit::Half<true>;
+}  // namespace kiln_user

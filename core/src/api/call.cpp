@@ -1,0 +1,59 @@
+#include "api/handles.hpp"
+#include "runtime/runtime.hpp"
+
+using namespace kiln::core;
+
+namespace {
+
+// Runs `body` on the arguments, and names the algorithm in any error.
+template <class Body>
+auto call(const char* algorithm, const kiln_arg* args, size_t count, Body&& body) {
+  return within(&required(algorithm, "algorithm"), [&] { return body(Arguments{required(args, count, "args")}); });
+}
+
+const char* name_of(const kiln_plan* plan) { return required(plan, "plan").algorithm->name.c_str(); }
+
+}  // namespace
+
+kiln_status kiln_run(kiln_runtime* runtime, kiln_target target, const char* algorithm, const kiln_arg* args,
+                     size_t arg_count, kiln_stream stream) {
+  return guarded([&] {
+    call(algorithm, args, arg_count, [&](Arguments arguments) {
+      required(runtime, "runtime").plan(target, algorithm, arguments)->run(arguments, stream);
+    });
+  });
+}
+
+kiln_status kiln_build(kiln_runtime* runtime, kiln_target target, const char* algorithm, const kiln_arg* args,
+                       size_t arg_count, const kiln_plan** out) {
+  return hand_over(out, [&] {
+    return call(algorithm, args, arg_count,
+                [&](Arguments arguments) { return required(runtime, "runtime").plan(target, algorithm, arguments); });
+  });
+}
+
+kiln_status kiln_precompile(kiln_runtime* runtime, kiln_target target, const char* algorithm, const kiln_arg* args,
+                            size_t arg_count) {
+  return guarded([&] {
+    call(algorithm, args, arg_count,
+         [&](Arguments arguments) { required(runtime, "runtime").precompile(target, algorithm, arguments); });
+  });
+}
+
+kiln_status kiln_plan_scratch_size(const kiln_plan* plan, const kiln_arg* args, size_t arg_count, size_t* bytes) {
+  return guarded([&] {
+    call(name_of(plan), args, arg_count, [&](Arguments arguments) { required(bytes, "bytes") = plan->scratch_size(arguments); });
+  });
+}
+
+kiln_status kiln_plan_launch(const kiln_plan* plan, const kiln_arg* args, size_t arg_count, void* scratch,
+                             size_t scratch_bytes, kiln_stream stream) {
+  return guarded([&] {
+    call(name_of(plan), args, arg_count, [&](Arguments arguments) {
+      plan->launch(arguments, {static_cast<std::byte*>(scratch), scratch_bytes}, stream);
+    });
+  });
+}
+
+void kiln_plan_retain(const kiln_plan* plan) { retain(plan); }
+void kiln_plan_release(const kiln_plan* plan) { release(plan); }

@@ -1,0 +1,74 @@
+#include "kiln/c/memory.h"
+
+#include <cstring>
+
+#include "base/sized.hpp"
+#include "cuda/device.hpp"
+
+using namespace kiln::core;
+
+namespace {
+
+constexpr std::align_val_t kAlignment{256};
+
+// Runs a driver call in a context of the target's device.
+template <class Call>
+void on_device(kiln_target target, kiln_stream stream, const char* action, Call&& call) {
+  cuda::Device& device = cuda::Device::get(target.device);
+  const cuda::ContextScope context(device, static_cast<CUstream>(stream));
+  device.driver.check(call(device.driver, static_cast<CUstream>(stream)), action);
+}
+
+}  // namespace
+
+kiln_status kiln_device(int32_t device, kiln_device_info* info) {
+  return guarded([&] {
+    const cuda::Device& found = cuda::Device::get(device);
+    kiln_device_info filled{0, {}, found.ordinal, found.arch};
+    found.driver.check(found.driver.cuDeviceGetName(filled.name, sizeof filled.name, found.ordinal), "query the GPU");
+    write_sized(info, filled, "info");
+  });
+}
+
+kiln_status kiln_allocate(kiln_target target, size_t bytes, void** out) {
+  return guarded([&] {
+    void*& memory = required(out, "out");
+    if (bytes == 0 || target.kind == KILN_TARGET_HOST) {
+      memory = bytes == 0 ? nullptr : operator new(bytes, kAlignment);
+      return;
+    }
+    CUdeviceptr address = 0;
+    on_device(target, nullptr, "allocate memory", [&](const cuda::Driver& driver, CUstream) { return driver.cuMemAlloc(&address, bytes); });
+    memory = reinterpret_cast<void*>(address);
+  });
+}
+
+kiln_status kiln_free(kiln_target target, void* memory) {
+  return guarded([&] {
+    if (memory == nullptr || target.kind == KILN_TARGET_HOST) return operator delete(memory, kAlignment);
+    on_device(target, nullptr, "free memory",
+              [&](const cuda::Driver& driver, CUstream) { return driver.cuMemFree(cuda::device_address(memory)); });
+  });
+}
+
+kiln_status kiln_copy(kiln_target target, void* to, const void* from, size_t bytes, kiln_stream stream) {
+  return guarded([&] {
+    if (bytes == 0) return;
+    if (to == nullptr || from == nullptr) fail(KILN_ERROR_ARGUMENT, "cannot copy to or from NULL");
+    if (target.kind == KILN_TARGET_HOST) {
+      std::memmove(to, from, bytes);
+      return;
+    }
+    on_device(target, stream, "copy memory", [&](const cuda::Driver& driver, CUstream on) {
+      const CUresult result = driver.cuMemcpyAsync(cuda::device_address(to), cuda::device_address(from), bytes, on);
+      return result != CUDA_SUCCESS ? result : driver.cuStreamSynchronize(on);
+    });
+  });
+}
+
+kiln_status kiln_synchronize(kiln_target target, kiln_stream stream) {
+  return guarded([&] {
+    if (target.kind == KILN_TARGET_HOST) return;
+    on_device(target, stream, "wait for the stream", [](const cuda::Driver& driver, CUstream on) { return driver.cuStreamSynchronize(on); });
+  });
+}

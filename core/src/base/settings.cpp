@@ -1,0 +1,100 @@
+#include "base/settings.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
+#include <ranges>
+
+#include "base/error.hpp"
+
+namespace kiln::core {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string environment(const char* name) {
+  const char* value = secure_getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::string lower_case(std::string text) {
+  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return text;
+}
+
+std::size_t one_of(const std::string& value, std::initializer_list<std::string_view> choices) {
+  const auto* found = std::ranges::find(choices, lower_case(value));
+  if (found == choices.end()) fail(KILN_ERROR_ARGUMENT, "'{}' is not one of {}", value, fmt::join(choices, ", "));
+  return found - choices.begin();
+}
+
+fs::path default_cache_dir() {
+  if (const fs::path xdg = environment("XDG_CACHE_HOME"); xdg.is_absolute()) return xdg / "kiln";
+  const fs::path home = environment("HOME");
+  return home.is_absolute() ? home / ".cache/kiln" : fs::path();
+}
+
+struct Setting {
+  const char* name;
+  void (*apply)(Settings& settings, const std::string& value);
+};
+
+constexpr std::array kSettings{
+    Setting{"KILN_PLUGIN_PATH", [](Settings& s, const std::string& value) { s.plugin_path = split_path(value); }},
+    Setting{"KILN_CACHE_DIR", [](Settings& s, const std::string& value) { s.cache_dir = fs::absolute(value); }},
+    Setting{"KILN_CACHE_MAX_SIZE", [](Settings& s, const std::string& value) { s.cache_max_size = parse_size(value); }},
+    Setting{"KILN_CACHE_DISABLE",
+            [](Settings& s, const std::string& value) {
+              if (one_of(value, {"0", "1", "false", "true", "no", "yes", "off", "on"}) % 2 == 1) s.cache_dir.clear();
+            }},
+    Setting{"KILN_LOG",
+            [](Settings& s, const std::string& value) {
+              s.log.level = static_cast<Log::Level>(one_of(value, {"off", "warn", "info"}));
+            }},
+    Setting{"KILN_CUDA_ROOT", [](Settings& s, const std::string& value) { s.cuda_root = fs::absolute(value); }},
+    Setting{"KILN_CXX", [](Settings& s, const std::string& value) { s.host_compiler = value; }},
+};
+
+}  // namespace
+
+Settings::Settings(std::span<const kiln_setting> given) : cache_dir(default_cache_dir()) {
+  for (const kiln_setting& setting : given) {
+    const std::string_view name = &required(setting.name, "a setting's name");
+    if (std::ranges::none_of(kSettings, [&](const Setting& known) { return name == known.name; })) {
+      fail(KILN_ERROR_ARGUMENT, "there is no setting named '{}'", name);
+    }
+  }
+  for (const Setting& known : kSettings) {
+    std::string value = environment(known.name);
+    for (const kiln_setting& setting : given) {
+      if (std::string_view(setting.name) == known.name) value = setting.value != nullptr ? setting.value : "";
+    }
+    if (!value.empty()) within(known.name, [&] { known.apply(*this, value); });
+  }
+}
+
+std::vector<fs::path> split_path(std::string_view list) {
+  std::vector<fs::path> paths;
+  for (const auto entry : std::views::split(list, ':')) {
+    if (!entry.empty()) paths.push_back(fs::absolute(std::string(entry.begin(), entry.end())));
+  }
+  return paths;
+}
+
+std::uint64_t parse_size(const std::string& text) {
+  std::string plain = lower_case(text);
+  std::erase(plain, ' ');
+  double number = -1;
+  std::string_view unit = std::from_chars(plain.data(), plain.data() + plain.size(), number).ptr;
+  const std::size_t power = unit.empty() ? 0 : std::string_view("kmgt").find(unit.front()) + 1;
+  if (power > 0) unit.remove_prefix(unit.substr(1).starts_with('i') ? 2 : 1);
+  const double bytes = std::ldexp(number, static_cast<int>(10 * power));
+  if (!(bytes >= 0 && bytes < 0x1p63) || !(unit.empty() || unit == "b")) {
+    fail(KILN_ERROR_ARGUMENT, "'{}' is not a size such as 1048576, 500M or 2GiB", text);
+  }
+  return static_cast<std::uint64_t>(bytes);
+}
+
+}  // namespace kiln::core

@@ -1,0 +1,52 @@
+// Reading a caller's kiln_arg. These are on the launch path: they allocate only to fail.
+#pragma once
+
+#include <span>
+
+#include "base/error.hpp"
+#include "descriptors/iterator.hpp"
+#include "kiln/c/call.h"
+#include "loader/algorithm.hpp"
+
+namespace kiln::core {
+
+// The arguments of one call. Those left off the end are absent.
+struct Arguments {
+  std::span<const kiln_arg> given;
+
+  const kiln_arg& operator[](std::size_t index) const {
+    static constexpr kiln_arg kAbsent{};
+    return index < given.size() ? given[index] : kAbsent;
+  }
+  void check_count(const Algorithm& algorithm) const;
+};
+
+inline const Type& type_of(const kiln_arg& arg) {
+  return required(static_cast<const Type*>(arg.descriptor), "its type");
+}
+inline const kiln_iterator& iterator_of(const kiln_arg& arg) {
+  return required(static_cast<const kiln_iterator*>(arg.descriptor), "the iterator");
+}
+inline const kiln_operator& operator_of(const kiln_arg& arg) {
+  return required(static_cast<const kiln_operator*>(arg.descriptor), "the operator");
+}
+
+// The value of a size or a flag: an integer, or a value of an integer type.
+std::int64_t integer_of(const kiln_arg& arg);
+
+// All that a plan depends on. Two arguments with the same identity can use the same plan.
+Hash identity_of(const kiln_parameter& parameter, const kiln_arg& arg);
+
+std::string description_of(const kiln_arg& arg);
+
+// Runs `body`, and names the parameter in any error.
+template <class Body>
+auto for_parameter(const kiln_parameter& parameter, Body&& body) {
+  try {
+    return body();
+  } catch (const Error& error) {
+    fail(error.status(), "parameter '{}': {}", parameter.name, error.what());
+  }
+}
+
+}  // namespace kiln::core

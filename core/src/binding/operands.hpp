@@ -1,0 +1,55 @@
+// A call's arguments matched with the algorithm's parameters, and the types that the kernels work in.
+#pragma once
+
+#include <vector>
+
+#include "binding/argument.hpp"
+
+namespace kiln::core {
+
+// One parameter. It holds code, and nothing that may change between launches.
+struct Operand {
+  const kiln_parameter* parameter = nullptr;
+  Hash identity;
+  std::string description;
+  bool present = false;
+
+  Ref<IteratorCode> iterator;  // for items, and for a value
+  bool plain_number = false;   // a value that widens nothing
+  OperatorUse use;             // for an operator
+  std::int64_t flag = 0;
+
+  TypeRef item;  // what the kernel sees, or an operator's result; null if there is none
+  std::size_t pack = 1;
+
+  // Of the kernel's argument. Small states are padded to one size, so that they share their kernel units.
+  std::size_t state_size = 8;
+  std::size_t state_alignment = 8;
+
+  bool has(std::uint32_t trait) const { return (parameter->traits & trait) != 0; }
+  kiln_shape shape() const;
+};
+
+class Operands {
+ public:
+  Operands(const Algorithm& algorithm, Arguments arguments);
+
+  const std::vector<Operand>& all() const { return operands_; }
+
+  // The type that a name in the table stands for, or null if that is an absent parameter.
+  TypeRef type_named(const char* name) const;
+
+  // Whether kernels see that type for what it is, rather than as opaque words.
+  bool exposed(const char* name) const;
+
+ private:
+  TypeRef item_of(const Operand& operand) const;
+  TypeRef accumulator(const Operand& fold) const;
+  void settle(Operand& operand) const;
+  void settle_items(Operand& operand) const;
+
+  const Algorithm* algorithm_;
+  std::vector<Operand> operands_;
+};
+
+}  // namespace kiln::core

@@ -1,0 +1,118 @@
+#include "binding/signature.hpp"
+
+#include <cstring>
+
+#include "base/numbers.hpp"
+#include "descriptors/iterators.hpp"
+
+namespace kiln::core {
+namespace {
+
+template <class T>
+void put(std::byte* state, const T& value) {
+  std::memcpy(state, &value, sizeof value);
+}
+
+template <class T>
+T take(const kiln_argument& argument) {
+  return *static_cast<const T*>(argument.data);
+}
+
+std::int64_t size_of(const kiln_parameter& parameter, const kiln_arg& arg) {
+  if (arg.kind == KILN_ARG_NONE && (parameter.traits & KILN_PARAMETER_OPTIONAL) != 0) return -1;
+  const std::int64_t size = integer_of(arg);
+  if (size < 0) fail(KILN_ERROR_ARGUMENT, "it is negative: {}", size);
+  if (size > KILN_MAX_SIZE) fail(KILN_ERROR_LIMIT, "{} exceeds the limit of 2^48", size);
+  return size;
+}
+
+}  // namespace
+
+Signature::Signature(const Algorithm& algorithm, const Operands& operands) : algorithm_(&algorithm) {
+  std::size_t end = 0;
+  for (const Operand& operand : operands.all()) {
+    const kiln_parameter& parameter = *operand.parameter;
+    if (operand.iterator && operand.iterator->is_pointer()) {
+      const bool one = parameter.role == KILN_ROLE_VALUE || (parameter.extent != nullptr && parameter.extent[0] == '1');
+      const bool written = parameter.role != KILN_ROLE_INPUT && parameter.role != KILN_ROLE_VALUE;
+      memory_.push_back({static_cast<int>(slots_.size()), operand.iterator->type, algorithm.find(parameter.extent),
+                         one ? 1 : 0, algorithm.find(parameter.in_place), written});
+    }
+    slots_.push_back({operand.identity, round_up(end, operand.state_alignment), operand.state_size, operand.description});
+    end = slots_.back().offset + operand.state_size;
+  }
+  if (end > Frame::kCapacity) {
+    fail(KILN_ERROR_LIMIT, "the arguments hold {} bytes of state in all, and the limit is {}", end, Frame::kCapacity);
+  }
+}
+
+void Signature::fill(Arguments arguments, Frame& frame) const {
+  arguments.check_count(*algorithm_);
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    std::byte* state = &frame.storage[slots_[i].offset];
+    for_parameter(algorithm_->parameters[i], [&] { fill_slot(i, arguments[i], state); });
+    frame.arguments[i] = {state, slots_[i].size};
+  }
+}
+
+void Signature::fill_slot(std::size_t index, const kiln_arg& arg, std::byte* state) const {
+  const kiln_parameter& parameter = algorithm_->parameters[index];
+  if (parameter.role == KILN_ROLE_SIZE) return put(state, size_of(parameter, arg));
+  const Hash identity = identity_of(parameter, arg);
+  const bool flag = parameter.role == KILN_ROLE_FLAG;
+  if (identity != slots_[index].identity) {
+    fail(KILN_ERROR_TYPE, "the plan was built for {}, and was given {}", slots_[index].description,
+         flag ? std::to_string(static_cast<std::int64_t>(identity.low)) : description_of(arg));
+  }
+  if (flag) return put(state, identity.low);
+  switch (arg.kind) {
+    case KILN_ARG_NONE: return put(state, std::uintptr_t{0});
+    case KILN_ARG_POINTER: return put(state, arg.address);
+    case KILN_ARG_INTEGER: return put(state, arg.integer);
+    case KILN_ARG_VALUE:
+      std::memcpy(state, &required(static_cast<const char*>(arg.address), "its value"), type_of(arg).size);
+      return;
+    case KILN_ARG_ITERATOR: std::memcpy(state, iterator_of(arg).state.data(), iterator_of(arg).state.size()); return;
+    case KILN_ARG_OPERATOR: {
+      const kiln_operator& op = operator_of(arg);
+      std::memcpy(state, op.state.data(), op.state.size());
+      if (arg.address != nullptr && op.code->state_type) {
+        std::memcpy(state + op.code->user_state_offset(), arg.address, op.code->state_type->size);
+      }
+    }
+  }
+}
+
+void Signature::check_memory(const Frame& frame) const {
+  struct Range {
+    std::uintptr_t begin;
+    std::uintptr_t end;
+  };
+  std::array<Range, KILN_MAX_PARAMETERS> ranges;
+  const auto name = [&](const Memory& memory) { return algorithm_->parameters[memory.index].name; };
+
+  for (std::size_t i = 0; i < memory_.size(); ++i) {
+    const Memory& mine = memory_[i];
+    const auto begin = take<std::uintptr_t>(frame.arguments[mine.index]);
+    const std::int64_t items =
+        mine.extent == Algorithm::kNone ? mine.fixed_extent : take<std::int64_t>(frame.arguments[mine.extent]);
+    if ((begin & (mine.type->alignment - 1)) != 0) {
+      for_parameter(algorithm_->parameters[mine.index],
+                    [&] { check_aligned(*mine.type, take<const void*>(frame.arguments[mine.index])); });
+    }
+    if (begin == 0 && items > 0) fail(KILN_ERROR_ARGUMENT, "parameter '{}': the pointer is null", name(mine));
+    ranges[i] = {begin, begin + std::max<std::int64_t>(items, 0) * mine.type->size};
+
+    for (std::size_t j = 0; j < i; ++j) {
+      const Memory& other = memory_[j];
+      if (!mine.written && !other.written) continue;
+      if (std::max(ranges[i].begin, ranges[j].begin) >= std::min(ranges[i].end, ranges[j].end)) continue;
+      const bool allowed = mine.in_place == other.index || other.in_place == mine.index;
+      if (allowed && begin == ranges[j].begin && mine.type->size == other.type->size) continue;
+      fail(KILN_ERROR_OVERLAP, "parameter '{}' overlaps '{}'{}", name(mine), name(other),
+           allowed ? "; to work in place they must have the same address and item size" : "");
+    }
+  }
+}
+
+}  // namespace kiln::core

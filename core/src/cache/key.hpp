@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/hash.hpp"
+
+namespace kiln::core {
+
+// What a build is stored under: everything that affects its result, as labelled parts that a person can read. The
+// toolchain is recorded beside it instead, so that a machine without one can use the entry.
+struct Key {
+  enum class Kind { kernel, operand, program };
+
+  void add(std::string label, std::string value) { parts.emplace_back(std::move(label), std::move(value)); }
+
+  Hash hash() const {
+    Hasher hasher(kind, target);
+    for (const auto& [label, value] : parts) hasher.add(Hasher(label, value).result());
+    return hasher.result();
+  }
+
+  const char* kind_name() const { return kind == Kind::kernel ? "kernel" : kind == Kind::operand ? "operand" : "program"; }
+
+  Kind kind;
+  std::string algorithm;  // for people only
+  std::string target;     // "sm_90", "host-x86_64"
+  std::vector<std::pair<std::string, std::string>> parts{};
+};
+
+}  // namespace kiln::core

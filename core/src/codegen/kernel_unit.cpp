@@ -1,0 +1,53 @@
+#include "codegen/writer.hpp"
+
+namespace kiln::core {
+namespace {
+
+std::string opaque(std::size_t size, std::size_t alignment) { return fmt::format("Opaque<{}, {}>", size, alignment); }
+
+std::string argument_type(Writer& writer, const Operands& operands, const Operand& operand) {
+  const kiln_parameter& parameter = *operand.parameter;
+  const auto index = &operand - operands.all().data();
+  const auto item = [&](const char* name) {
+    const TypeRef type = operands.type_named(name);
+    if (!type) return opaque(1, 1);
+    return operands.exposed(name) ? writer.type(type.get()) : opaque(type->size, type->alignment);
+  };
+  const std::string state = fmt::format("Bytes<{}, {}>", operand.state_size, operand.state_alignment);
+  switch (parameter.role) {
+    case KILN_ROLE_SIZE: return "Count";
+    case KILN_ROLE_FLAG: return fmt::format("FlagArg<{}>", index);
+    case KILN_ROLE_POINTER: return item(parameter.name) + "*";
+    case KILN_ROLE_VALUE: return fmt::format("ValueArg<{}, {}, {}>", index, state, item(parameter.name));
+    case KILN_ROLE_OPERATOR: {
+      std::string types = operand.item ? item(parameter.name) : "void";
+      if (operand.has(KILN_PARAMETER_FOLD)) types = fmt::format("{0}, const {0}, const {0}", types);
+      for (const char* name : parameter.arguments) {
+        if (operands.type_named(name)) types += ", const " + item(name);
+      }
+      return fmt::format("OperatorArg<{}, {}, {}>", index, state, types);
+    }
+    default:
+      return fmt::format("IteratorArg<{}, {}, {}, {}, {}>", index, state, item(parameter.name), operand.pack,
+                         operand.present);
+  }
+}
+
+}  // namespace
+
+Unit kernel_unit(const Operands& operands, const kiln_recipe& recipe, const std::string& source) {
+  Writer writer("kernel", KILN_TARGET_CUDA);
+  writer.include("arg.hpp");
+  writer.line("namespace kiln::constant {{");
+  for (const auto& [name, value] : recipe.constants) writer.line("constexpr auto {} = {};", name, value);
+  writer.line("}}\nnamespace kiln::arg {{");
+  for (const Operand& operand : operands.all()) {
+    writer.line("using {} = {};", operand.parameter->name, argument_type(writer, operands, operand));
+  }
+  writer.line("}}\n#include \"{}\"", source);
+  Unit unit = writer.finish();
+  unit.files = recipe.files;
+  return unit;
+}
+
+}  // namespace kiln::core

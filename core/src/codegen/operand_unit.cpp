@@ -1,0 +1,70 @@
+#include "codegen/writer.hpp"
+
+namespace kiln::core {
+namespace {
+
+void define_operator(Writer& writer, const Operand& operand, std::ptrdiff_t index) {
+  const OperatorUse& use = operand.use;
+  const OperatorCode& code = *use.code;
+  const std::string call = writer.call(use);
+  std::string types = writer.type(use.result.get());
+  for (const TypeRef& argument : use.arguments) types += ", " + writer.type(argument.get());
+  writer.line("using kiln_operand_{} = kiln::jit::Applied<{}, {}>;", index, call, types);
+  writer.line("KILN_DEFINE_CALL({0}, kiln_operand_{0})", index);
+
+  std::string local = code.declared_local ? "true" : "false";
+  if (!code.declared_local && use.updates && code.free_of_pointers && !use.arguments.front()->holds_pointer) {
+    // A parameter declared as an array is a pointer that the text does not show.
+    local = code.form == OperatorForm::expression
+                ? "true"
+                : fmt::format("(!kiln::jit::NeedsPointers<{}::Function, {}{}>)", call.substr(0, call.rfind("::")),
+                              code.state_type ? "const " + writer.type(code.state_type.get()) + ", " : "",
+                              writer.type(use.arguments.front().get()));
+  }
+  writer.line("KILN_DEFINE_CONSTANT({}, {})", index, local);
+}
+
+void define_items(Writer& writer, const Operand& operand, std::ptrdiff_t index) {
+  const kiln_role role = operand.parameter->role;
+  const IteratorCode& code = *operand.iterator;
+  const std::string item = writer.type(operand.item.get());
+  const std::string own = code.type ? writer.iterator(code) : fmt::format("kiln::jit::Discard<{}, 0>", item);
+  const bool drops_writes = role == KILN_ROLE_UPDATE && !code.writable;
+  writer.line("using kiln_operand_{} = kiln::jit::Converted<{}, {}>;", index, item, own);
+  if (role == KILN_ROLE_VALUE) return writer.line("KILN_DEFINE_GET({0}, kiln_operand_{0})", index);
+
+  writer.line("KILN_DEFINE_MEMORY({0}, kiln_operand_{0}, {1})", index, operand.pack);
+  if (role != KILN_ROLE_OUTPUT) writer.line("KILN_DEFINE_READS({0}, kiln_operand_{0}, {1})", index, operand.pack);
+  if (drops_writes) writer.line("using kiln_dropped_{} = kiln::jit::Discard<{}, 0>;", index, item);
+  if (role != KILN_ROLE_INPUT) {
+    writer.line("KILN_DEFINE_WRITES({0}, kiln_{2}_{0}, {1})", index, operand.pack, drops_writes ? "dropped" : "operand");
+  }
+  const bool addressable = code.addressable && *code.type == *operand.item;
+  writer.line("KILN_DEFINE_CONSTANT({}, {:d} * writable | {:d} * addressable | {:d} * contiguous)", index, code.writable,
+              addressable, addressable && code.is_pointer());
+}
+
+void define(Writer& writer, const Operand& operand, std::ptrdiff_t index) {
+  const kiln_role role = operand.parameter->role;
+  if (role == KILN_ROLE_FLAG) return writer.line("KILN_DEFINE_CONSTANT({}, {})", index, operand.flag);
+  if (role == KILN_ROLE_VALUE) {
+    writer.line("KILN_DEFINE_CONSTANT({}, {})", index, operand.present);
+    if (!operand.present) writer.line("template <> void kiln::link::get<{}>(const void*, Count, void*) {{}}", index);
+  }
+  if (operand.use.code) define_operator(writer, operand, index);
+  if (operand.iterator && role != KILN_ROLE_POINTER) define_items(writer, operand, index);
+}
+
+}  // namespace
+
+Unit operand_unit(const Operands& operands, kiln_target_kind target) {
+  Writer writer("operand", target);
+  writer.include("environment.hpp");
+  writer.include("define.hpp");
+  for (const Operand& operand : operands.all()) {
+    for_parameter(*operand.parameter, [&] { define(writer, operand, &operand - operands.all().data()); });
+  }
+  return writer.finish();
+}
+
+}  // namespace kiln::core

@@ -1,0 +1,84 @@
+#include "cuda/module.hpp"
+
+#include <array>
+#include <limits>
+
+using kiln::core::fail;
+using kiln::core::cuda::Driver;
+
+namespace {
+constexpr std::size_t kMaxKernelParameters = 64;
+}
+
+kiln_module::kiln_module(kiln::core::cuda::Device& device, const std::string& cubin, int arch) : device(device), arch(arch) {
+  const Driver& driver = device.driver;
+  driver.check(driver.cuLibraryLoadData(&library_, cubin.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
+               "load the kernels");
+}
+
+kiln_module::~kiln_module() {
+  const kiln::core::cuda::RelaxedCapture relaxed(device.driver);
+  device.driver.cuLibraryUnload(library_);
+}
+
+kiln_kernel_info kiln_module::kernel(const char* name, std::uint32_t threads, std::uint32_t shared_bytes) {
+  const Driver& driver = device.driver;
+  kiln_kernel kernel{nullptr, name, threads, shared_bytes, {}};
+  const CUresult found = driver.cuLibraryGetKernel(&kernel.handle, library_, name);
+  if (found == CUDA_ERROR_NOT_FOUND) fail(KILN_ERROR_PLUGIN, "its source has no extern \"C\" kernel named {}", name);
+  driver.check(found, "find a kernel");
+  std::size_t offset = 0;
+  std::size_t size = 0;
+  while (kernel.parameter_sizes.size() < kMaxKernelParameters &&
+         driver.cuKernelGetParamInfo(kernel.handle, kernel.parameter_sizes.size(), &offset, &size) == CUDA_SUCCESS) {
+    kernel.parameter_sizes.push_back(size);
+  }
+  if (shared_bytes > 0) {
+    driver.check(driver.cuKernelSetAttribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                             static_cast<int>(shared_bytes), kernel.handle, device.ordinal),
+                 "give a kernel its shared memory");
+  }
+  // This also loads the kernel into the context, which its first launch would otherwise wait for.
+  CUfunction function = nullptr;
+  driver.check(driver.cuKernelGetFunction(&function, kernel.handle), "load a kernel");
+  int resident = 0;
+  driver.check(driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(&resident, function, static_cast<int>(threads), shared_bytes),
+               "query a kernel");
+  if (resident == 0) fail(KILN_ERROR_LIMIT, "a block of {} threads of the kernel {} does not fit on this GPU", threads, name);
+  return {sizeof(kiln_kernel_info), &kernels_.emplace_back(std::move(kernel)), threads,
+          static_cast<std::uint32_t>(resident * device.multiprocessors)};
+}
+
+void kiln_queue::launch(const kiln_kernel& kernel, std::int64_t blocks, std::uint32_t flags,
+                        std::span<const kiln_argument> arguments) const {
+  if (arguments.size() != kernel.parameter_sizes.size()) {
+    fail(KILN_ERROR_PLUGIN, "the kernel {} takes {} arguments, and was given {}", kernel.name,
+         kernel.parameter_sizes.size(), arguments.size());
+  }
+  std::array<void*, kMaxKernelParameters> addresses;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    if (arguments[i].size != kernel.parameter_sizes[i]) {
+      fail(KILN_ERROR_PLUGIN, "argument {} of the kernel {} takes {} bytes, and was given {}", i + 1, kernel.name,
+           kernel.parameter_sizes[i], arguments[i].size);
+    }
+    addresses[i] = const_cast<void*>(arguments[i].data);
+  }
+  if (blocks <= 0) return;
+  if (blocks > std::numeric_limits<int>::max()) {
+    fail(KILN_ERROR_LIMIT, "the input needs {} blocks, and CUDA's limit is 2^31 - 1", blocks);
+  }
+  CUlaunchAttribute dependent{};
+  dependent.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+  dependent.value.programmaticStreamSerializationAllowed = 1;
+  const bool early = (flags & KILN_LAUNCH_DEPENDENT) != 0 && module.arch >= 90;
+  const CUlaunchConfig config{static_cast<unsigned>(blocks), 1, 1, kernel.threads, 1, 1, kernel.shared_bytes, stream,
+                              &dependent, early ? 1U : 0U};
+  const Driver& driver = module.device.driver;
+  driver.check(driver.cuLaunchKernelEx(&config, reinterpret_cast<CUfunction>(kernel.handle), addresses.data(), nullptr),
+               "launch a kernel");
+}
+
+void kiln_queue::zero(void* memory, std::size_t bytes) const {
+  const Driver& driver = module.device.driver;
+  if (bytes > 0) driver.check(driver.cuMemsetD8Async(kiln::core::cuda::device_address(memory), 0, bytes, stream), "clear memory");
+}

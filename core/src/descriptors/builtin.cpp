@@ -1,0 +1,93 @@
+#include "descriptors/builtin.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.hpp"
+#include "descriptors/conversion.hpp"
+
+namespace kiln::core {
+namespace {
+
+// Bits for Category's values, then for what may hold them.
+enum Domain : unsigned {
+  kBool = 1,
+  kIntegers = 2 | 4,
+  kNumbers = kIntegers | 8 | 16,
+  kScalars = kBool | kNumbers,
+  kVectors = 32,
+  kRecords = 64,  // structs, opaque bytes and pointers
+  kAnything = kScalars | kVectors | kRecords,
+};
+
+struct Builtin {
+  const char* name;
+  std::size_t arity;
+  unsigned domain;
+  bool tests;
+  bool commutes;
+};
+
+// In the order of kiln_builtin.
+constexpr std::array<Builtin, KILN_MAXIMUM + 1> kBuiltins{{
+    {"plus", 2, kScalars | kVectors, false, true},
+    {"minus", 2, kNumbers | kVectors, false, false},
+    {"multiplies", 2, kScalars | kVectors, false, true},
+    {"divides", 2, kNumbers | kVectors, false, false},
+    {"modulus", 2, kIntegers | kVectors, false, false},
+    {"negate", 1, kNumbers | kVectors, false, false},
+    {"equal_to", 2, kAnything, true, false},
+    {"not_equal_to", 2, kAnything, true, false},
+    {"greater", 2, kAnything, true, false},
+    {"less", 2, kAnything, true, false},
+    {"greater_equal", 2, kAnything, true, false},
+    {"less_equal", 2, kAnything, true, false},
+    {"logical_and", 2, kScalars, true, true},
+    {"logical_or", 2, kScalars, true, true},
+    {"logical_not", 1, kScalars, true, false},
+    {"bit_and", 2, kBool | kIntegers | kVectors, false, true},
+    {"bit_or", 2, kBool | kIntegers | kVectors, false, true},
+    {"bit_xor", 2, kBool | kIntegers | kVectors, false, true},
+    {"bit_not", 1, kBool | kIntegers | kVectors, false, false},
+    {"identity", 1, kAnything, false, false},
+    // Which zero and which NaN these return depends on the order.
+    {"minimum", 2, kScalars | kVectors, false, false},
+    {"maximum", 2, kScalars | kVectors, false, false},
+}};
+
+bool contains(unsigned domain, const Type& type) {
+  if (type.kind == TypeKind::scalar) return (domain >> static_cast<unsigned>(type.category) & 1) != 0;
+  if (type.kind == TypeKind::vector) return (domain & kVectors) != 0 && contains(domain, *type.element);
+  return (domain & kRecords) != 0;
+}
+
+const Builtin& find(kiln_builtin kind) {
+  const auto index = static_cast<std::size_t>(kind);
+  if (index >= kBuiltins.size()) fail(KILN_ERROR_ARGUMENT, "there is no built-in operator number {}", index);
+  return kBuiltins[index];
+}
+
+}  // namespace
+
+const char* builtin_name(kiln_builtin kind) { return find(kind).name; }
+bool builtin_commutes(kiln_builtin kind) { return find(kind).commutes; }
+
+BuiltinSignature builtin_signature(kiln_builtin kind, std::span<const TypeRef> arguments) {
+  const Builtin& builtin = find(kind);
+  if (arguments.size() != builtin.arity) {
+    fail(KILN_ERROR_TYPE, "the built-in {} takes {} arguments, and here it would get {}", builtin.name, builtin.arity,
+         arguments.size());
+  }
+  const TypeRef operand = common_type(arguments.front(), arguments.back());
+  if (!operand) {
+    fail(KILN_ERROR_TYPE, "the built-in {} cannot combine {} with {}", builtin.name, describe(*arguments.front()),
+         describe(*arguments.back()));
+  }
+  if (!contains(builtin.domain, *operand) || (builtin.tests && operand->packed)) {
+    fail(KILN_ERROR_TYPE, "the built-in {} has no meaning for {}{}", builtin.name, operand->packed ? "the packed " : "",
+         describe(*operand));
+  }
+  return {operand, builtin.tests ? scalar_type(KILN_BOOL) : operand};
+}
+
+}  // namespace kiln::core

@@ -1,0 +1,22 @@
+// Which built-in operators have a meaning for which types.
+#pragma once
+
+#include <span>
+
+#include "descriptors/type.hpp"
+#include "kiln/c/operator.h"
+
+namespace kiln::core {
+
+// Its name in <functional>, and in kiln/jit/builtins.hpp.
+const char* builtin_name(kiln_builtin kind);
+bool builtin_commutes(kiln_builtin kind);
+
+struct BuiltinSignature {
+  TypeRef operand;  // what every argument is converted to
+  TypeRef result;
+};
+
+BuiltinSignature builtin_signature(kiln_builtin kind, std::span<const TypeRef> arguments);
+
+}  // namespace kiln::core

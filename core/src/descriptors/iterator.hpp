@@ -1,0 +1,97 @@
+// An iterator is a tree of kinds. This is what all kinds have in common; iterators.hpp makes each.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "descriptors/operator.hpp"
+#include "kiln/c/iterator.h"
+
+namespace kiln::core {
+
+// An operator, and the types that it is called with.
+struct OperatorUse {
+  Ref<OperatorCode> code;
+  TypeRef result;  // null for none
+  std::vector<TypeRef> arguments;
+  bool updates = false;  // it may change its first argument
+  bool sorts = false;
+
+  // Refuses types that cannot fit, where that shows without compiling.
+  void check() const;
+  Hash hash() const;
+};
+
+// To move an iterator by one item, add `amount` to the int64 at `offset` of its state.
+struct Step {
+  std::size_t offset;
+  std::int64_t amount;
+};
+
+// All of an iterator but the value of its state.
+struct IteratorCode : Counted {
+  std::string kind;    // its template in kiln::jit
+  std::string header;  // where that is defined
+  TypeRef type;        // null only for a discard that takes anything
+  int variant = 0;
+  std::vector<Ref<IteratorCode>> parts;
+  std::vector<OperatorUse> operators;
+
+  bool readable = false;
+  bool writable = false;
+  bool addressable = false;  // each item has an address of its own
+  std::vector<Step> steps;
+  std::size_t stored_size = 0;  // bytes of memory that an item takes, in all its arrays
+  std::size_t narrowest = 0;    // the smallest item of those arrays, or 0 if there is none
+
+  // The state is the kind's own bytes, then that of each part, then that of each operator.
+  std::vector<std::size_t> offsets;
+  std::size_t state_size = 0;
+  std::size_t state_alignment = 8;
+
+  int depth = 0;
+  Hash hash;
+
+  bool is_pointer() const { return kind == "Pointer"; }
+  std::string description() const;
+};
+
+// A plain pointer has the same identity as an iterator and as a bare argument.
+inline Hash pointer_hash(const Type& type) { return {type.hash.low + 1, type.hash.high}; }
+
+}  // namespace kiln::core
+
+struct kiln_iterator : kiln::core::Counted {
+  kiln::core::Ref<kiln::core::IteratorCode> code;
+  std::string state;
+};
+
+namespace kiln::core {
+
+using IteratorRef = Ref<kiln_iterator>;
+
+// Puts an iterator together, in the order of its state.
+class IteratorBuilder {
+ public:
+  IteratorBuilder(const char* kind, TypeRef type, const char* header = "iterators.hpp");
+
+  IteratorCode& code() { return code_; }
+
+  // Appends bytes to the state, and returns their offset.
+  std::size_t append(const void* bytes, std::size_t size, std::size_t alignment = 8);
+  // Appends an index or address that moves with the iterator.
+  void append_position(std::int64_t position, std::int64_t amount);
+  // The part moves by `direction` items for each of ours.
+  void add(const kiln_iterator& part, int direction = 1);
+  void add(const kiln_operator& op, TypeRef result, std::vector<TypeRef> arguments);
+
+  IteratorRef finish();
+
+ private:
+  IteratorCode code_;
+  std::string state_;
+};
+
+IteratorRef offset_iterator(const kiln_iterator& base, std::int64_t offset);
+
+}  // namespace kiln::core

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "descriptors/snapshot.hpp"
+#include "descriptors/type.hpp"
+#include "kiln/c/operator.h"
+
+namespace kiln::core {
+
+enum class OperatorForm { builtin, expression, source, compiled, function };
+
+struct LinkInput {
+  kiln_code_format format;
+  std::string bytes;
+};
+
+// All of an operator but the value of its state.
+struct OperatorCode : Counted {
+  OperatorForm form{};
+  kiln_builtin builtin{};
+  std::string name;  // of the function, or of the built-in
+  Snapshot snapshot;
+  std::string definitions;         // directives made from -D and -U
+  std::vector<std::string> flags;  // the rest, for NVRTC
+  std::vector<LinkInput> link_inputs;
+
+  TypeRef type;  // the declared result, or null
+  TypeRef state_type;
+  bool commutes = false;
+  bool declared_local = false;
+  bool free_of_pointers = false;
+  Hash hash;
+
+  // A host function's address is state too, and comes before the user's.
+  std::size_t user_state_offset() const { return form == OperatorForm::function ? state_alignment() : 0; }
+  std::size_t state_size() const { return user_state_offset() + (state_type ? state_type->size : 0); }
+  std::size_t state_alignment() const { return std::max<std::size_t>(8, state_type ? state_type->alignment : 1); }
+
+  std::string description() const;
+
+  // The type of the result where it is known without compiling, or null.
+  TypeRef result_type(std::span<const TypeRef> arguments) const;
+};
+
+// Hashes the code and shares it.
+Ref<OperatorCode> finish(OperatorCode code);
+
+}  // namespace kiln::core
+
+struct kiln_operator : kiln::core::Counted {
+  kiln::core::Ref<kiln::core::OperatorCode> code;
+  std::string state;
+};
+
+namespace kiln::core {
+
+using OperatorRef = Ref<kiln_operator>;
+
+OperatorRef builtin_operator(kiln_builtin kind, const kiln_operator_options& options);
+OperatorRef expression_operator(std::string_view expression, const kiln_operator_options& options);
+OperatorRef source_operator(std::string_view source, const std::string& name, const kiln_operator_options& options);
+OperatorRef compiled_operator(const kiln_code& code, const std::string& name, const kiln_operator_options& options);
+OperatorRef function_operator(void (*function)(), const kiln_operator_options& options);
+OperatorRef with_state(const kiln_operator& op, const Type& state_type, const void* state);
+
+}  // namespace kiln::core

@@ -1,0 +1,163 @@
+#include "descriptors/snapshot.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "base/error.hpp"
+#include "base/hash.hpp"
+#include "descriptors/tokens.hpp"
+#include "descriptors/type.hpp"
+
+namespace kiln::core {
+namespace {
+
+namespace fs = std::filesystem;
+
+// What these declare is in every operator's environment already.
+constexpr std::string_view kAlwaysPresent =
+    " algorithm cfloat climits cmath cstddef cstdint cstdio cstdlib cstring float.h limits.h math.h stdbool.h stddef.h"
+    " stdint.h stdio.h stdlib.h string.h cuda_runtime.h ";
+
+// Stands in the rewritten text for the hash of the whole snapshot, which is not known until the end.
+constexpr std::string_view kPlaceholder = "kiln_user_????????????????";
+
+std::string system_include(const std::string& name) {
+  if (name.find("..") != std::string::npos || name.starts_with('/')) {
+    return fmt::format("#error header not found: {}", name);
+  }
+  const bool present = kAlwaysPresent.find(fmt::format(" {} ", name)) != std::string_view::npos;
+  const std::string on_device = present ? ""
+                                        : fmt::format(
+                                              "#if __has_include(<cuda/std/{0}>)\n#include <cuda/std/{0}>\n"
+                                              "namespace std {{ using namespace ::cuda::std; }}\n"
+                                              "#else\n#include <{0}>\n#endif\n",
+                                              name);
+  const std::string on_host = name == "cuda_runtime.h" ? "" : fmt::format("#include <{}>\n", name);
+  return fmt::format("KILN_LEAVE\n#ifdef __CUDACC_RTC__\n{}#else\n{}#endif\nKILN_ENTER", on_device, on_host);
+}
+
+class Reader {
+ public:
+  Reader(std::span<const fs::path> folders, std::string_view wanted) : folders_(folders), wanted_(wanted) {}
+
+  Snapshot read(std::string_view source, const std::string& label) {
+    count(source.size());
+    snapshot_.text = rewrite(source, label, {}, 0);
+    for (std::size_t i = 0; i < files_.size(); ++i) {
+      const File file = files_[i];
+      count(fs::file_size(file.path));
+      std::string text = rewrite(read_file(file.path), file.label, file.path.parent_path(), i);
+      snapshot_.headers.push_back({header_name(i), std::move(text)});
+    }
+    if (!wanted_.empty()) fail(KILN_ERROR_LINK, "the operator's source does not define '{}'", wanted_);
+    name_headers_by_content();
+    return std::move(snapshot_);
+  }
+
+ private:
+  struct File {
+    fs::path path;
+    std::string label;
+  };
+
+  static std::string header_name(std::size_t index) { return fmt::format("{}_{}.h", kPlaceholder, index); }
+
+  void count(std::size_t bytes) {
+    total_ += bytes;
+    if (total_ > KILN_MAX_SOURCE_SIZE) {
+      fail(KILN_ERROR_LIMIT, "the operator's source and headers exceed the limit of {} MiB", KILN_MAX_SOURCE_SIZE >> 20);
+    }
+  }
+
+  std::string rewrite(std::string_view source, const std::string& label, const fs::path& folder, std::size_t index) {
+    if (source.starts_with("\xEF\xBB\xBF")) source.remove_prefix(3);
+    const std::vector<Token> tokens = tokenize(source);
+    const auto line_marker = [&](std::ptrdiff_t line) { return fmt::format("#line {} {:?}\n", line, label); };
+    std::string text = line_marker(1);
+    const char* copied = source.data();
+    std::ptrdiff_t line = 1;
+    bool once = false;
+    for (auto first = tokens.begin(); first != tokens.end();) {
+      const auto last = std::find_if(first + 1, tokens.end(), [](const Token& token) { return token.starts_line; });
+      const std::span<const Token> words(first, last);
+      first = last;
+      for (const Token& word : words) notice(word);
+      if (words.size() < 3 || words[0].text != "#") continue;
+
+      if (words[1].text == "define") snapshot_.macros.emplace(words[2].text);
+      const bool pragma_once = words[1].text == "pragma" && words[2].text == "once";
+      if (!pragma_once && words[1].text != "include") continue;
+      once |= pragma_once;
+      const char* end = words.back().text.end();
+      text.append(copied, words[0].text.data());
+      line += std::count(copied, end, '\n');
+      if (!pragma_once) text += include({words[2].text.data(), end}, folder);
+      text += '\n' + line_marker(line);
+      copied = end;
+    }
+    text.append(copied, source.end()).append("\n\n");
+    if (!once) return text;
+    // A guard macro can be undefined again, so that the next operator sees the header too.
+    const std::string guard = *snapshot_.macros.insert(fmt::format("KILN_ONCE_{}", index)).first;
+    return fmt::format("#ifndef {0}\n#define {0}\n{1}#endif\n", guard, text);
+  }
+
+  void notice(const Token& token) {
+    if (token.text == wanted_ || token.text == "##") wanted_ = {};
+    if (!token.is_identifier() || std::isdigit(token.text.back()) == 0) return;
+    const std::string_view name = token.text.starts_with("make_") ? token.text.substr(5) : token.text;
+    if (find_type(name)) snapshot_.type_names.emplace(name);
+  }
+
+  // What replaces `#include spelled`.
+  std::string include(std::string_view spelled, const fs::path& folder) {
+    const bool quoted = spelled.starts_with('"');
+    if (spelled.size() < 3 || !(quoted || spelled.starts_with('<'))) {
+      return "#error Kiln cannot follow an #include whose name comes from a macro";
+    }
+    const std::string name(spelled.substr(1, spelled.find(quoted ? '"' : '>', 1) - 1));
+    std::vector<fs::path> candidates;
+    if (name.starts_with('/') || (quoted && !folder.empty())) candidates.push_back(folder / name);
+    for (const fs::path& other : folders_) candidates.push_back(other / name);
+    const auto found = std::ranges::find_if(candidates, [](const fs::path& path) { return fs::is_regular_file(path); });
+    if (found == candidates.end()) {
+      snapshot_.needs_toolkit |= (name.starts_with("cu") && name != "cuda_runtime.h") || name.starts_with("thrust/") ||
+                                 name.starts_with("vector_");
+      return system_include(name);
+    }
+    const fs::path path = fs::canonical(*found);
+    const std::size_t index = std::ranges::find(files_, path, &File::path) - files_.begin();
+    if (index == files_.size()) files_.push_back({path, name});
+    return fmt::format("#include \"{}\"", header_name(index));
+  }
+
+  // Two operators in one unit may each have a header 0.
+  void name_headers_by_content() {
+    Hasher hasher(snapshot_.text);
+    for (const SourceFile& header : snapshot_.headers) hasher.add(header.text);
+    const std::string name = "kiln_user_" + hasher.result().tag();
+    const auto fill = [&](std::string& text) {
+      for (std::size_t at = 0; (at = text.find(kPlaceholder, at)) != std::string::npos;) text.replace(at, name.size(), name);
+    };
+    fill(snapshot_.text);
+    for (SourceFile& header : snapshot_.headers) {
+      fill(header.name);
+      fill(header.text);
+    }
+  }
+
+  std::span<const fs::path> folders_;
+  std::string_view wanted_;
+  std::vector<File> files_;
+  std::size_t total_ = 0;
+  Snapshot snapshot_;
+};
+
+}  // namespace
+
+Snapshot take_snapshot(std::string_view source, const std::string& label, std::span<const fs::path> include_folders,
+                       std::string_view must_mention) {
+  return Reader(include_folders, must_mention).read(source, label);
+}
+
+}  // namespace kiln::core

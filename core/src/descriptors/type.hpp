@@ -1,0 +1,74 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/counted.hpp"
+#include "base/hash.hpp"
+#include "kiln/c/type.h"
+
+namespace kiln::core {
+
+using TypeRef = Ref<kiln_type>;
+
+enum class TypeKind { scalar, vector, array, pointer, structure, opaque };
+enum class Category { boolean, signed_integer, unsigned_integer, real, complex, other };
+
+struct TypeField {
+  std::string name;
+  TypeRef type;
+  std::size_t offset;
+};
+
+}  // namespace kiln::core
+
+struct kiln_type : kiln::core::Counted {
+  kiln::core::TypeKind kind{};
+  std::string name;
+  std::size_t size = 0;
+  std::size_t alignment = 1;
+
+  kiln::core::Category category = kiln::core::Category::other;  // of a scalar
+  kiln::core::TypeRef element;                                  // of a vector, array or pointer
+  std::size_t length = 0;                                       // of a vector or array
+  std::vector<kiln::core::TypeField> fields;                    // in order of offset
+
+  bool packed = false;  // some field, at any depth, is not aligned
+  bool holds_pointer = false;
+  int depth = 0;
+  kiln::core::Hash hash;
+
+  bool is(kiln_scalar scalar) const;
+  bool is_integer() const {
+    return category == kiln::core::Category::signed_integer || category == kiln::core::Category::unsigned_integer;
+  }
+  bool is_half() const { return category == kiln::core::Category::real && size == 2; }
+  bool operator==(const kiln_type& other) const { return hash == other.hash; }
+};
+
+namespace kiln::core {
+
+using Type = kiln_type;
+
+const TypeRef& scalar_type(kiln_scalar scalar);
+TypeRef vector_type(const Type& lane, std::size_t lanes);
+TypeRef array_type(const Type& element, std::size_t length);
+TypeRef pointer_type(const Type* pointee);
+TypeRef struct_type(const std::string& name, std::vector<TypeField> fields, std::size_t size = 0,
+                    std::size_t alignment = 0);
+TypeRef opaque_type(std::size_t size, std::size_t alignment);
+
+// The scalar or vector type of that name, Kiln's or CUDA's, or null.
+TypeRef find_type(std::string_view name);
+
+// How the user's code spells a scalar, where that is not its name: "float" for float32.
+const char* spelling(const Type& scalar);
+
+// The name with a struct's fields, for messages.
+std::string describe(const Type& type);
+
+// Refuses a type that cannot be passed by value.
+const Type& item_type(const Type* type, const char* name);
+
+}  // namespace kiln::core

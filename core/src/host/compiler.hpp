@@ -1,0 +1,23 @@
+#pragma once
+
+#include "cache/cache.hpp"
+#include "codegen/unit.hpp"
+#include "cuda/toolkit.hpp"
+
+namespace kiln::core::host {
+
+// The system's C++ compiler. Finding and identifying it runs nothing.
+struct Compiler {
+  explicit Compiler(const Settings& settings);
+
+  std::string name;
+  std::filesystem::path path;
+  std::string id;  // empty if it is not installed
+};
+
+// A shared object that exports `void kiln_host_entry(void* const* arguments)`. `toolkit` is for operators that
+// include its headers, and otherwise null.
+Bytes build_library(Cache& cache, const Compiler& compiler, const std::string& algorithm, const Unit& variant,
+                    const Unit& operands, const cuda::Toolkit* toolkit);
+
+}  // namespace kiln::core::host

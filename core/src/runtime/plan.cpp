@@ -1,0 +1,14 @@
+#include "runtime/plan.hpp"
+
+#include "runtime/services.hpp"
+
+void kiln_plan::prepare_to_measure(Arguments arguments, Frame& frame) const {
+  signature_.fill(arguments, frame);
+  const auto check = algorithm->entry.check;
+  if (check != nullptr) algorithm->check(check(&kiln::core::kServices, frame.arguments.data()));
+}
+
+void kiln_plan::prepare_to_launch(Arguments arguments, Frame& frame) const {
+  prepare_to_measure(arguments, frame);
+  signature_.check_memory(frame);
+}

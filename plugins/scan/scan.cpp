@@ -1,0 +1,52 @@
+#include <kiln/sdk.hpp>
+
+namespace {
+
+using namespace kiln;
+
+struct Tuning {
+  explicit Tuning(const Shapes& shapes) : item_size(shapes["in"].item_size), pack(shapes["in"].pack) {
+    const Count tile_bytes = shared_per_block(shapes, shapes.arch() >= 80 ? 3 : 2);
+    const auto runs_that_fit = [&] { return odd_up_to(tile_bytes / (threads * pack * item_size)); };
+    while (pack > 1 && runs_that_fit() == 0) pack /= 2;
+    runs = runs_that_fit();
+    shared_bytes = static_cast<int>(runs * threads * pack * item_size);
+    // Items too large for a tile in shared memory are read where they lie, twice.
+    if (runs == 0) threads = 128, runs = 3;
+  }
+
+  Count item_size;
+  Count pack;
+  int threads = 256;
+  int runs;  // the most packs that a thread takes
+  int shared_bytes;
+};
+
+struct Scan {
+  static constexpr auto name = "scan";
+
+  static void describe(Recipe& recipe) {
+    const Tuning tuning(recipe);
+    recipe.source("scan.cuh");
+    recipe.host_source("scan_host.hpp");
+    recipe.constant("threads", tuning.threads);
+    recipe.constant("pack", tuning.pack);
+    recipe.constant("staged", tuning.shared_bytes > 0 ? 1 : 0);
+  }
+
+  explicit Scan(Module& module) : tuning(module), kernel(module, "scan", tuning.threads, tuning.shared_bytes) {}
+
+  void run(Queue& queue, Input<"in", As<"op">, Extent<"n">> in, Output<"out", As<"op">, Extent<"n">, InPlace<"in">> out,
+           Size<"n"> n, Fold<"op"> op, Initial<"init", "op"> init, Flag<"exclusive"> exclusive) const {
+    const Tiling tiling(n, tuning.threads * tuning.pack, tuning.runs, kernel.resident_blocks());
+    queue.launch(kernel, tiling.tiles, in, out, n, op, init, exclusive, static_cast<int>(tiling.runs * tuning.pack),
+                 look_back_scratch(queue, tiling, tuning.item_size));
+  }
+
+  Tuning tuning;
+  Kernel kernel;
+};
+
+}  // namespace
+
+KILN_PLUGIN(Scan)

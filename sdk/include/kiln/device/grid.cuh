@@ -1,0 +1,54 @@
+// A thread's place in the grid, and a kernel's place in the stream.
+#pragma once
+
+#include "kiln/jit/base.hpp"
+
+namespace kiln {
+
+KILN_INLINE int lane() { return threadIdx.x % 32; }
+KILN_INLINE int warp() { return threadIdx.x / 32; }
+
+template <class T>
+KILN_INLINE T clamp(T value, T low, T high) {
+  return value < low ? low : value > high ? high : value;
+}
+
+// How many of the `limit` items from `first` on come before `end`.
+KILN_INLINE int items_before(Count end, Count first, int limit) { return clamp<Count>(end - first, 0, limit); }
+
+// The indices below `n` that fall to this thread: for (Count i : kiln::grid_stride(n))
+struct grid_stride {
+  struct Cursor {
+    KILN_INLINE Count operator*() const { return i; }
+    KILN_INLINE void operator++() { i += Count(gridDim.x) * blockDim.x; }
+    KILN_INLINE bool operator!=(Count end) const { return i < end; }
+    Count i;
+  };
+  KILN_INLINE explicit grid_stride(Count count) : n(count) {}
+  KILN_INLINE Cursor begin() const { return {Count(blockIdx.x) * blockDim.x + threadIdx.x}; }
+  KILN_INLINE Count end() const { return n; }
+  Count n;
+};
+
+// The block's dynamic shared memory.
+template <class T>
+KILN_INLINE T* dynamic_shared(int byte_offset = 0) {
+  extern __shared__ __align__(128) char kiln_dynamic_shared[];
+  return reinterpret_cast<T*>(kiln_dynamic_shared + byte_offset);
+}
+
+// In a kernel of Queue::launch_dependent: returns when the kernel before it is done and its writes are visible.
+KILN_INLINE void wait_for_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+// Lets a dependent kernel be placed on the GPU before this one ends.
+KILN_INLINE void admit_next_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+}  // namespace kiln

@@ -1,0 +1,121 @@
+// The types of `run`'s parameters. Each declares one row of the table, and carries that argument to the kernels, where
+// its type is kiln::arg::NAME. kiln/c/parameter.h explains the rows.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <type_traits>
+
+#include "kiln/plugin.h"
+
+namespace kiln {
+
+using Count = long long;
+
+// A string literal as a template argument.
+template <std::size_t N>
+struct Name {
+  constexpr Name(const char (&literal)[N]) { std::copy_n(literal, N, text); }
+  char text[N]{};
+};
+
+// Options, which follow a parameter's name in any order.
+
+// Convert items to and from this type: a scalar's name, or a parameter's. A fold stands for its accumulator.
+template <Name Type>
+struct As {
+  static constexpr void apply(kiln_parameter& row) { row.type = Type.text; }
+};
+// The parameter has this many items: a Size's name, or "1". Core then checks it for null and for overlap.
+template <Name Size>
+struct Extent {
+  static constexpr void apply(kiln_parameter& row) { row.extent = Size.text; }
+};
+// The output may be the same memory as this parameter.
+template <Name Input>
+struct InPlace {
+  static constexpr void apply(kiln_parameter& row) { row.in_place = Input.text; }
+};
+template <std::uint32_t Bit>
+struct Trait {
+  static constexpr void apply(kiln_parameter& row) { row.traits |= Bit; }
+};
+using Optional = Trait<KILN_PARAMETER_OPTIONAL>;
+using Typed = Trait<KILN_PARAMETER_TYPED>;
+using Integers = Trait<KILN_PARAMETER_INTEGERS>;
+
+template <Name... Types>
+struct Takes {
+  static constexpr void apply(kiln_parameter& row) { std::ranges::copy(std::array{+Types.text...}, row.arguments); }
+};
+
+template <Name N, kiln_role Role, class... Options>
+struct Parameter {
+  static constexpr kiln_parameter row() {
+    kiln_parameter row{sizeof row, N.text, Role, 0, nullptr, {}, nullptr, nullptr};
+    (Options::apply(row), ...);
+    return row;
+  }
+
+  // The address of the items, if the parameter's shape is contiguous.
+  void* address() const { return *static_cast<void* const*>(argument.data); }
+
+  kiln_argument argument;
+};
+
+template <Name N, class... Options>
+using Input = Parameter<N, KILN_ROLE_INPUT, Options...>;
+template <Name N, class... Options>
+using Output = Parameter<N, KILN_ROLE_OUTPUT, Options...>;
+template <Name N, class... Options>
+using Update = Parameter<N, KILN_ROLE_UPDATE, Options...>;
+
+// One value, from the host or from the target's memory. Kernels read it as `*name`.
+template <Name N, class... Options>
+using Scalar = Parameter<N, KILN_ROLE_VALUE, Options...>;
+// The optional initial value of a fold.
+template <Name N, Name FoldName>
+using Initial = Scalar<N, As<FoldName>, Optional>;
+
+// An associative operator on an accumulator, whose type follows from all the parameters that are As<N>.
+template <Name N>
+using Fold = Parameter<N, KILN_ROLE_OPERATOR, Trait<KILN_PARAMETER_FOLD>>;
+template <Name N, Name Result, Name... Arguments>
+using Function = Parameter<N, KILN_ROLE_OPERATOR, As<Result>, Takes<Arguments...>>;
+template <Name N, Name... Arguments>
+using Predicate = Function<N, "bool", Arguments...>;
+template <Name N, Name Keys>
+using Ordering = Parameter<N, KILN_ROLE_OPERATOR, As<"bool">, Takes<Keys, Keys>, Trait<KILN_PARAMETER_ORDERING>>;
+// An operator that is called for its effect.
+template <Name N, Name... Arguments>
+using Action = Parameter<N, KILN_ROLE_OPERATOR, Takes<Arguments...>>;
+
+template <Name N, kiln_role Role, class... Options>
+struct IntegerParameter : Parameter<N, Role, Options...> {
+  operator Count() const { return *static_cast<const Count*>(this->argument.data); }
+};
+template <Name N, class... Options>
+using Size = IntegerParameter<N, KILN_ROLE_SIZE, Options...>;
+template <Name N>
+using Flag = IntegerParameter<N, KILN_ROLE_FLAG>;
+
+template <class T>
+requires std::is_arithmetic_v<T>
+struct AsNumber {
+  static constexpr void apply(kiln_parameter& row) {
+    constexpr std::array<std::array<const char*, 4>, 3> kNames{{{"uint8", "uint16", "uint32", "uint64"},
+                                                                {"int8", "int16", "int32", "int64"},
+                                                                {nullptr, nullptr, "float32", "float64"}}};
+    row.type = std::is_same_v<T, bool> ? "bool" : kNames[std::is_signed_v<T> + std::is_floating_point_v<T>][std::countr_zero(sizeof(T))];
+  }
+};
+
+// Plain memory of numbers of exactly the type T, which kernels take as a pointer: for atomics, say.
+template <Name N, class T, class... Options>
+struct Pointer : Parameter<N, KILN_ROLE_POINTER, AsNumber<T>, Options...> {
+  T* get() const { return static_cast<T*>(this->address()); }
+};
+
+}  // namespace kiln

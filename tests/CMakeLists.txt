@@ -1,0 +1,36 @@
+find_package(Catch2 REQUIRED)
+find_package(Boost CONFIG REQUIRED)
+find_package(fmt REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp algorithms/*.cpp descriptors/*.cpp runtime/*.cpp runtime/*.c)
+add_executable(kiln-tests ${sources})
+target_include_directories(kiln-tests PRIVATE .)
+target_link_libraries(kiln-tests PRIVATE kiln::algorithms kiln_cuda_headers Catch2::Catch2 Boost::headers fmt::fmt
+                                         ${CMAKE_DL_LIBS})
+target_compile_options(kiln-tests PRIVATE -O1)
+target_precompile_headers(kiln-tests PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${CMAKE_CURRENT_SOURCE_DIR}/support/test.hpp>")
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+
+add_subdirectory(plugins)
+
+# Each file is one test for each target. `cuda` is skipped, and says so, where there is no GPU. `cuda:75` builds for the
+# features and limits of the oldest card, on whatever GPU there is.
+foreach(source IN LISTS sources)
+  cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE name)
+  cmake_path(GET name STEM file)
+  set(targets host cuda)
+  if(name MATCHES "^support/|\\.c$")
+    continue()
+  elseif(name MATCHES "^algorithms/")
+    list(APPEND targets cuda:75)
+  elseif(file STREQUAL "architectures")
+    set(targets host)
+  elseif(file STREQUAL "gpu")
+    set(targets cuda)
+  endif()
+  foreach(target IN LISTS targets)
+    add_test(NAME ${target}/${file} COMMAND kiln-tests --filenames-as-tags "[#${file}]")
+    set_tests_properties(${target}/${file} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900
+      ENVIRONMENT "KILN_TEST_TARGET=${target};KILN_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
+  endforeach()
+endforeach()

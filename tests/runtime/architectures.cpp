@@ -1,0 +1,32 @@
+// These need no GPU: every kernel must compile and link for every architecture.
+#include "support/items.hpp"
+
+using namespace test;
+
+namespace {
+
+// Each algorithm, over one type of item.
+void compile_all(const kiln::Executor& on, const Items& items) {
+  const kiln::TypedPointer data(items.type, nullptr);
+  CAPTURE(on.target.arch, items.size);
+  CHECK_NOTHROW(on.precompile("reduce", data, data, 0, Items::compose(), data));
+  CHECK_NOTHROW(on.precompile("scan", data, data, 0, Items::compose()));
+  CHECK_NOTHROW(on.precompile("for_each", data, 0, Operator::expression("x.bytes[0] += 1")));
+}
+
+kiln::Executor for_arch(int arch) { return {on().runtime, {KILN_TARGET_CUDA, KILN_CURRENT_DEVICE, arch}, nullptr}; }
+
+}  // namespace
+
+TEST_CASE("every kernel links for every architecture") {
+  for (const int arch : {75, 80, 90, 120}) compile_all(for_arch(arch), {4, 4});
+}
+
+TEST_CASE("every kernel links for odd and large items, within the smallest shared memory") {
+  for (const Items& items : {Items(3, 1), Items(24, 8), Items(4096, 8)}) compile_all(for_arch(75), items);
+}
+
+TEST_CASE("an architecture that is too old is refused") {
+  const int* const data = nullptr;
+  expect_error(KILN_ERROR_UNSUPPORTED, {"sm_70", "sm_75"}, [&] { for_arch(70).precompile("reduce", data, data, 0, KILN_PLUS); });
+}

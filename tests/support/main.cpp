@@ -1,0 +1,14 @@
+// Runs the suite on the target that KILN_TEST_TARGET names: host (the default), cuda, or cuda:ARCH.
+#define CATCH_CONFIG_RUNNER
+#include "support/test.hpp"
+
+int main(int argc, char** argv) {
+  constexpr int kSkipped = 77;
+  try {
+    if (test::on_gpu()) kiln::device();
+  } catch (const kiln::Error& error) {
+    std::printf("SKIPPED: these tests need a GPU: %s\n", error.what());
+    return kSkipped;
+  }
+  return Catch::Session().run(argc, argv) == 0 ? 0 : 1;
+}

@@ -1,0 +1,3 @@
+if(KILN_BUILD_BENCHMARK)
+  add_subdirectory(bench)
+endif()

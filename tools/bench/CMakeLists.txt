@@ -1,0 +1,23 @@
+include(CheckLanguage)
+check_language(CUDA)
+if(NOT CMAKE_CUDA_COMPILER)
+  message(STATUS "kiln-bench is left out: its peers need nvcc")
+  return()
+endif()
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+  set(CMAKE_CUDA_ARCHITECTURES 90)
+endif()
+enable_language(CUDA)
+
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(fmt REQUIRED)
+
+file(GLOB peers CONFIGURE_DEPENDS peers/*.cu)
+add_library(kiln_bench_peers STATIC ${peers})
+set_target_properties(kiln_bench_peers PROPERTIES CUDA_STANDARD 17)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(kiln-bench ${sources})
+target_link_libraries(kiln-bench PRIVATE kiln_bench_peers kiln::algorithms kiln_cuda_headers CLI11::CLI11
+                                         nlohmann_json::nlohmann_json fmt::fmt)

@@ -1,0 +1,64 @@
+// reduce, scan and for_each.
+#include "cases.hpp"
+#include "peers/basic.hpp"
+
+namespace bench {
+namespace {
+
+void reduce(Trial& trial, const Item& item) {
+  const std::int64_t n = trial.row.n;
+  const void* in = trial.random(n * item.size);
+  void* ours = trial.random(item.size);
+  void* theirs = trial.random(item.size);
+  const kiln::Value zero(item.type, std::string(item.size, '\0').data());
+  trial.compare(kiln::arg_list(item.at(in), item.at(ours), n, item.add(), zero),
+                {[&](peer::Temporary& t) { peer::reduce(t, item.kind, in, theirs, n); }},
+                static_cast<double>(n * item.size), [&] { return trial.same(ours, theirs, item.size); });
+}
+
+void scan(Trial& trial, const Item& item, std::size_t offset) {
+  const std::int64_t n = trial.row.n;
+  const std::size_t bytes = n * item.size;
+  const std::size_t shift = offset * item.size;
+  const void* in = static_cast<char*>(trial.random(shift + bytes)) + shift;
+  void* ours = static_cast<char*>(trial.random(shift + bytes)) + shift;
+  void* theirs = static_cast<char*>(trial.random(shift + bytes)) + shift;
+  trial.compare(kiln::arg_list(item.at(in), item.at(ours), n, item.add()),
+                {[&](peer::Temporary& t) { peer::scan(t, item.kind, in, theirs, n); }}, 2.0 * static_cast<double>(bytes),
+                [&] { return trial.same(ours, theirs, bytes); });
+}
+
+void for_each(Trial& trial, const Item& item, const char* code) {
+  const std::int64_t n = trial.row.n;
+  const std::size_t bytes = n * item.size;
+  void* ours = trial.random(bytes);
+  void* theirs = trial.copy_of(ours, bytes);
+  trial.compare(kiln::arg_list(item.at(ours), n, item.source(code, "bump")),
+                {[&](peer::Temporary& t) { peer::for_each(t, item.kind, theirs, n); }}, 2.0 * static_cast<double>(bytes),
+                [&] { return trial.same(ours, theirs, bytes); });
+}
+
+}  // namespace
+
+void add_basic_cases(Cases& cases) {
+  using enum peer::Item;
+  constexpr const char* kByReference = "void bump(Item& x) { for (int i = 0; i < words; ++i) w(x, i) += 1; }";
+  constexpr const char* kByPointer = "void bump(Item* x) { for (int i = 0; i < words; ++i) w(*x, i) += 1; }";
+  for (const Item item : {u8, u16, u32, u64, s12, s16, s24, s32}) {
+    const bool usual = item.kind == u8 || item.kind == u32 || item.kind == u64 || item.kind == s24;
+    std::vector<std::int64_t> sizes{item.large()};
+    if (usual) sizes.insert(sizes.begin(), {1000, 1 << 16, 1 << 18, 1 << 20, 1 << 24});
+    for (const std::int64_t size : sizes) {
+      const std::int64_t n = cases.draw(size);
+      cases.add("reduce", item.name, n, [=](Trial& trial) { reduce(trial, item); });
+      cases.add("scan", item.name, n, [=](Trial& trial) { scan(trial, item, 0); });
+      cases.add("for_each", item.name, n, [=](Trial& trial) { for_each(trial, item, kByReference); });
+    }
+    if (!usual) continue;
+    const std::int64_t n = cases.draw(item.large());
+    cases.add("scan", item.name + " offset by one", n, [=](Trial& trial) { scan(trial, item, 1); });
+    cases.add("for_each", item.name + " by address", n, [=](Trial& trial) { for_each(trial, item, kByPointer); });
+  }
+}
+
+}  // namespace bench

@@ -1,0 +1,95 @@
+// A benchmark is a list of cases, each of which fills one row.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <kiln/kiln.hpp>
+#include <optional>
+#include <random>
+
+#include "gpu.hpp"
+#include "peers/common.hpp"
+
+namespace bench {
+
+struct Row {
+  std::string algorithm;
+  std::string name;
+  std::int64_t n;
+  double kiln_us = 0;
+  std::optional<double> peer_us{};
+  std::optional<double> floor_us{};
+};
+
+using Peer = std::function<void(peer::Temporary&)>;
+
+// What a case runs on. Without a GPU it is a rehearsal, which only compiles, so that processes can share that work.
+class Trial {
+ public:
+  Trial(const kiln::Runtime& runtime, Gpu* device, Row& result, std::uint64_t data_seed)
+      : on(runtime.cuda(device != nullptr ? device->stream : nullptr)), gpu(device), row(result), seed(data_seed) {}
+
+  void* allocate(std::size_t bytes) const { return gpu != nullptr ? gpu->allocate(bytes) : nullptr; }
+  void* random(std::size_t bytes);
+  void* copy_of(const void* memory, std::size_t bytes) const;
+
+  // Runs the row's algorithm and each peer once, calls `verify`, and times them. The row shows the fastest peer. `bytes`
+  // is what must move through memory.
+  void compare(kiln::ArgList args, const std::vector<Peer>& peers, double bytes, const std::function<bool()>& verify) const;
+
+  bool same(const void* a, const void* b, std::size_t bytes) const;
+
+  const kiln::Executor on;
+  Gpu* const gpu;
+  Row& row;
+  std::uint64_t seed;
+};
+
+struct Case {
+  Row row;
+  std::function<void(Trial&)> body;
+};
+
+class Cases {
+ public:
+  explicit Cases(std::uint64_t seed) : seed_(seed), engine_(seed) {}
+
+  // Seed 0 keeps `n`. Others draw a size from 70% to 100% of it.
+  std::int64_t draw(std::int64_t n) { return seed_ == 0 ? n : std::uniform_int_distribution(n * 7 / 10, n)(engine_); }
+
+  void add(std::string algorithm, std::string name, std::int64_t n, std::function<void(Trial&)> body) {
+    all.push_back({{std::move(algorithm), std::move(name), n}, std::move(body)});
+  }
+
+  std::vector<Case> all;
+
+ private:
+  std::uint64_t seed_;
+  std::mt19937_64 engine_;
+};
+
+// An item as the peers and Kiln each know it.
+struct Item {
+  Item(peer::Item which);
+
+  kiln::TypedPointer at(const void* memory) const { return {type, memory}; }
+  // Source in which `Item` is this type, `Word` and `words` are what it is made of, and `w(x, i)` is one of those.
+  kiln::Operator source(const std::string& code, const std::string& function) const;
+  kiln::Operator add() const;
+  // 1 GiB, or 2^25 items of 24 bytes.
+  std::int64_t large() const { return size == 24 ? 1 << 25 : (1 << 30) / static_cast<std::int64_t>(size); }
+
+  peer::Item kind;
+  std::size_t size;
+  std::string name;
+  kiln::Type type;
+};
+
+void add_basic_cases(Cases& cases);
+void add_iterator_cases(Cases& cases);
+void add_overhead_cases(Cases& cases);
+
+// The other process of the case that times a cached start.
+int cached_start(const std::string& algorithm);
+
+}  // namespace bench

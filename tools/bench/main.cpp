@@ -1,0 +1,108 @@
+// kiln-bench: times Kiln's public API beside CUB and a copy, and checks each result.
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <regex>
+#include <thread>
+
+#include "cases.hpp"
+
+namespace bench {
+namespace {
+
+// NVRTC parses CUB on one thread at a time, so processes share the compiling. Any failure shows again in the real run.
+void rehearse(const std::vector<Case>& cases) {
+  const unsigned workers = std::min(std::thread::hardware_concurrency(), 16U);
+  std::vector<std::string> groups;
+  for (const Case& each : cases) groups.push_back(each.row.algorithm + each.row.name);
+  std::ranges::sort(groups);
+  groups.erase(std::unique(groups.begin(), groups.end()), groups.end());
+  for (unsigned worker = 0; worker < workers; ++worker) {
+    if (fork() != 0) continue;
+    try {
+      const kiln::Runtime runtime;
+      for (Case each : cases) {
+        const auto group = std::ranges::lower_bound(groups, each.row.algorithm + each.row.name) - groups.begin();
+        Trial trial(runtime, nullptr, each.row, 0);
+        if (group % workers == worker) each.body(trial);
+      }
+    } catch (const std::exception&) {
+      _exit(1);
+    }
+    _exit(0);
+  }
+  while (wait(nullptr) > 0) {
+  }
+}
+
+void print(const Row& row) {
+  const auto cell = [&](std::optional<double> other, const char* format, double scale) {
+    return other ? fmt::format(fmt::runtime(format), *other, scale * *other / row.kiln_us) : std::string(18, ' ');
+  };
+  fmt::print("{:<16} {:<30} {:>10} {:>10.2f} {} {}\n", row.algorithm, row.name, row.n, row.kiln_us,
+             cell(row.peer_us, "{:>10.2f} {:>6.2f}x", 1), cell(row.floor_us, "{:>9.2f} {:>4.0f}%", 100));
+  std::fflush(stdout);
+}
+
+nlohmann::ordered_json to_json(const Row& row) {
+  const auto or_null = [](std::optional<double> value) { return value ? nlohmann::ordered_json(*value) : nullptr; };
+  return {{"algorithm", row.algorithm}, {"case", row.name}, {"n", row.n}, {"kiln_us", row.kiln_us},
+          {"peer_us", or_null(row.peer_us)}, {"floor_us", or_null(row.floor_us)}};
+}
+
+int run(const std::string& filter, std::uint64_t seed, const std::string& json_file) {
+  Cases cases(seed);
+  for (const auto add : {add_basic_cases, add_iterator_cases, add_overhead_cases}) add(cases);
+  const std::regex wanted(filter);
+  std::erase_if(cases.all, [&](const Case& each) {
+    return !std::regex_search(fmt::format("{} {} {}", each.row.algorithm, each.row.name, each.row.n), wanted);
+  });
+  if (cases.all.empty()) throw std::runtime_error("no case matches " + filter);
+  std::ranges::stable_sort(cases.all, {}, [](const Case& each) { return each.row.algorithm; });
+  rehearse(cases.all);
+
+  const std::string device = kiln::device().name;
+  const kiln::Runtime runtime;
+  Gpu gpu;
+  fmt::print("{}: a copy moves {:.0f} GB/s, and an empty kernel takes {:.2f} us\n", device, gpu.copy_bytes_per_us / 1e3, gpu.empty_kernel_us);
+  fmt::print("{:<16} {:<30} {:>10} {:>10} {:>10} {:>7} {:>9} {:>5}\n", "algorithm", "case", "n", "kiln us", "peer us", "speed", "floor us", "of it");
+  auto rows = nlohmann::ordered_json::array();
+  for (Case& each : cases.all) {
+    try {
+      gpu.release_all();
+      Trial trial(runtime, &gpu, each.row, seed * 1000);
+      each.body(trial);
+      print(each.row);
+      rows.push_back(to_json(each.row));
+    } catch (const std::exception& error) {
+      fmt::print(stderr, "FAILED {} {} {}: {}\n", each.row.algorithm, each.row.name, each.row.n, error.what());
+    }
+  }
+  if (!json_file.empty() && !(std::ofstream(json_file) << rows.dump(1) << '\n').flush()) {
+    throw std::runtime_error("cannot write " + json_file);
+  }
+  return rows.size() == cases.all.size() ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) try {
+  CLI::App app("Times Kiln beside CUB and a copy, and checks each result.");
+  std::string filter;
+  std::string json_file;
+  std::string cached_start;
+  std::uint64_t seed = 0;
+  app.add_option("--filter", filter, "Run the cases whose 'ALGORITHM CASE N' matches this regular expression");
+  app.add_option("--seed", seed, "Draw other sizes and data; 0 gives the documented sizes");
+  app.add_option("--json", json_file, "Also write the rows to this file");
+  app.add_option("--cached-start", cached_start)->group("");
+  CLI11_PARSE(app, argc, argv);
+  return cached_start.empty() ? bench::run(filter, seed, json_file) : bench::cached_start(cached_start);
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "kiln-bench: %s\n", error.what());
+  return 1;
+}

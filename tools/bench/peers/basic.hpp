@@ -1,0 +1,12 @@
+#pragma once
+
+#include "common.hpp"
+
+namespace peer {
+
+// These add word by word, and `for_each` adds 1 to each word.
+void reduce(Temporary& temporary, Item item, const void* in, void* out, std::uint32_t n);
+void scan(Temporary& temporary, Item item, const void* in, void* out, std::uint32_t n);
+void for_each(Temporary& temporary, Item item, void* items, std::uint32_t n);
+
+}  // namespace peer
