@@ -45,7 +45,8 @@ int main(int argc, char** argv) try {
   const kiln::Buffer<Counts> total(on, 1);
   const auto count = kiln::Operator::source(kCountByte, "count", {.state = text.data()});
   const auto add = kiln::Operator::expression("{a.lines + b.lines, a.words + b.words, a.bytes + b.bytes}");
-  kiln::reduce(on, kiln::Iterator::custom(kiln::type_of<Counts>(), count), total.data(), text.size(), add, Counts{0, 0, 1 - argc});
+  kiln::reduce(on, kiln::Iterator::custom(kiln::type_of<Counts>(), count), total.data(), text.size(), add,
+               Counts{0, 0, 1 - argc});
   const Counts counts = total.read()[0];
   std::printf("lines %ld\nwords %ld\nbytes %ld\n", counts.lines, counts.words, counts.bytes);
 } catch (const std::exception& error) {

@@ -2,16 +2,20 @@ find_package(Catch2 REQUIRED)
 find_package(Boost CONFIG REQUIRED)
 find_package(fmt REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS support/*.cpp algorithms/*.cpp descriptors/*.cpp runtime/*.cpp runtime/*.c)
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp algorithms/*.cpp descriptors/*.cpp runtime/*.cpp runtime/*.c
+     loader/*.cpp)
 add_executable(kiln-tests ${sources})
 target_include_directories(kiln-tests PRIVATE .)
 target_link_libraries(kiln-tests PRIVATE kiln::algorithms kiln_cuda_headers Catch2::Catch2 Boost::headers fmt::fmt
                                          ${CMAKE_DL_LIBS})
 target_compile_options(kiln-tests PRIVATE -O1)
-target_precompile_headers(kiln-tests PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${CMAKE_CURRENT_SOURCE_DIR}/support/test.hpp>")
-set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
-add_subdirectory(plugins)
+# A folder with a CMakeLists.txt of its own brings its own programs and tests.
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(suite IN LISTS suites)
+  cmake_path(GET suite PARENT_PATH folder)
+  add_subdirectory("${folder}")
+endforeach()
 
 # Each file is one test for each target. `cuda` is skipped, and says so, where there is no GPU. `cuda:75` builds for the
 # features and limits of the oldest card, on whatever GPU there is.

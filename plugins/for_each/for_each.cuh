@@ -8,7 +8,8 @@ using constant::packs, constant::threads;
 constexpr int pack = arg::items::pack;
 constexpr int full_tile = threads * packs * pack;
 
-// Packs of several 16-byte words would be stored in pieces of sectors, at half the speed, so they go through shared memory.
+// Packs of several 16-byte words would be stored in pieces of sectors, at half the speed, so they go through shared
+// memory.
 constexpr bool staged = sizeof(Packed) > 16 && sizeof(Item) * full_tile <= 48 * 1024;
 
 KILN_INLINE bool update(Packed& items, const arg::op& op) {
@@ -58,10 +59,11 @@ extern "C" __global__ void __launch_bounds__(threads) for_each(arg::items items,
     if (op.local() && items.writable()) {
       if (staged && items.contiguous()) return update_in_shared(items, first, op);
       if (sizeof(Packed) <= 128 && items.wide(first)) return update_in_registers(items, first, op);
-    } else if (sizeof(Item) != 4 && sizeof(Item) != 8 && sizeof(Packed) <= 128 && items.contiguous() && items.wide(first)) {
+    } else if ((sizeof(Item) < 4 || sizeof(Item) % 16 == 0) && sizeof(Packed) <= 128 && items.contiguous() &&
+               items.wide(first)) {
       return visit_packs(items, first, op);
     }
-#pragma unroll unroll_if_small<Item>(8)
+#pragma unroll unroll_if_small(sizeof(Item), 8)
     for (int i = 0; i < packs * pack; ++i) visit(items, first + threadIdx.x + i * threads, op);
     return;
   }

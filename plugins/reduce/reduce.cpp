@@ -31,14 +31,16 @@ struct Reduce {
 
   explicit Reduce(Module& module) : tuning(module), kernel(module, "reduce", tuning.threads) {}
 
-  void run(Queue& queue, Input<"in", As<"op">, Extent<"n">> in, Output<"out", As<"op">, Extent<"1">, InPlace<"init">> out,
-           Size<"n"> n, Fold<"op"> op, Initial<"init", "op"> init) const {
+  void run(Queue& queue, Input<"in", As<"op">, Extent<"n">> in,
+           Output<"out", As<"op">, Extent<"1">, InPlace<"init">> out, Size<"n"> n, Fold<"op"> op,
+           Initial<"init", "op"> init) const {
     constexpr Count kStepsAlone = 2;  // One block takes this many sooner than several blocks could meet.
     const Count block_steps = divide_up(n, tuning.warp_step * (tuning.threads / 32));
     const Count most_blocks = block_steps <= kStepsAlone ? 1 : std::min(block_steps, kernel.resident_blocks());
     const Count steps = std::max<Count>(divide_up(block_steps, most_blocks), 1);
     const Count blocks = std::max<Count>(divide_up(block_steps, steps), 1);
-    auto* totals = queue.zeroed_scratch<std::uint64_t>(most_blocks > 1 ? most_blocks * mailbox_words(tuning.item_size) : 0);
+    auto* totals =
+        queue.zeroed_scratch<std::uint64_t>(most_blocks > 1 ? most_blocks * mailbox_words(tuning.item_size) : 0);
     queue.launch(kernel, blocks, in, out, n, op, init, steps * tuning.warp_step, totals);
   }
 

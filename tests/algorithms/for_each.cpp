@@ -20,8 +20,10 @@ TEST_CASE("for_each updates each item once, for every item size, count and offse
   const std::string form = GENERATE("void bump(Item& x) { for (auto& byte : x.bytes) if (byte % 4 != 0) byte += 3; }",
                                     "void bump(Item* x) { for (auto& byte : x->bytes) if (byte % 4 != 0) byte += 3; }");
   for (const Items& items : item_shapes()) {
-    const auto op = Operator::source(fmt::format("struct Item {{ unsigned char bytes[{}]; }};\n{}", items.size, form), "bump");
-    const auto large = static_cast<std::int64_t>((on_gpu() ? 1 << 24 : 1 << 16) / std::min<std::size_t>(items.size, 24));
+    const auto op =
+        Operator::source(fmt::format("struct Item {{ unsigned char bytes[{}]; }};\n{}", items.size, form), "bump");
+    const auto large =
+        static_cast<std::int64_t>((on_gpu() ? 1 << 24 : 1 << 16) / std::min<std::size_t>(items.size, 24));
     for (const std::int64_t n : {0L, 1L, 255L, 256L, 257L, std::min<std::int64_t>(large, (1 << 27) / items.size) + 1}) {
       for (const int offset : {0, 1}) {
         Bytes expected = items.random(n + 2);
@@ -64,7 +66,8 @@ TEST_CASE("for_each does not lose a write that an operator makes beside its item
 TEST_CASE("for_each runs over iterators") {
   const int n = on_gpu() ? 2000003 : 2003;
   const auto squares = filled<std::int64_t>(n, 0);
-  kiln::for_each(on(), Iterator::counting(std::int64_t{0}), n, Operator::expression("state[x] = x * x", {.state = squares.data()}));
+  kiln::for_each(on(), Iterator::counting(std::int64_t{0}), n,
+                 Operator::expression("state[x] = x * x", {.state = squares.data()}));
   const auto sums = filled<std::int16_t>(n, 1);
   kiln::for_each(on(), Iterator::zip({squares.data(), sums.data()}), n, Operator::expression("x._1 += x._0 % 100"));
   std::vector<std::int16_t> expected(n);
@@ -77,6 +80,7 @@ TEST_CASE("for_each runs over iterators") {
 
 TEST_CASE("for_each replays in a graph") {
   const auto data = filled(100000, 0);
-  replay([&](const kiln::Executor& on) { kiln::for_each(on, data.data(), data.size(), Operator::expression("x += 2")); },
-         [](int) {}, [&](int round) { CHECK(first_difference(data.read(), std::vector(100000, 2 * round + 2)) == -1); });
+  replay(
+      [&](const kiln::Executor& on) { kiln::for_each(on, data.data(), data.size(), Operator::expression("x += 2")); },
+      [](int) {}, [&](int round) { CHECK(first_difference(data.read(), std::vector(100000, 2 * round + 2)) == -1); });
 }

@@ -28,5 +28,6 @@ TEST_CASE("every kernel links for odd and large items, within the smallest share
 
 TEST_CASE("an architecture that is too old is refused") {
   const int* const data = nullptr;
-  expect_error(KILN_ERROR_UNSUPPORTED, {"sm_70", "sm_75"}, [&] { for_arch(70).precompile("reduce", data, data, 0, KILN_PLUS); });
+  expect_error(KILN_ERROR_UNSUPPORTED, {"sm_70", "sm_75"},
+               [&] { for_arch(70).precompile("reduce", data, data, 0, KILN_PLUS); });
 }

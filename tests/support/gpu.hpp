@@ -1,4 +1,5 @@
-// The CUDA driver, for tests of streams, graphs and contexts. It is loaded at run time, so that the suite starts anywhere.
+// The CUDA driver, for tests of streams, graphs and contexts. It is loaded at run time, so that the suite starts
+// anywhere.
 #pragma once
 
 #include <cuda.h>

@@ -60,7 +60,9 @@ std::int64_t first_difference(const std::vector<T>& a, const std::vector<T>& b) 
 template <class T>
 std::vector<T> random_numbers(std::size_t count, T low, T high, std::uint64_t seed = 1) {
   std::mt19937_64 engine(seed);
-  std::conditional_t<std::is_integral_v<T>, std::uniform_int_distribution<std::int64_t>, std::uniform_real_distribution<T>> draw(low, high);
+  std::conditional_t<std::is_integral_v<T>, std::uniform_int_distribution<std::int64_t>,
+                     std::uniform_real_distribution<T>>
+      draw(low, high);
   std::vector<T> numbers(count);
   for (T& number : numbers) number = static_cast<T>(draw(engine));
   return numbers;

@@ -24,8 +24,8 @@ void scan(Trial& trial, const Item& item, std::size_t offset) {
   void* ours = static_cast<char*>(trial.random(shift + bytes)) + shift;
   void* theirs = static_cast<char*>(trial.random(shift + bytes)) + shift;
   trial.compare(kiln::arg_list(item.at(in), item.at(ours), n, item.add()),
-                {[&](peer::Temporary& t) { peer::scan(t, item.kind, in, theirs, n); }}, 2.0 * static_cast<double>(bytes),
-                [&] { return trial.same(ours, theirs, bytes); });
+                {[&](peer::Temporary& t) { peer::scan(t, item.kind, in, theirs, n); }},
+                2.0 * static_cast<double>(bytes), [&] { return trial.same(ours, theirs, bytes); });
 }
 
 void for_each(Trial& trial, const Item& item, const char* code) {
@@ -34,8 +34,8 @@ void for_each(Trial& trial, const Item& item, const char* code) {
   void* ours = trial.random(bytes);
   void* theirs = trial.copy_of(ours, bytes);
   trial.compare(kiln::arg_list(item.at(ours), n, item.source(code, "bump")),
-                {[&](peer::Temporary& t) { peer::for_each(t, item.kind, theirs, n); }}, 2.0 * static_cast<double>(bytes),
-                [&] { return trial.same(ours, theirs, bytes); });
+                {[&](peer::Temporary& t) { peer::for_each(t, item.kind, theirs, n); }},
+                2.0 * static_cast<double>(bytes), [&] { return trial.same(ours, theirs, bytes); });
 }
 
 }  // namespace

@@ -18,7 +18,9 @@ void* Trial::copy_of(const void* memory, std::size_t bytes) const {
   return copy;
 }
 
-bool Trial::same(const void* a, const void* b, std::size_t bytes) const { return peer::same_bytes(a, b, bytes, gpu->stream); }
+bool Trial::same(const void* a, const void* b, std::size_t bytes) const {
+  return peer::same_bytes(a, b, bytes, gpu->stream);
+}
 
 void Trial::compare(kiln::ArgList args, const std::vector<Peer>& peers, double bytes,
                     const std::function<bool()>& verify) const {
@@ -56,8 +58,9 @@ Item::Item(peer::Item which) : kind(which), size(static_cast<std::size_t>(which)
 kiln::Operator Item::source(const std::string& code, const std::string& function) const {
   const std::string word = size <= 8 ? type.name() : size % 8 == 0 ? "uint64" : "uint32";
   return kiln::Operator::source(
-      fmt::format("using Item = {};\nusing Word = {};\nconstexpr int words = sizeof(Item) / sizeof(Word);\n{}\n{}", type.name(), word,
-                  size <= 8 ? "auto& w(auto& x, int) { return x; }" : "auto& w(auto& x, int i) { return x.w[i]; }", code),
+      fmt::format(
+          "using Item = {};\nusing Word = {};\nconstexpr int words = sizeof(Item) / sizeof(Word);\n{}\n{}", type.name(),
+          word, size <= 8 ? "auto& w(auto& x, int) { return x; }" : "auto& w(auto& x, int i) { return x.w[i]; }", code),
       function);
 }
 

@@ -33,9 +33,10 @@ class Trial {
   void* random(std::size_t bytes);
   void* copy_of(const void* memory, std::size_t bytes) const;
 
-  // Runs the row's algorithm and each peer once, calls `verify`, and times them. The row shows the fastest peer. `bytes`
-  // is what must move through memory.
-  void compare(kiln::ArgList args, const std::vector<Peer>& peers, double bytes, const std::function<bool()>& verify) const;
+  // Runs the row's algorithm and each peer once, calls `verify`, and times them. The row shows the fastest peer.
+  // `bytes` is what must move through memory.
+  void compare(kiln::ArgList args, const std::vector<Peer>& peers, double bytes,
+               const std::function<bool()>& verify) const;
 
   bool same(const void* a, const void* b, std::size_t bytes) const;
 

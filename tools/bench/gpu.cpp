@@ -32,7 +32,8 @@ Gpu::Gpu() {
   void* from = allocate(kCopied);
   void* to = allocate(kCopied);
   peer::fill_random(from, kCopied, 0, stream);
-  copy_bytes_per_us = 2.0 * kCopied / time({[&] { cudaMemcpyAsync(to, from, kCopied, cudaMemcpyDeviceToDevice, stream); }})[0];
+  copy_bytes_per_us =
+      2.0 * kCopied / time({[&] { cudaMemcpyAsync(to, from, kCopied, cudaMemcpyDeviceToDevice, stream); }})[0];
   empty_kernel_us = time({[&] { launch_empty_kernel(); }})[0];
   release_all();
 }
@@ -49,7 +50,8 @@ std::vector<double> Gpu::time(const std::vector<std::function<void()>>& works) c
   constexpr double kBudgetUs = 15000;
   std::vector<std::vector<double>> samples(works.size());
   double spent = 0;
-  for (int round = 0; round < 300 && (round < 4 || (round < 10 && spent < 5 * kBudgetUs) || spent < kBudgetUs); ++round) {
+  for (int round = 0; round < 300 && (round < 4 || (round < 10 && spent < 5 * kBudgetUs) || spent < kBudgetUs);
+       ++round) {
     for (std::size_t i = 0; i < works.size(); ++i) {
       cudaEventRecord(start_, stream);
       works[i]();

@@ -9,14 +9,16 @@ using kiln::Iterator;
 // The same items as `memory` holds, in some order that the sum does not depend on.
 Iterator view(const std::string& kind, const Item& item, const char* memory, std::int64_t n) {
   const auto size = static_cast<std::int64_t>(item.size);
-  if (kind == "transform") return Iterator::transform(item.at(memory), item.source("Item same(Item x) { return x; }", "same"));
+  if (kind == "transform")
+    return Iterator::transform(item.at(memory), item.source("Item same(Item x) { return x; }", "same"));
   if (kind == "reverse") return Iterator::reverse(item.at(memory), n);
   if (kind == "strided") return Iterator::strided(item.at(memory), {n / 2, 2, 1}, {2 * size, size, size});
   if (kind == "offset") return item.at(memory);
   // Two arrays of half as many items, added.
-  return Iterator::transform(Iterator::zip({item.at(memory), item.at(memory + n / 2 * size)}),
-                             item.source("Item sum(Zip x) { for (int i = 0; i < words; ++i) w(x._0, i) += w(x._1, i); return x._0; }", "sum"),
-                             item.type);
+  return Iterator::transform(
+      Iterator::zip({item.at(memory), item.at(memory + n / 2 * size)}),
+      item.source("Item sum(Zip x) { for (int i = 0; i < words; ++i) w(x._0, i) += w(x._1, i); return x._0; }", "sum"),
+      item.type);
 }
 
 void read_through(Trial& trial, const std::string& kind, const Item& item) {

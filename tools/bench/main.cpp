@@ -49,8 +49,12 @@ void print(const Row& row) {
 
 nlohmann::ordered_json to_json(const Row& row) {
   const auto or_null = [](std::optional<double> value) { return value ? nlohmann::ordered_json(*value) : nullptr; };
-  return {{"algorithm", row.algorithm}, {"case", row.name}, {"n", row.n}, {"kiln_us", row.kiln_us},
-          {"peer_us", or_null(row.peer_us)}, {"floor_us", or_null(row.floor_us)}};
+  return {{"algorithm", row.algorithm},
+          {"case", row.name},
+          {"n", row.n},
+          {"kiln_us", row.kiln_us},
+          {"peer_us", or_null(row.peer_us)},
+          {"floor_us", or_null(row.floor_us)}};
 }
 
 int run(const std::string& filter, std::uint64_t seed, const std::string& json_file) {
@@ -67,8 +71,10 @@ int run(const std::string& filter, std::uint64_t seed, const std::string& json_f
   const std::string device = kiln::device().name;
   const kiln::Runtime runtime;
   Gpu gpu;
-  fmt::print("{}: a copy moves {:.0f} GB/s, and an empty kernel takes {:.2f} us\n", device, gpu.copy_bytes_per_us / 1e3, gpu.empty_kernel_us);
-  fmt::print("{:<16} {:<30} {:>10} {:>10} {:>10} {:>7} {:>9} {:>5}\n", "algorithm", "case", "n", "kiln us", "peer us", "speed", "floor us", "of it");
+  fmt::print("{}: a copy moves {:.0f} GB/s, and an empty kernel takes {:.2f} us\n", device, gpu.copy_bytes_per_us / 1e3,
+             gpu.empty_kernel_us);
+  fmt::print("{:<16} {:<30} {:>10} {:>10} {:>10} {:>7} {:>9} {:>5}\n", "algorithm", "case", "n", "kiln us", "peer us",
+             "speed", "floor us", "of it");
   auto rows = nlohmann::ordered_json::array();
   for (Case& each : cases.all) {
     try {

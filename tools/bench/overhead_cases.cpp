@@ -24,14 +24,18 @@ double wall_us(Work&& work) {
 kiln::Plan build(const kiln::Executor& on, const std::string& algorithm, const Item& item, int variant) {
   const kiln::TypedPointer data = item.at(nullptr);
   const auto op = [&](const char* head, const char* result) {
-    return item.source(fmt::format("{} {{ for (int i = 0; i < words; ++i) w(a, i) += w(b, i) ^ {}; return {}; }}", head, variant, result), "f");
+    return item.source(fmt::format("{} {{ for (int i = 0; i < words; ++i) w(a, i) += w(b, i) ^ {}; return {}; }}", head,
+                                   variant, result),
+                       "f");
   };
   if (algorithm == "for_each") return on.build("for_each", data, 0, op("void f(Item& a, Item b = {})", ""));
   return on.build(algorithm.c_str(), data, data, 0, op("Item f(Item a, Item b)", "a"));
 }
 
 void new_shape(Trial& trial, const Item& item) {
-  trial.row.kiln_us = wall_us([&] { build(kiln::Runtime({{"KILN_CACHE_DISABLE", "1"}}).cuda(), trial.row.algorithm, item, 0); });
+  trial.row.kiln_us = wall_us([&] {
+    build(kiln::Runtime({{"KILN_CACHE_DISABLE", "1"}}).cuda(), trial.row.algorithm, item, 0);
+  });
 }
 
 // With the cache on disk, as users have it, but one that has not seen these operators.
@@ -41,7 +45,8 @@ void new_operator(Trial& trial, const Item& item) {
     const kiln::Runtime runtime({{"KILN_CACHE_DIR", folder}});
     build(runtime.cuda(), trial.row.algorithm, item, 0);
     std::vector<double> times;
-    for (const int variant : {1, 2, 3}) times.push_back(wall_us([&] { build(runtime.cuda(), trial.row.algorithm, item, variant); }));
+    for (const int variant : {1, 2, 3})
+      times.push_back(wall_us([&] { build(runtime.cuda(), trial.row.algorithm, item, variant); }));
     trial.row.kiln_us = median(times);
   }
   std::filesystem::remove_all(folder);
@@ -82,7 +87,10 @@ void launch_cost(Trial& trial, bool one_shot) {
   for (int round = 0; round < 300; ++round) {
     for (std::size_t i = 0; i < works.size(); ++i) {
       check(cudaStreamSynchronize(gpu.stream));
-      times[i].push_back(wall_us([&] { for (int call = 0; call < kBurst; ++call) works[i](); }) / kBurst);
+      times[i].push_back(wall_us([&] {
+                           for (int call = 0; call < kBurst; ++call) works[i]();
+                         }) /
+                         kBurst);
     }
   }
   trial.row.kiln_us = median(times[0]);

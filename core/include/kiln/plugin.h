@@ -22,13 +22,13 @@ typedef struct kiln_queue kiln_queue;
 /* All that a kernel unit knows of one argument. */
 typedef struct kiln_shape {
   size_t size;
-  uint32_t present;        /* 0 for an optional argument that was left out */
-  uint32_t item_size;      /* of the items as the kernel sees them, or of an operator's result */
+  uint32_t present;   /* 0 for an optional argument that was left out */
+  uint32_t item_size; /* of the items as the kernel sees them, or of an operator's result */
   uint32_t item_alignment;
-  uint32_t pack;           /* how many neighbouring items one wide access moves: 1, 2, 4, 8 or 16 */
-  uint32_t contiguous;     /* a plain pointer whose items need no conversion */
-  uint32_t commutes;       /* an operator whose operands may be reordered */
-  int64_t flag;            /* the value of a flag */
+  uint32_t pack;       /* how many neighbouring items one wide access moves: 1, 2, 4, 8 or 16 */
+  uint32_t contiguous; /* a plain pointer whose items need no conversion */
+  uint32_t commutes;   /* an operator whose operands may be reordered */
+  int64_t flag;        /* the value of a flag */
 } kiln_shape;
 
 /* What is being built. */

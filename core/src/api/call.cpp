@@ -42,7 +42,8 @@ kiln_status kiln_precompile(kiln_runtime* runtime, kiln_target target, const cha
 
 kiln_status kiln_plan_scratch_size(const kiln_plan* plan, const kiln_arg* args, size_t arg_count, size_t* bytes) {
   return guarded([&] {
-    call(name_of(plan), args, arg_count, [&](Arguments arguments) { required(bytes, "bytes") = plan->scratch_size(arguments); });
+    call(name_of(plan), args, arg_count,
+         [&](Arguments arguments) { required(bytes, "bytes") = plan->scratch_size(arguments); });
   });
 }
 

@@ -26,7 +26,8 @@ kiln_status kiln_iterator_strided(const kiln_type* type, const void* address, si
   });
 }
 
-kiln_status kiln_iterator_counting(const kiln_type* type, const void* start, const void* step, const kiln_iterator** out) {
+kiln_status kiln_iterator_counting(const kiln_type* type, const void* start, const void* step,
+                                   const kiln_iterator** out) {
   return hand_over(out, [&] { return counting_iterator(items(type), start, step); });
 }
 
@@ -40,12 +41,14 @@ kiln_status kiln_iterator_discard(const kiln_type* type, const kiln_iterator** o
 
 kiln_status kiln_iterator_transform(const kiln_iterator* base, const kiln_operator* op, const kiln_type* type,
                                     const kiln_iterator** out) {
-  return hand_over(out, [&] { return transform_iterator(required(base, "base"), required(op, "op"), items_or_null(type)); });
+  return hand_over(out,
+                   [&] { return transform_iterator(required(base, "base"), required(op, "op"), items_or_null(type)); });
 }
 
 kiln_status kiln_iterator_transform_output(const kiln_iterator* base, const kiln_operator* op, const kiln_type* type,
                                            const kiln_iterator** out) {
-  return hand_over(out, [&] { return transform_output_iterator(required(base, "base"), required(op, "op"), items_or_null(type)); });
+  return hand_over(
+      out, [&] { return transform_output_iterator(required(base, "base"), required(op, "op"), items_or_null(type)); });
 }
 
 kiln_status kiln_iterator_zip(const kiln_iterator* const* parts, size_t part_count, const kiln_type* type,
@@ -53,7 +56,8 @@ kiln_status kiln_iterator_zip(const kiln_iterator* const* parts, size_t part_cou
   return hand_over(out, [&] { return zip_iterator(required(parts, part_count, "parts"), items_or_null(type)); });
 }
 
-kiln_status kiln_iterator_permutation(const kiln_iterator* values, const kiln_iterator* indices, const kiln_iterator** out) {
+kiln_status kiln_iterator_permutation(const kiln_iterator* values, const kiln_iterator* indices,
+                                      const kiln_iterator** out) {
   return hand_over(out, [&] { return permutation_iterator(required(values, "values"), required(indices, "indices")); });
 }
 

@@ -38,7 +38,8 @@ kiln_status kiln_allocate(kiln_target target, size_t bytes, void** out) {
       return;
     }
     CUdeviceptr address = 0;
-    on_device(target, nullptr, "allocate memory", [&](const cuda::Driver& driver, CUstream) { return driver.cuMemAlloc(&address, bytes); });
+    on_device(target, nullptr, "allocate memory",
+              [&](const cuda::Driver& driver, CUstream) { return driver.cuMemAlloc(&address, bytes); });
     memory = reinterpret_cast<void*>(address);
   });
 }
@@ -69,6 +70,7 @@ kiln_status kiln_copy(kiln_target target, void* to, const void* from, size_t byt
 kiln_status kiln_synchronize(kiln_target target, kiln_stream stream) {
   return guarded([&] {
     if (target.kind == KILN_TARGET_HOST) return;
-    on_device(target, stream, "wait for the stream", [](const cuda::Driver& driver, CUstream on) { return driver.cuStreamSynchronize(on); });
+    on_device(target, stream, "wait for the stream",
+              [](const cuda::Driver& driver, CUstream on) { return driver.cuStreamSynchronize(on); });
   });
 }

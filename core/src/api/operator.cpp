@@ -24,7 +24,8 @@ kiln_status kiln_operator_expression(const char* expression, const kiln_operator
 
 kiln_status kiln_operator_source(const char* source, const char* name, const kiln_operator_options* options,
                                  const kiln_operator** out) {
-  return hand_over(out, [&] { return source_operator(&required(source, "source"), &required(name, "name"), or_defaults(options)); });
+  return hand_over(
+      out, [&] { return source_operator(&required(source, "source"), &required(name, "name"), or_defaults(options)); });
 }
 
 kiln_status kiln_operator_compiled(kiln_code code, const char* name, const kiln_operator_options* options,
@@ -32,7 +33,8 @@ kiln_status kiln_operator_compiled(kiln_code code, const char* name, const kiln_
   return hand_over(out, [&] { return compiled_operator(code, &required(name, "name"), or_defaults(options)); });
 }
 
-kiln_status kiln_operator_function(void (*function)(), const kiln_operator_options* options, const kiln_operator** out) {
+kiln_status kiln_operator_function(void (*function)(), const kiln_operator_options* options,
+                                   const kiln_operator** out) {
   return hand_over(out, [&] { return function_operator(function, or_defaults(options)); });
 }
 

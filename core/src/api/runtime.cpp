@@ -19,9 +19,11 @@ kiln_status kiln_runtime_load_plugin(kiln_runtime* runtime, const char* file) {
 
 kiln_status kiln_runtime_algorithm(kiln_runtime* runtime, const char* name, kiln_algorithm_info* info) {
   return guarded([&] {
-    const Algorithm& found = *within(&required(name, "name"), [&] { return required(runtime, "runtime").loader.find(name); });
+    const Algorithm& found =
+        *within(&required(name, "name"), [&] { return required(runtime, "runtime").loader.find(name); });
     write_sized(info,
-                {0, found.name.c_str(), found.version.c_str(), found.file.c_str(), found.parameters.data(), found.parameters.size()},
+                {0, found.name.c_str(), found.version.c_str(), found.file.c_str(), found.parameters.data(),
+                 found.parameters.size()},
                 "info");
   });
 }

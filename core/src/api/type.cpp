@@ -11,7 +11,8 @@ const kiln_type* kiln_type_scalar(kiln_scalar scalar) {
 kiln_status kiln_type_named(const char* name, const kiln_type** out) {
   return hand_over(out, [&] {
     TypeRef type = find_type(&required(name, "name"));
-    if (!type) fail(KILN_ERROR_TYPE, "'{}' is not a scalar such as int32, or a vector of 1 to 4 lanes such as float32x3", name);
+    if (!type)
+      fail(KILN_ERROR_TYPE, "'{}' is not a scalar such as int32, or a vector of 1 to 4 lanes such as float32x3", name);
     return type;
   });
 }

@@ -14,7 +14,9 @@ class Counted {
   Counted& operator=(const Counted&) = delete;
   virtual ~Counted() = default;
 
-  friend void intrusive_ptr_add_ref(const Counted* object) { object->references_.fetch_add(1, std::memory_order_relaxed); }
+  friend void intrusive_ptr_add_ref(const Counted* object) {
+    object->references_.fetch_add(1, std::memory_order_relaxed);
+  }
   friend void intrusive_ptr_release(const Counted* object) {
     if (object->references_.fetch_sub(1, std::memory_order_acq_rel) == 1) delete object;
   }

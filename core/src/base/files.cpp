@@ -48,7 +48,8 @@ std::string build_id(const std::filesystem::path& path) {
     for (std::uint64_t at = segment.p_offset; file && at < segment.p_offset + segment.p_filesz;) {
       const auto note = read_at<Elf64_Nhdr>(file, at);
       at += sizeof note + round_up(note.n_namesz, 4);
-      if (note.n_type == NT_GNU_BUILD_ID) return fmt::format("{:016x}", __builtin_bswap64(read_at<std::uint64_t>(file, at)));
+      if (note.n_type == NT_GNU_BUILD_ID)
+        return fmt::format("{:016x}", __builtin_bswap64(read_at<std::uint64_t>(file, at)));
       at += round_up(note.n_descsz, 4);
     }
   }

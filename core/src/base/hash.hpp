@@ -35,8 +35,10 @@ class Hasher {
   void add(const Hash& hash) { bytes_.append(reinterpret_cast<const char*>(&hash), sizeof hash); }
   void add(std::string_view text) { add(hash_bytes(text)); }
   template <class T>
-  requires std::integral<T> || std::is_enum_v<T>
-  void add(T number) { add(Hash{static_cast<std::uint64_t>(number), 0}); }
+    requires std::integral<T> || std::is_enum_v<T>
+  void add(T number) {
+    add(Hash{static_cast<std::uint64_t>(number), 0});
+  }
 
   Hash result() const { return hash_bytes(bytes_); }
 

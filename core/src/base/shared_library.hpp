@@ -36,7 +36,7 @@ Function* find_function(const SharedLibrary& library, const char* name, kiln_sta
 
 }  // namespace kiln::core
 
-// Declares a member that is the function `name` of the member `library`, or else throws `kMissing`. The name is expanded first, so that it follows
-// the versioning macros in cuda.h.
+// Declares a member that is the function `name` of the member `library`, or else throws `kMissing`. The name is
+// expanded first, so that it follows the versioning macros in cuda.h.
 #define KILN_IMPORT(name) decltype(::name)* name = find_function<decltype(::name)>(library, KILN_QUOTE(name), kMissing)
 #define KILN_QUOTE(text) #text

@@ -29,7 +29,8 @@ Ref<IteratorCode> items_from(const kiln_parameter& parameter, const kiln_arg& ar
   const bool value = parameter.role == KILN_ROLE_VALUE;
   if (arg.kind == KILN_ARG_ITERATOR) return iterator_of(arg).code;
   if (arg.kind == KILN_ARG_POINTER) return pointer_iterator(item_type(&type_of(arg), "its type"), nullptr)->code;
-  if (arg.kind == KILN_ARG_VALUE && value) return constant_iterator(item_type(&type_of(arg), "its type"), &kAnyValue)->code;
+  if (arg.kind == KILN_ARG_VALUE && value)
+    return constant_iterator(item_type(&type_of(arg), "its type"), &kAnyValue)->code;
   if (arg.kind == KILN_ARG_INTEGER && value) return constant_iterator(*scalar_type(KILN_INT64), &kAnyValue)->code;
   fail(KILN_ERROR_TYPE, "it needs {}, and was given {}", value ? "a value or a pointer" : "a pointer or an iterator",
        description_of(arg));
@@ -48,7 +49,8 @@ Operand match(const kiln_parameter& parameter, const kiln_arg& arg) {
   } else if (!operand.present) {
     if (!operand.has(KILN_PARAMETER_OPTIONAL)) fail(KILN_ERROR_ARGUMENT, "it is missing");
   } else if (parameter.role == KILN_ROLE_OPERATOR) {
-    if (arg.kind != KILN_ARG_OPERATOR) fail(KILN_ERROR_TYPE, "it needs an operator, and was given {}", operand.description);
+    if (arg.kind != KILN_ARG_OPERATOR)
+      fail(KILN_ERROR_TYPE, "it needs an operator, and was given {}", operand.description);
     operand.use.code = operator_of(arg).code;
   } else {
     operand.iterator = items_from(parameter, arg);
@@ -110,7 +112,8 @@ TypeRef Operands::item_of(const Operand& operand) const {
   for (const Operand& other : operands_) {
     if (other.use.code && other.use.code->type) return other.use.code->type;
   }
-  const auto input = std::ranges::find_if(operands_, [](const Operand& other) { return other.iterator && other.iterator->type; });
+  const auto input =
+      std::ranges::find_if(operands_, [](const Operand& other) { return other.iterator && other.iterator->type; });
   return input != operands_.end() ? input->iterator->type : scalar_type(KILN_UINT8);
 }
 
@@ -154,7 +157,8 @@ void Operands::settle(Operand& operand) const {
     }
     if (use.code) use.check();
     operand.state_alignment = std::max<std::size_t>(16, use.code ? use.code->state_alignment() : 1);
-    operand.state_size = round_up(std::max(kSmallState, use.code ? use.code->state_size() : 0), operand.state_alignment);
+    operand.state_size =
+        round_up(std::max(kSmallState, use.code ? use.code->state_size() : 0), operand.state_alignment);
   } else {
     settle_items(operand);
   }
@@ -192,7 +196,8 @@ void Operands::settle_items(Operand& operand) const {
   const std::size_t least = value ? std::max(kSmallState, operand.item ? operand.item->size : 0)
                                   : (iterator != nullptr ? kIteratorState : 16);
   operand.state_alignment = std::max<std::size_t>(16, iterator != nullptr ? iterator->state_alignment : 1);
-  operand.state_size = round_up(std::max(least, iterator != nullptr ? iterator->state_size : 0), operand.state_alignment);
+  operand.state_size =
+      round_up(std::max(least, iterator != nullptr ? iterator->state_size : 0), operand.state_alignment);
 }
 
 }  // namespace kiln::core

@@ -38,7 +38,8 @@ Signature::Signature(const Algorithm& algorithm, const Operands& operands) : alg
       memory_.push_back({static_cast<int>(slots_.size()), operand.iterator->type, algorithm.find(parameter.extent),
                          one ? 1 : 0, algorithm.find(parameter.in_place), written});
     }
-    slots_.push_back({operand.identity, round_up(end, operand.state_alignment), operand.state_size, operand.description});
+    slots_.push_back(
+        {operand.identity, round_up(end, operand.state_alignment), operand.state_size, operand.description});
     end = slots_.back().offset + operand.state_size;
   }
   if (end > Frame::kCapacity) {

@@ -21,7 +21,9 @@ struct Key {
     return hasher.result();
   }
 
-  const char* kind_name() const { return kind == Kind::kernel ? "kernel" : kind == Kind::operand ? "operand" : "program"; }
+  const char* kind_name() const {
+    return kind == Kind::kernel ? "kernel" : kind == Kind::operand ? "operand" : "program";
+  }
 
   Kind kind;
   std::string algorithm;  // for people only

@@ -56,7 +56,9 @@ class Statement {
   int bind(int index, std::string_view text) {
     return sqlite3_bind_text64(get(), index, text.data(), text.size(), nullptr, SQLITE_UTF8);
   }
-  int bind(int index, Blob blob) { return sqlite3_bind_blob64(get(), index, blob.bytes.data(), blob.bytes.size(), nullptr); }
+  int bind(int index, Blob blob) {
+    return sqlite3_bind_blob64(get(), index, blob.bytes.data(), blob.bytes.size(), nullptr);
+  }
 
   sqlite3* connection_;
   std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement_{nullptr, sqlite3_finalize};

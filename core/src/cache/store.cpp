@@ -35,7 +35,8 @@ std::string checksum(const Hash& key, std::string_view toolchain, std::string_vi
 
 }  // namespace
 
-Store::Store(const fs::path& folder) : database_(prepare(folder), SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, kPatience) {
+Store::Store(const fs::path& folder)
+    : database_(prepare(folder), SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, kPatience) {
   database_.script("PRAGMA foreign_keys = ON; PRAGMA synchronous = OFF");
   const auto is_new = [&] {
     Statement version = database_.query("PRAGMA user_version");
@@ -47,8 +48,8 @@ Store::Store(const fs::path& folder) : database_(prepare(folder), SQLITE_OPEN_RE
 std::optional<std::string> Store::find(const Hash& key, const std::string& toolchain) const {
   const std::string name = key.hex();
   Statement rows = database_.query(
-      "SELECT toolchain, checksum, data FROM entries JOIN payloads USING(id) WHERE key = ?1 AND ?2 IN ('', toolchain)", name,
-      toolchain);
+      "SELECT toolchain, checksum, data FROM entries JOIN payloads USING(id) WHERE key = ?1 AND ?2 IN ('', toolchain)",
+      name, toolchain);
   while (rows.step()) {
     if (rows.bytes(1) == checksum(key, rows.bytes(0), rows.bytes(2))) return std::string(rows.bytes(2));
   }

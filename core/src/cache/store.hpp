@@ -17,7 +17,8 @@ class Store {
   // An entry whose checksum holds. An empty `toolchain` matches any.
   std::optional<std::string> find(const Hash& key, const std::string& toolchain) const;
 
-  void put(const Key& key, const std::string& toolchain, std::string_view payload, std::chrono::microseconds cost) const;
+  void put(const Key& key, const std::string& toolchain, std::string_view payload,
+           std::chrono::microseconds cost) const;
 
  private:
   Database database_;

@@ -37,11 +37,12 @@ void define_items(Writer& writer, const Operand& operand, std::ptrdiff_t index) 
   if (role != KILN_ROLE_OUTPUT) writer.line("KILN_DEFINE_READS({0}, kiln_operand_{0}, {1})", index, operand.pack);
   if (drops_writes) writer.line("using kiln_dropped_{} = kiln::jit::Discard<{}, 0>;", index, item);
   if (role != KILN_ROLE_INPUT) {
-    writer.line("KILN_DEFINE_WRITES({0}, kiln_{2}_{0}, {1})", index, operand.pack, drops_writes ? "dropped" : "operand");
+    writer.line("KILN_DEFINE_WRITES({0}, kiln_{2}_{0}, {1})", index, operand.pack,
+                drops_writes ? "dropped" : "operand");
   }
   const bool addressable = code.addressable && *code.type == *operand.item;
-  writer.line("KILN_DEFINE_CONSTANT({}, {:d} * writable | {:d} * addressable | {:d} * contiguous)", index, code.writable,
-              addressable, addressable && code.is_pointer());
+  writer.line("KILN_DEFINE_CONSTANT({}, {:d} * writable | {:d} * addressable | {:d} * contiguous)", index,
+              code.writable, addressable, addressable && code.is_pointer());
 }
 
 void define(Writer& writer, const Operand& operand, std::ptrdiff_t index) {

@@ -24,7 +24,8 @@ void Unit::add_to(Key& key) const {
   for (const SourceFile& file : files) key.add(label + " file " + file.name, hash_bytes(file.text).hex());
   for (std::size_t i = 0; i < flags.size(); ++i) key.add(fmt::format("{} flag {}", label, i), flags[i]);
   for (std::size_t i = 0; i < link_inputs.size(); ++i) {
-    key.add(fmt::format("{} link input {}", label, i), Hasher(link_inputs[i].format, link_inputs[i].bytes).result().hex());
+    key.add(fmt::format("{} link input {}", label, i),
+            Hasher(link_inputs[i].format, link_inputs[i].bytes).result().hex());
   }
 }
 

@@ -16,7 +16,8 @@ std::string Writer::type(const Type* type) {
     case TypeKind::vector:
       include("vector.hpp");
       return fmt::format("::kiln::jit::Vector<{}, {}>", this->type(type->element.get()), type->length);
-    case TypeKind::array: return fmt::format("::kiln::jit::Array<{}, {}>", this->type(type->element.get()), type->length);
+    case TypeKind::array:
+      return fmt::format("::kiln::jit::Array<{}, {}>", this->type(type->element.get()), type->length);
     case TypeKind::pointer: return fmt::format("::kiln::jit::Address<{}>", this->type(type->element.get()));
     default:
       const std::string space = "kiln_type_" + type->hash.tag();
@@ -45,11 +46,12 @@ void Writer::define_struct(const Type& type, const std::string& space) {
     end = field.offset + field.type->size;
   }
   pad(type.size, type.alignment);
-  line("namespace {} {{\n{}struct alignas({}) {} {{", space, type.packed ? "#pragma pack(push, 1)\n" : "", type.alignment,
-       type.name);
+  line("namespace {} {{\n{}struct alignas({}) {} {{", space, type.packed ? "#pragma pack(push, 1)\n" : "",
+       type.alignment, type.name);
   line("{}  using kiln_generated = void;\n  using kiln_fields = ::kiln::jit::Fields<{}>;\n}};{}", members,
        fmt::join(list, ", "), type.packed ? "\n#pragma pack(pop)" : "");
-  line("static_assert(sizeof({0}) == {1} && alignof({0}) == {2});\n{3}}}", type.name, type.size, type.alignment, checks);
+  line("static_assert(sizeof({0}) == {1} && alignof({0}) == {2});\n{3}}}", type.name, type.size, type.alignment,
+       checks);
 }
 
 std::string Writer::iterator(const IteratorCode& code) {
@@ -59,7 +61,8 @@ std::string Writer::iterator(const IteratorCode& code) {
   std::string arguments = fmt::format("{}, {}", type(code.type.get()), code.variant);
   auto offset = code.offsets.begin();
   for (const auto& part : code.parts) arguments += fmt::format(", kiln::jit::At<{}, {}>", iterator(*part), *offset++);
-  for (const OperatorUse& use : code.operators) arguments += fmt::format(", kiln::jit::At<{}, {}>", call(use), *offset++);
+  for (const OperatorUse& use : code.operators)
+    arguments += fmt::format(", kiln::jit::At<{}, {}>", call(use), *offset++);
   line("using {} = kiln::jit::{}<{}>;", name, code.kind, arguments);
   return name;
 }

@@ -23,7 +23,9 @@ std::string argument_list(const OperatorUse& use, fmt::format_string<std::string
 }
 
 // What the user's code returns, before it is converted to what the caller wants.
-const Type* own_result(const OperatorUse& use) { return (use.result && use.code->type ? use.code->type : use.result).get(); }
+const Type* own_result(const OperatorUse& use) {
+  return (use.result && use.code->type ? use.code->type : use.result).get();
+}
 
 void collect_structs(const Type* type, std::map<std::string, const Type*>& named) {
   if (type == nullptr) return;
@@ -59,7 +61,8 @@ std::string Writer::call(const OperatorUse& use) {
   const std::string result = type(use.result.get());
   line("namespace {} {{\nstruct Code {{", space);
   line("  static KILN_INLINE {} own({}) {{ {} }}", own, parameters, body);
-  const std::string inner = fmt::format("own(kiln_state, {})", argument_list(use, "{}").substr(code.state_type ? 7 : 0));
+  const std::string inner =
+      fmt::format("own(kiln_state, {})", argument_list(use, "{}").substr(code.state_type ? 7 : 0));
   line("  static KILN_INLINE {} call({}) {{ return {}; }}\n}};\n}}", result, parameters,
        use.result ? fmt::format("::kiln::jit::convert<{}>({})", result, inner) : inner);
 
@@ -76,7 +79,8 @@ std::string Writer::builtin_body(const OperatorUse& use) {
   std::vector<std::string> arguments;
   for (std::size_t i = 0; i < use.arguments.size(); ++i) {
     const std::string name = argument_name(use, i);
-    arguments.push_back(type(use.arguments[i].get()) == operand ? name : fmt::format("static_cast<{}>({})", operand, name));
+    arguments.push_back(type(use.arguments[i].get()) == operand ? name
+                                                                : fmt::format("static_cast<{}>({})", operand, name));
   }
   return fmt::format("return ::kiln::jit::convert<{}>(::kiln::jit::builtin::{}<{}>({}));", type(own_result(use)),
                      use.code->name, use.sorts, fmt::join(arguments, ", "));
@@ -88,7 +92,9 @@ std::string Writer::expression_body(const OperatorUse& use, const std::string& s
   for (std::size_t i = 0; i < use.arguments.size(); ++i) {
     const std::string name = type(use.arguments[i].get());
     // As a float, a 16-bit float can meet a literal in `?:`.
-    const std::string form = use.updates && i == 0 ? name + "&" : use.arguments[i]->is_half() ? "const float" : "const " + name + "&";
+    const std::string form = use.updates && i == 0         ? name + "&"
+                             : use.arguments[i]->is_half() ? "const float"
+                                                           : "const " + name + "&";
     parameters.push_back(fmt::format("{} {}", form, argument_name(use, i)));
   }
   // The snapshot starts with the four tokens of a #line directive.
@@ -129,7 +135,8 @@ std::string Writer::compiled_body(const OperatorUse& use, const std::string& spa
   }
   const std::string arguments = argument_list(use, "(void*)&{}");
   if (!use.result) return fmt::format("{}({});", function, arguments);
-  return fmt::format("alignas(16) alignas({0}) {0} result; {1}({2}, &result); return result;", type(own_result(use)), function, arguments);
+  return fmt::format("alignas(16) alignas({0}) {0} result; {1}({2}, &result); return result;", type(own_result(use)),
+                     function, arguments);
 }
 
 // Gives the user's code the names of the types that it meets. Its own declarations may hide them.
@@ -146,8 +153,8 @@ void Writer::name_types(const OperatorUse& use, const std::string& space) {
   }
   std::string inner;
   for (const auto& [name, structure] : named) inner += fmt::format("using {} = {};\n", name, type(structure));
-  line("namespace {} {{\n{}namespace names {{\n{}namespace user {{}}\n}}\nnamespace user = names::user;\n}}", space, outer,
-       inner);
+  line("namespace {} {{\n{}namespace names {{\n{}namespace user {{}}\n}}\nnamespace user = names::user;\n}}", space,
+       outer, inner);
 }
 
 // Writes the user's code in its own namespace, and removes its macros afterwards.

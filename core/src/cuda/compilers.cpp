@@ -103,8 +103,14 @@ std::vector<const char*> c_strings(const std::vector<std::string>& strings) {
 
 // Multiplies and adds are not fused, or the same expression could round differently in two places of one kernel.
 std::vector<std::string> compile_options(const Unit& unit, int arch) {
-  std::vector<std::string> options{fmt::format("-arch=compute_{}", arch), "-std=c++20", "-dlto", "-default-device",
-                                   "-no-source-include", "-no-cache", "-modify-stack-limit=false", "-w"};
+  std::vector<std::string> options{fmt::format("-arch=compute_{}", arch),
+                                   "-std=c++20",
+                                   "-dlto",
+                                   "-default-device",
+                                   "-no-source-include",
+                                   "-no-cache",
+                                   "-modify-stack-limit=false",
+                                   "-w"};
   const auto fuses = [](const std::string& flag) { return flag.find("-fmad") != std::string::npos; };
   if (std::ranges::none_of(unit.flags, fuses)) options.emplace_back("-fmad=false");
   options.insert(options.end(), unit.flags.begin(), unit.flags.end());
@@ -165,8 +171,9 @@ std::string link_to_cubin(const Toolkit& toolkit, const std::string& kernel_ltoi
   const std::unique_ptr<nvJitLinkHandle, decltype(api.nvJitLinkDestroy)> owner(&handle, api.nvJitLinkDestroy);
   const auto add = [&](kiln_code_format format, const std::string& bytes, const char* name) {
     if (result != NVJITLINK_SUCCESS) return;
-    result = format == KILN_PTX ? api.nvJitLinkAddData(handle, NVJITLINK_INPUT_PTX, bytes.c_str(), bytes.size() + 1, name)
-                                : api.nvJitLinkAddData(handle, NVJITLINK_INPUT_LTOIR, bytes.data(), bytes.size(), name);
+    result = format == KILN_PTX
+                 ? api.nvJitLinkAddData(handle, NVJITLINK_INPUT_PTX, bytes.c_str(), bytes.size() + 1, name)
+                 : api.nvJitLinkAddData(handle, NVJITLINK_INPUT_LTOIR, bytes.data(), bytes.size(), name);
   };
   add(KILN_LTOIR, kernel_ltoir, "kernel unit");
   add(KILN_LTOIR, operand_ltoir, "operand unit");
@@ -176,7 +183,8 @@ std::string link_to_cubin(const Toolkit& toolkit, const std::string& kernel_ltoi
   // With PTX among the inputs, an unresolved function shows in the log alone.
   const std::string log = fetch(handle, api.nvJitLinkGetErrorLogSize, api.nvJitLinkGetErrorLog);
   if (result != NVJITLINK_SUCCESS || log.find("error") != std::string::npos) {
-    fail(KILN_ERROR_LINK, "{} failed for sm_{} with error {}{}:\n{}", loaded.linker_name, arch, static_cast<int>(result),
+    fail(KILN_ERROR_LINK, "{} failed for sm_{} with error {}{}:\n{}", loaded.linker_name, arch,
+         static_cast<int>(result),
          operands.link_inputs.empty() ? "" : " (LTO-IR must come from CUDA 13, and be no newer than the linker)",
          log.c_str());
   }

@@ -10,7 +10,8 @@ namespace {
 constexpr std::size_t kMaxKernelParameters = 64;
 }
 
-kiln_module::kiln_module(kiln::core::cuda::Device& device, const std::string& cubin, int arch) : device(device), arch(arch) {
+kiln_module::kiln_module(kiln::core::cuda::Device& device, const std::string& cubin, int arch)
+    : device(device), arch(arch) {
   const Driver& driver = device.driver;
   driver.check(driver.cuLibraryLoadData(&library_, cubin.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
                "load the kernels");
@@ -42,9 +43,11 @@ kiln_kernel_info kiln_module::kernel(const char* name, std::uint32_t threads, st
   CUfunction function = nullptr;
   driver.check(driver.cuKernelGetFunction(&function, kernel.handle), "load a kernel");
   int resident = 0;
-  driver.check(driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(&resident, function, static_cast<int>(threads), shared_bytes),
-               "query a kernel");
-  if (resident == 0) fail(KILN_ERROR_LIMIT, "a block of {} threads of the kernel {} does not fit on this GPU", threads, name);
+  driver.check(
+      driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(&resident, function, static_cast<int>(threads), shared_bytes),
+      "query a kernel");
+  if (resident == 0)
+    fail(KILN_ERROR_LIMIT, "a block of {} threads of the kernel {} does not fit on this GPU", threads, name);
   return {sizeof(kiln_kernel_info), &kernels_.emplace_back(std::move(kernel)), threads,
           static_cast<std::uint32_t>(resident * device.multiprocessors)};
 }
@@ -71,8 +74,8 @@ void kiln_queue::launch(const kiln_kernel& kernel, std::int64_t blocks, std::uin
   dependent.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
   dependent.value.programmaticStreamSerializationAllowed = 1;
   const bool early = (flags & KILN_LAUNCH_DEPENDENT) != 0 && module.arch >= 90;
-  const CUlaunchConfig config{static_cast<unsigned>(blocks), 1, 1, kernel.threads, 1, 1, kernel.shared_bytes, stream,
-                              &dependent, early ? 1U : 0U};
+  const CUlaunchConfig config{static_cast<unsigned>(blocks), 1,      1,          kernel.threads, 1, 1,
+                              kernel.shared_bytes,           stream, &dependent, early ? 1U : 0U};
   const Driver& driver = module.device.driver;
   driver.check(driver.cuLaunchKernelEx(&config, reinterpret_cast<CUfunction>(kernel.handle), addresses.data(), nullptr),
                "launch a kernel");
@@ -80,5 +83,6 @@ void kiln_queue::launch(const kiln_kernel& kernel, std::int64_t blocks, std::uin
 
 void kiln_queue::zero(void* memory, std::size_t bytes) const {
   const Driver& driver = module.device.driver;
-  if (bytes > 0) driver.check(driver.cuMemsetD8Async(kiln::core::cuda::device_address(memory), 0, bytes, stream), "clear memory");
+  if (bytes > 0)
+    driver.check(driver.cuMemsetD8Async(kiln::core::cuda::device_address(memory), 0, bytes, stream), "clear memory");
 }

@@ -23,7 +23,8 @@ Flags::Flags(std::span<const char* const> given) {
     };
     const auto macro = [&](const std::string& text) {
       const std::string name = text.substr(0, text.find_first_of("=("));
-      if (!Token{name, false}.is_identifier() || text.find_first_of("\r\n") != std::string::npos || text.ends_with('\\')) {
+      if (!Token{name, false}.is_identifier() || text.find_first_of("\r\n") != std::string::npos ||
+          text.ends_with('\\')) {
         fail(KILN_ERROR_ARGUMENT, "the flag {} does not define a macro on one line", flag);
       }
       macros.insert(name);

@@ -75,7 +75,8 @@ std::vector<jit::Axis> simplify(const Type& type, std::span<const std::int64_t> 
 
 void check_aligned(const Type& type, const void* address) {
   if (reinterpret_cast<std::uintptr_t>(address) % type.alignment != 0) {
-    fail(KILN_ERROR_ARGUMENT, "the address {} is not a multiple of {}, as {} needs", address, type.alignment, type.name);
+    fail(KILN_ERROR_ARGUMENT, "the address {} is not a multiple of {}, as {} needs", address, type.alignment,
+         type.name);
   }
 }
 
@@ -96,7 +97,8 @@ IteratorRef cache_modified_iterator(const Type& type, const void* address, kiln_
 
 IteratorRef strided_iterator(const Type& type, const void* address, std::span<const std::int64_t> shape,
                              std::span<const std::int64_t> strides) {
-  if (shape.size() > KILN_MAX_RANK) fail(KILN_ERROR_LIMIT, "rank {} exceeds the limit of {}", shape.size(), KILN_MAX_RANK);
+  if (shape.size() > KILN_MAX_RANK)
+    fail(KILN_ERROR_LIMIT, "rank {} exceeds the limit of {}", shape.size(), KILN_MAX_RANK);
   std::vector<jit::Axis> axes = simplify(type, shape, strides);
   jit::StridedHead head{static_cast<const char*>(address), 0, static_cast<int>(axes.size()), 0};
   for (std::size_t a = 1; a < axes.size(); ++a) head.outer_strides |= static_cast<unsigned>(axes[a].stride);

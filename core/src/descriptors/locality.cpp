@@ -30,8 +30,8 @@ bool free_of_pointers(std::span<const Token> tokens) {
 
     // `name * other` could declare a pointer, unless what stands before it belongs to an expression.
     if (tokens[i].text == "*" && !next.is_number()) {
-      const bool in_expression = !previous.is_identifier() ||
-                                 among(at(i - 2), {"=", "*=", "&=", "+", "-", "*", "/", ".", "?", "[", "return"});
+      const bool in_expression =
+          !previous.is_identifier() || among(at(i - 2), {"=", "*=", "&=", "+", "-", "*", "/", ".", "?", "[", "return"});
       const bool between_operands =
           (ends_operand(previous) || previous.text == ")") && (next.is_identifier() || next.text == "(");
       if (!in_expression || !between_operands) return false;

@@ -41,7 +41,8 @@ void read_text(OperatorCode& code, std::string_view text, std::string_view funct
   if (flags.definitions.find(function) != std::string::npos) function = {};
   code.snapshot = take_snapshot(text, code.name, flags.include_folders, function);
   code.snapshot.macros.merge(flags.macros);
-  code.free_of_pointers = free_of_pointers(tokenize(text)) && flags.definitions.find_first_of("&*>") == std::string::npos &&
+  code.free_of_pointers = free_of_pointers(tokenize(text)) &&
+                          flags.definitions.find_first_of("&*>") == std::string::npos &&
                           !(code.state_type && code.state_type->holds_pointer);
   code.definitions = std::move(flags.definitions);
   code.flags = std::move(flags.others);
@@ -114,7 +115,8 @@ OperatorRef source_operator(std::string_view source, const std::string& name, co
   return share(with_code(std::move(code), options.state));
 }
 
-OperatorRef compiled_operator(const kiln_code& compiled, const std::string& name, const kiln_operator_options& options) {
+OperatorRef compiled_operator(const kiln_code& compiled, const std::string& name,
+                              const kiln_operator_options& options) {
   check_identifier(name, "the function's name");
   OperatorCode code = start(OperatorForm::compiled, name, options);
   code.link_inputs.push_back(link_input(compiled));
@@ -134,7 +136,8 @@ OperatorRef with_state(const kiln_operator& op, const Type& state_type, const vo
     fail(KILN_ERROR_TYPE, "the operator's state is {}, not {}", own ? describe(*own) : "nothing", describe(state_type));
   }
   kiln_operator copy = op;
-  std::memcpy(&copy.state[op.code->user_state_offset()], &required(static_cast<const char*>(state), "state"), own->size);
+  std::memcpy(&copy.state[op.code->user_state_offset()], &required(static_cast<const char*>(state), "state"),
+              own->size);
   return share(std::move(copy));
 }
 

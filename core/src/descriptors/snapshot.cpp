@@ -65,7 +65,8 @@ class Reader {
   void count(std::size_t bytes) {
     total_ += bytes;
     if (total_ > KILN_MAX_SOURCE_SIZE) {
-      fail(KILN_ERROR_LIMIT, "the operator's source and headers exceed the limit of {} MiB", KILN_MAX_SOURCE_SIZE >> 20);
+      fail(KILN_ERROR_LIMIT, "the operator's source and headers exceed the limit of {} MiB",
+           KILN_MAX_SOURCE_SIZE >> 20);
     }
   }
 
@@ -137,7 +138,8 @@ class Reader {
     for (const SourceFile& header : snapshot_.headers) hasher.add(header.text);
     const std::string name = "kiln_user_" + hasher.result().tag();
     const auto fill = [&](std::string& text) {
-      for (std::size_t at = 0; (at = text.find(kPlaceholder, at)) != std::string::npos;) text.replace(at, name.size(), name);
+      for (std::size_t at = 0; (at = text.find(kPlaceholder, at)) != std::string::npos;)
+        text.replace(at, name.size(), name);
     };
     fill(snapshot_.text);
     for (SourceFile& header : snapshot_.headers) {

@@ -80,7 +80,8 @@ std::vector<Token> tokenize(std::string_view source) {
 void check_identifier(std::string_view text, std::string_view what) {
   if (!Token{text, false}.is_identifier() || text.starts_with("kiln_") ||
       kKeywords.find(fmt::format(" {} ", text)) != std::string_view::npos) {
-    fail(KILN_ERROR_ARGUMENT, "{} must be a C++ identifier that does not start with kiln_, and '{}' is not", what, text);
+    fail(KILN_ERROR_ARGUMENT, "{} must be a C++ identifier that does not start with kiln_, and '{}' is not", what,
+         text);
   }
 }
 

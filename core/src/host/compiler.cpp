@@ -15,9 +15,21 @@ namespace {
 namespace fs = std::filesystem;
 
 // Integers wrap and multiplies and adds stay apart, as on the GPU.
-const std::vector<std::string> kOptions{"-std=c++20", "-O2", "-shared", "-fPIC", "-fvisibility=hidden", "-fwrapv",
-                                        "-fno-strict-aliasing", "-ffp-contract=off", "-fno-math-errno",
-                                        "-Werror=return-type", "-Wno-narrowing", "-fdiagnostics-color=never", "-Wl,-z,defs", "-s", "-pipe"};
+const std::vector<std::string> kOptions{"-std=c++20",
+                                        "-O2",
+                                        "-shared",
+                                        "-fPIC",
+                                        "-fvisibility=hidden",
+                                        "-fwrapv",
+                                        "-fno-strict-aliasing",
+                                        "-ffp-contract=off",
+                                        "-fno-math-errno",
+                                        "-Werror=return-type",
+                                        "-Wno-narrowing",
+                                        "-fdiagnostics-color=never",
+                                        "-Wl,-z,defs",
+                                        "-s",
+                                        "-pipe"};
 
 constexpr const char* kEntry = R"(
 #include "kiln/jit/host_entry.hpp"
@@ -63,8 +75,7 @@ void run(std::vector<std::string> command, const fs::path& folder) {
   if (status != 0) fs::remove(folder / "unit.so");
 }
 
-std::string compile(const Compiler& compiler, const Unit& variant, const Unit& operands,
-                    const cuda::Toolkit* toolkit) {
+std::string compile(const Compiler& compiler, const Unit& variant, const Unit& operands, const cuda::Toolkit* toolkit) {
   if (compiler.id.empty()) {
     fail(KILN_ERROR_TOOLCHAIN, "the host target needs a C++20 compiler, and '{}' is not installed; see KILN_CXX",
          compiler.name);
@@ -92,7 +103,8 @@ Compiler::Compiler(const Settings& settings) : name(settings.host_compiler) {
   const char* search = secure_getenv("PATH");
   std::vector<fs::path> folders = split_path(search != nullptr ? search : "/usr/local/bin:/usr/bin");
   if (name.find('/') != std::string::npos) folders = {fs::current_path()};
-  const auto found = std::ranges::find_if(folders, [&](const fs::path& f) { return access((f / name).c_str(), X_OK) == 0; });
+  const auto found =
+      std::ranges::find_if(folders, [&](const fs::path& f) { return access((f / name).c_str(), X_OK) == 0; });
   if (found == folders.end()) return;
   path = *found / name;
   id = fmt::format("{} {}", fs::canonical(path).filename().string(), build_id(path));

@@ -36,7 +36,8 @@ Algorithm::Algorithm(const kiln_algorithm& declared, std::string plugin_version,
   // The table's stride is the size of its entries as the plugin knows them.
   const auto* next = reinterpret_cast<const char*>(entry.parameters);
   for (std::size_t i = 0; i < entry.parameter_count; ++i) {
-    parameters.push_back(read_sized(required(reinterpret_cast<const kiln_parameter*>(next), "the table"), "a parameter"));
+    parameters.push_back(
+        read_sized(required(reinterpret_cast<const kiln_parameter*>(next), "the table"), "a parameter"));
     next += parameters.back().size;
     check_identifier(&required(parameters.back().name, "a parameter's name"), "a parameter's name");
   }

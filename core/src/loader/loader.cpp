@@ -29,7 +29,8 @@ std::vector<std::shared_ptr<const Algorithm>> open_plugin(const fs::path& file) 
   try {
     const kiln_plugin plugin = read_sized(library->get<const kiln_plugin>("kiln_plugin_entry"), "kiln_plugin_entry");
     if (plugin.abi_major != KILN_ABI_MAJOR) {
-      fail(KILN_ERROR_PLUGIN, "it was built for plugin ABI {}, and this Kiln has ABI {}", plugin.abi_major, KILN_ABI_MAJOR);
+      fail(KILN_ERROR_PLUGIN, "it was built for plugin ABI {}, and this Kiln has ABI {}", plugin.abi_major,
+           KILN_ABI_MAJOR);
     }
     std::vector<std::shared_ptr<const Algorithm>> algorithms;
     for (const kiln_algorithm* declared : required(plugin.algorithms, plugin.algorithm_count, "algorithms")) {

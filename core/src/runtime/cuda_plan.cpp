@@ -12,7 +12,8 @@ constexpr std::size_t kScratchAlignment = 256;
 class PooledScratch {
  public:
   PooledScratch(cuda::Device& device, std::size_t bytes, CUstream stream) : driver_(device.driver), stream_(stream) {
-    if (bytes > 0) driver_.check(driver_.cuMemAllocFromPoolAsync(&address, bytes, device.pool(), stream), "allocate scratch");
+    if (bytes > 0)
+      driver_.check(driver_.cuMemAllocFromPoolAsync(&address, bytes, device.pool(), stream), "allocate scratch");
   }
   PooledScratch(const PooledScratch&) = delete;
   PooledScratch& operator=(const PooledScratch&) = delete;
@@ -48,7 +49,8 @@ class CudaPlan final : public kiln_plan {
     prepare_to_launch(arguments, frame);
     const std::size_t bytes = with_slack(needed(frame));
     const std::size_t given = scratch.data() != nullptr ? scratch.size() : 0;
-    if (given < bytes) fail(KILN_ERROR_SCRATCH, "this launch needs {} bytes of scratch, and was given {}", bytes, given);
+    if (given < bytes)
+      fail(KILN_ERROR_SCRATCH, "this launch needs {} bytes of scratch, and was given {}", bytes, given);
     const cuda::ContextScope context(module_.device, static_cast<CUstream>(stream));
     enqueue(frame, round_up(cuda::device_address(scratch.data()), kScratchAlignment), static_cast<CUstream>(stream));
   }

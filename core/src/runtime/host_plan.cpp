@@ -23,7 +23,8 @@ class HostPlan final : public kiln_plan {
     Frame frame;
     prepare_to_launch(arguments, frame);
     std::array<void*, KILN_MAX_PARAMETERS> addresses{};
-    for (std::size_t i = 0; i < algorithm->parameters.size(); ++i) addresses[i] = const_cast<void*>(frame.arguments[i].data);
+    for (std::size_t i = 0; i < algorithm->parameters.size(); ++i)
+      addresses[i] = const_cast<void*>(frame.arguments[i].data);
     library_.entry(addresses.data());
   }
 

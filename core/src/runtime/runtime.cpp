@@ -10,15 +10,18 @@ constexpr std::size_t kPlansInMemory = 256;
 constexpr int kOldestArch = 75;
 
 bool is_host(kiln_target target) {
-  if (target.kind != KILN_TARGET_HOST && target.kind != KILN_TARGET_CUDA) fail(KILN_ERROR_ARGUMENT, "unknown kind of target");
+  if (target.kind != KILN_TARGET_HOST && target.kind != KILN_TARGET_CUDA)
+    fail(KILN_ERROR_ARGUMENT, "unknown kind of target");
   return target.kind == KILN_TARGET_HOST;
 }
 
 // The architecture whose features a build for `machine` may use.
 int features(kiln_target target, int machine) {
   const int arch = target.arch != 0 ? target.arch : machine;
-  if (arch < kOldestArch) fail(KILN_ERROR_UNSUPPORTED, "sm_{} is older than sm_{}, the oldest that Kiln supports", arch, kOldestArch);
-  if (arch > machine) fail(KILN_ERROR_UNSUPPORTED, "code for sm_{} does not run on this GPU, which is sm_{}", arch, machine);
+  if (arch < kOldestArch)
+    fail(KILN_ERROR_UNSUPPORTED, "sm_{} is older than sm_{}, the oldest that Kiln supports", arch, kOldestArch);
+  if (arch > machine)
+    fail(KILN_ERROR_UNSUPPORTED, "code for sm_{} does not run on this GPU, which is sm_{}", arch, machine);
   return arch;
 }
 

@@ -52,7 +52,8 @@ kiln_status recipe_constant(kiln_recipe* recipe, const char* name, std::int64_t 
 
 kiln_status module_kernel(kiln_module* module, const char* name, std::uint32_t threads, std::uint32_t shared_bytes,
                           kiln_kernel_info* info) {
-  return serve([&] { write_sized(info, module->kernel(&required(name, "a kernel's name"), threads, shared_bytes), "info"); });
+  return serve(
+      [&] { write_sized(info, module->kernel(&required(name, "a kernel's name"), threads, shared_bytes), "info"); });
 }
 
 kiln_status queue_launch(kiln_queue* queue, const kiln_kernel* kernel, std::int64_t blocks, std::uint32_t flags,

@@ -24,14 +24,16 @@ struct Bump {
 void reduce(Temporary& t, Item item, const void* in, void* out, std::uint32_t n) {
   with_any_type(item, [&](auto* type) {
     using T = std::decay_t<decltype(*type)>;
-    cub::DeviceReduce::Reduce(t.memory, t.bytes, static_cast<const T*>(in), static_cast<T*>(out), n, Add{}, T{}, t.stream);
+    cub::DeviceReduce::Reduce(t.memory, t.bytes, static_cast<const T*>(in), static_cast<T*>(out), n, Add{}, T{},
+                              t.stream);
   });
 }
 
 void scan(Temporary& t, Item item, const void* in, void* out, std::uint32_t n) {
   with_any_type(item, [&](auto* type) {
     using T = std::decay_t<decltype(*type)>;
-    cub::DeviceScan::InclusiveScan(t.memory, t.bytes, static_cast<const T*>(in), static_cast<T*>(out), Add{}, n, t.stream);
+    cub::DeviceScan::InclusiveScan(t.memory, t.bytes, static_cast<const T*>(in), static_cast<T*>(out), Add{}, n,
+                                   t.stream);
   });
 }
 

@@ -32,7 +32,8 @@ using TypeOf = cuda::std::conditional_t<
         cuda::std::conditional_t<
             I == Item::u32, std::uint32_t,
             cuda::std::conditional_t<I == Item::u64, std::uint64_t,
-                                     cuda::std::conditional_t<I == Item::s12, Record<std::uint32_t, 3>, Record<std::uint64_t, (int(I) + 7) / 8>>>>>>;
+                                     cuda::std::conditional_t<I == Item::s12, Record<std::uint32_t, 3>,
+                                                              Record<std::uint64_t, (int(I) + 7) / 8>>>>>>;
 
 // Calls `body` with a null pointer to the item's type, which must be among `Compiled`.
 template <Item... Compiled, class Body>

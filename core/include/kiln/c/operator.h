@@ -49,12 +49,12 @@ typedef struct kiln_code {
 
 /* Zero means "none" in every field but `size`. Everything is copied. */
 typedef struct kiln_operator_options {
-  size_t size;                 /* sizeof(kiln_operator_options) */
-  const kiln_type* type;       /* the declared result, which a fold also accumulates in */
+  size_t size;           /* sizeof(kiln_operator_options) */
+  const kiln_type* type; /* the declared result, which a fold also accumulates in */
   const kiln_type* state_type;
-  const void* state;           /* a value of state_type; zeros if NULL */
-  uint32_t traits;             /* KILN_OPERATOR_... */
-  const char* const* flags;    /* -DNAME[=VALUE], -IFOLDER, and other NVRTC options */
+  const void* state;        /* a value of state_type; zeros if NULL */
+  uint32_t traits;          /* KILN_OPERATOR_... */
+  const char* const* flags; /* -DNAME[=VALUE], -IFOLDER, and other NVRTC options */
   size_t flag_count;
   const kiln_code* link_inputs; /* code that the operator calls */
   size_t link_input_count;

@@ -9,14 +9,14 @@
 #define KILN_MAX_SIZE (INT64_C(1) << 48)
 
 typedef enum kiln_role {
-  KILN_ROLE_INPUT,    /* a pointer or iterator that is read */
-  KILN_ROLE_OUTPUT,   /* a pointer or iterator that is written */
-  KILN_ROLE_UPDATE,   /* a pointer or iterator that is read, and written if it can be */
-  KILN_ROLE_POINTER,  /* plain memory of exactly the parameter's type */
-  KILN_ROLE_VALUE,    /* one item: a host value, or the first item of a pointer or iterator */
+  KILN_ROLE_INPUT,   /* a pointer or iterator that is read */
+  KILN_ROLE_OUTPUT,  /* a pointer or iterator that is written */
+  KILN_ROLE_UPDATE,  /* a pointer or iterator that is read, and written if it can be */
+  KILN_ROLE_POINTER, /* plain memory of exactly the parameter's type */
+  KILN_ROLE_VALUE,   /* one item: a host value, or the first item of a pointer or iterator */
   KILN_ROLE_OPERATOR,
-  KILN_ROLE_SIZE,     /* 0 to KILN_MAX_SIZE, given at each launch */
-  KILN_ROLE_FLAG      /* an integer that is fixed when the plan is built; 0 if left out */
+  KILN_ROLE_SIZE, /* 0 to KILN_MAX_SIZE, given at each launch */
+  KILN_ROLE_FLAG  /* an integer that is fixed when the plan is built; 0 if left out */
 } kiln_role;
 
 enum {
@@ -31,7 +31,7 @@ typedef struct kiln_parameter {
   size_t size;      /* sizeof(kiln_parameter) */
   const char* name; /* a C identifier */
   kiln_role role;
-  uint32_t traits;  /* KILN_PARAMETER_... */
+  uint32_t traits; /* KILN_PARAMETER_... */
 
   /* What items are converted to and from, or what an operator returns (NULL: nothing). It is the name of a scalar type
    * or of another parameter. The name of a fold stands for its accumulator. NULL leaves items as they are. */

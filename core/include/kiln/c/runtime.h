@@ -14,16 +14,16 @@ typedef struct kiln_setting {
 
 /* What a runtime has done since it was opened. */
 typedef struct kiln_counters {
-  size_t size;            /* set to sizeof(kiln_counters) before the call */
+  size_t size; /* set to sizeof(kiln_counters) before the call */
   uint64_t kernel_compiles;
   uint64_t operand_compiles;
-  uint64_t links;         /* finished programs: GPU links and host compiles */
-  uint64_t cache_hits;    /* finished programs that came from disk */
+  uint64_t links;      /* finished programs: GPU links and host compiles */
+  uint64_t cache_hits; /* finished programs that came from disk */
 } kiln_counters;
 
 /* Valid while the runtime is open. */
 typedef struct kiln_algorithm_info {
-  size_t size;            /* set to sizeof(kiln_algorithm_info) before the call */
+  size_t size; /* set to sizeof(kiln_algorithm_info) before the call */
   const char* name;
   const char* version;
   const char* file;

@@ -23,8 +23,8 @@ struct Arg : kiln_arg {
   template <Described T>
   Arg(T* items) : kiln_arg(kiln_arg_pointer(type_of<T>().get(), items)) {}
   template <Described T>
-  requires(!std::is_pointer_v<std::decay_t<T>>) Arg(const T& value)
-      : kiln_arg(kiln_arg_value(type_of<T>().get(), &value)) {}
+    requires(!std::is_pointer_v<std::decay_t<T>>)
+  Arg(const T& value) : kiln_arg(kiln_arg_value(type_of<T>().get(), &value)) {}
 
  private:
   static const Operator& shared_builtin(kiln_builtin kind) {
@@ -50,7 +50,8 @@ struct OutputArg : Arg {
   OutputArg(const TypedPointer& items) : Arg(items) {}
   OutputArg(const Iterator& iterator) : Arg(iterator) {}
   template <Described T>
-  requires(!std::is_const_v<T>) OutputArg(T* items) : Arg(items) {}
+    requires(!std::is_const_v<T>)
+  OutputArg(T* items) : Arg(items) {}
 };
 
 struct OperatorArg : Arg {

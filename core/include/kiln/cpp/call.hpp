@@ -1,5 +1,5 @@
-// Calling algorithms: an Executor runs them in one shot and builds plans, and a Plan launches with the caller's scratch.
-// Arguments go in the order of the algorithm's parameter table.
+// Calling algorithms: an Executor runs them in one shot and builds plans, and a Plan launches with the caller's
+// scratch. Arguments go in the order of the algorithm's parameter table.
 #pragma once
 
 #include <array>

@@ -60,16 +60,16 @@ class Operator : public Handle<kiln_operator, kiln_operator_retain, kiln_operato
     flags.reserve(options.flags.size());
     for (const std::string& flag : options.flags) flags.push_back(flag.c_str());
     const std::vector<kiln_code> inputs(options.link_inputs.begin(), options.link_inputs.end());
-    const kiln_operator_options plain{
-        .size = sizeof plain,
-        .type = options.type.get(),
-        .state_type = options.state.type().get(),
-        .state = options.state.data(),
-        .traits = (options.commutes ? unsigned{KILN_OPERATOR_COMMUTES} : 0U) | (options.local ? unsigned{KILN_OPERATOR_LOCAL} : 0U),
-        .flags = flags.data(),
-        .flag_count = flags.size(),
-        .link_inputs = inputs.data(),
-        .link_input_count = inputs.size()};
+    const kiln_operator_options plain{.size = sizeof plain,
+                                      .type = options.type.get(),
+                                      .state_type = options.state.type().get(),
+                                      .state = options.state.data(),
+                                      .traits = (options.commutes ? unsigned{KILN_OPERATOR_COMMUTES} : 0U) |
+                                                (options.local ? unsigned{KILN_OPERATOR_LOCAL} : 0U),
+                                      .flags = flags.data(),
+                                      .flag_count = flags.size(),
+                                      .link_inputs = inputs.data(),
+                                      .link_input_count = inputs.size()};
     return Operator(function, args..., &plain);
   }
 };

@@ -67,9 +67,7 @@ template <class T>
 struct Tag {};
 
 template <class T>
-concept Described = requires {
-  kiln_describe(Tag<std::remove_cv_t<T>>{});
-};
+concept Described = requires { kiln_describe(Tag<std::remove_cv_t<T>>{}); };
 
 template <class T>
 const Type& type_of() {
@@ -125,12 +123,12 @@ class Value {
 }  // namespace kiln
 
 // Describes a struct by its fields, up to 64 of them, in the struct's own namespace: KILN_STRUCT(Point, x, y)
-#define KILN_STRUCT(T, ...)                                                                                  \
-  [[maybe_unused]] inline ::kiln::Type kiln_describe(::kiln::Tag<T>) {                                       \
+#define KILN_STRUCT(T, ...)                                                                                   \
+  [[maybe_unused]] inline ::kiln::Type kiln_describe(::kiln::Tag<T>) {                                        \
     return ::kiln::Type::structure(#T, {KILN_RESCAN_64(KILN_FIELDS(T, __VA_ARGS__))}, sizeof(T), alignof(T)); \
   }
 
-#define KILN_FIELDS(T, field, ...)                                            \
+#define KILN_FIELDS(T, field, ...)                                                  \
   ::kiln::Field{#field, ::kiln::type_of<decltype(T::field)>(), offsetof(T, field)}, \
       __VA_OPT__(KILN_FIELDS_AGAIN KILN_PARENTHESES(T, __VA_ARGS__))
 #define KILN_FIELDS_AGAIN() KILN_FIELDS

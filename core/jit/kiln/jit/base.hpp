@@ -32,7 +32,9 @@ template <class A>
 constexpr bool same<A, A> = true;
 
 // The largest power of two, up to `limit`, that divides `bytes`.
-constexpr int widest(unsigned long bytes, int limit = 16) { return bytes % limit == 0 ? limit : widest(bytes, limit / 2); }
+constexpr int widest(unsigned long bytes, int limit = 16) {
+  return bytes % limit == 0 ? limit : widest(bytes, limit / 2);
+}
 
 #ifdef __CUDACC_RTC__
 using Word16 = ::uint4;

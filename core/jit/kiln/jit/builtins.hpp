@@ -81,10 +81,10 @@ KILN_INLINE bool before(const T& a, const T& b) {
   return result;
 }
 
-#define KILN_COMPARISON(name, expression)             \
-  template <bool Sorting, class T>                    \
-  KILN_INLINE bool name(const T& a, const T& b) {     \
-    return expression;                                \
+#define KILN_COMPARISON(name, expression)         \
+  template <bool Sorting, class T>                \
+  KILN_INLINE bool name(const T& a, const T& b) { \
+    return expression;                            \
   }
 
 KILN_COMPARISON(equal_to, equal_to(a, b))
@@ -116,14 +116,14 @@ KILN_INLINE T quotient(const T& a, const T& b) {
 }
 
 // Arithmetic, which works lane by lane on vectors. A unary operator ignores `b`.
-#define KILN_ARITHMETIC(name, expression)                                                                   \
-  template <bool, class T>                                                                                  \
-  KILN_INLINE T name(const T& a, const T& b = T()) {                                                        \
-    if constexpr (Lanes<T>) {                                                                               \
-      return T::lanewise(a, b, [](const auto& x, const auto& y) { return name<false>(x, y); });             \
-    } else {                                                                                                \
-      return static_cast<T>(expression);                                                                    \
-    }                                                                                                       \
+#define KILN_ARITHMETIC(name, expression)                                                       \
+  template <bool, class T>                                                                      \
+  KILN_INLINE T name(const T& a, const T& b = T()) {                                            \
+    if constexpr (Lanes<T>) {                                                                   \
+      return T::lanewise(a, b, [](const auto& x, const auto& y) { return name<false>(x, y); }); \
+    } else {                                                                                    \
+      return static_cast<T>(expression);                                                        \
+    }                                                                                           \
   }
 
 KILN_ARITHMETIC(plus, Wrapping<T>(a) + Wrapping<T>(b))

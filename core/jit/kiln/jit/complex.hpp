@@ -12,7 +12,7 @@ struct Complex {
   Complex() = default;
   KILN_INLINE Complex(T real_part, T imaginary_part) : re(real_part), im(imaginary_part) {}
   template <class U>
-  requires requires(U number) { static_cast<T>(number); }
+    requires requires(U number) { static_cast<T>(number); }
   KILN_INLINE Complex(const U& real_part) : re(static_cast<T>(real_part)), im(0) {}
   template <class U>
   KILN_INLINE Complex(const Complex<U>& other) : re(T(other.re)), im(T(other.im)) {}

@@ -27,23 +27,19 @@ template <class T>
 concept Integer = Signed<T> || Unsigned<T>;
 
 template <class T>
-concept Lanes = requires {
-  T::kiln_lanes;
-};
+concept Lanes = requires { T::kiln_lanes; };
 
 // A class that Kiln generated from a descriptor, and one that the user's source defined for itself.
 template <class T>
-concept Generated = requires {
-  typename T::kiln_generated;
-};
+concept Generated = requires { typename T::kiln_generated; };
 template <class T>
 concept Foreign = (__is_class(T) || __is_union(T)) && !Generated<T>;
 
 // Whether the user's type U may stand for the item type T. Nothing but the size of a foreign class can be checked.
 template <class U, class T>
-concept StandsFor = same<U, T> || (sizeof(U) == sizeof(T) && ((Foreign<U> && Generated<T>) || (Signed<U> && Signed<T>) ||
-                                                              (Unsigned<U> && Unsigned<T>) ||
-                                                              (same<U, char> && same<T, unsigned char>)));
+concept StandsFor = same<U, T> || (sizeof(U) == sizeof(T) &&
+                                   ((Foreign<U> && Generated<T>) || (Signed<U> && Signed<T>) ||
+                                    (Unsigned<U> && Unsigned<T>) || (same<U, char> && same<T, unsigned char>)));
 
 template <class T>
 KILN_INLINE const T& at(const void* bytes, int offset = 0) {

@@ -80,14 +80,14 @@ T __ldg(const T* address) {
 }
 
 // Atomic, because calls on several threads may share the memory.
-#define KILN_ATOMIC(name, next, ...)                                                                           \
-  template <class T>                                                                                           \
-  T name(T* address, __VA_ARGS__) {                                                                            \
-    T old, wanted;                                                                                             \
-    __atomic_load(address, &old, __ATOMIC_RELAXED);                                                            \
-    do wanted = (next);                                                                                        \
-    while (!__atomic_compare_exchange(address, &old, &wanted, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED));      \
-    return old;                                                                                                \
+#define KILN_ATOMIC(name, next, ...)                                                                      \
+  template <class T>                                                                                      \
+  T name(T* address, __VA_ARGS__) {                                                                       \
+    T old, wanted;                                                                                        \
+    __atomic_load(address, &old, __ATOMIC_RELAXED);                                                       \
+    do wanted = (next);                                                                                   \
+    while (!__atomic_compare_exchange(address, &old, &wanted, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)); \
+    return old;                                                                                           \
   }
 KILN_ATOMIC(atomicAdd, old + value, decltype(T()) value)
 KILN_ATOMIC(atomicSub, old - value, decltype(T()) value)

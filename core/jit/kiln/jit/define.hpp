@@ -33,37 +33,37 @@ struct Applied {
     *static_cast<It::Item*>(item) = It::get(jit::State(state), i);  \
   }
 
-#define KILN_DEFINE_MEMORY(P, It, K)                     \
-  template <>                                            \
-  bool kiln::link::wide<P>(const void* state, Count i) { \
-    return It::wide<K>(jit::State(state), i);            \
-  }                                                      \
-  template <>                                            \
-  void* kiln::link::address<P>(const void* state, Count i) {         \
-    return It::address(jit::State(state), i);                  \
+#define KILN_DEFINE_MEMORY(P, It, K)                         \
+  template <>                                                \
+  bool kiln::link::wide<P>(const void* state, Count i) {     \
+    return It::wide<K>(jit::State(state), i);                \
+  }                                                          \
+  template <>                                                \
+  void* kiln::link::address<P>(const void* state, Count i) { \
+    return It::address(jit::State(state), i);                \
   }
 
-#define KILN_DEFINE_READS(P, It, K)                                            \
-  KILN_DEFINE_GET(P, It)                                                       \
-  template <>                                                                  \
-  void kiln::link::get_pack<P>(const void* state, Count i, void* pack) {       \
+#define KILN_DEFINE_READS(P, It, K)                                             \
+  KILN_DEFINE_GET(P, It)                                                        \
+  template <>                                                                   \
+  void kiln::link::get_pack<P>(const void* state, Count i, void* pack) {        \
     It::get_pack(jit::State(state), i, *static_cast<Pack<It::Item, K>*>(pack)); \
   }
 
-#define KILN_DEFINE_WRITES(P, It, K)                                                 \
-  template <>                                                                        \
-  void kiln::link::set<P>(const void* state, Count i, const void* item) {            \
-    It::set(jit::State(state), i, *static_cast<const It::Item*>(item));              \
-  }                                                                                  \
-  template <>                                                                        \
-  void kiln::link::set_pack<P>(const void* state, Count i, const void* pack) {       \
+#define KILN_DEFINE_WRITES(P, It, K)                                                  \
+  template <>                                                                         \
+  void kiln::link::set<P>(const void* state, Count i, const void* item) {             \
+    It::set(jit::State(state), i, *static_cast<const It::Item*>(item));               \
+  }                                                                                   \
+  template <>                                                                         \
+  void kiln::link::set_pack<P>(const void* state, Count i, const void* pack) {        \
     It::set_pack(jit::State(state), i, *static_cast<const Pack<It::Item, K>*>(pack)); \
   }
 
-#define KILN_DEFINE_CALL(P, Op)                                                     \
-  template <>                                                                       \
+#define KILN_DEFINE_CALL(P, Op)                                                       \
+  template <>                                                                         \
   void kiln::link::call<P>(const void* state, void* result, void* const* arguments) { \
-    Op::call(jit::State(state), result, arguments);                                 \
+    Op::call(jit::State(state), result, arguments);                                   \
   }
 
 #define KILN_DEFINE_CONSTANT(P, value)    \

@@ -12,7 +12,8 @@ struct Half {
   Half() = default;
   KILN_INLINE Half(float value) : bits(round(value)) {}
   template <class T>
-  requires(!Brain && same<T, double>) KILN_INLINE Half(T value) {
+    requires(!Brain && same<T, double>)
+  KILN_INLINE Half(T value) {
 #ifdef __CUDACC_RTC__
     asm("cvt.rn.f16.f64 %0, %1;" : "=h"(bits) : "d"(value));
 #else

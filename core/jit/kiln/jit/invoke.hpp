@@ -10,11 +10,15 @@ namespace kiln::jit {
 template <class T>
 struct AsReference {
   template <class U>
-  requires StandsFor<Plain<U>, Plain<T>> && (!same<T, const T>)KILN_INLINE operator U&() const {
+    requires StandsFor<Plain<U>, Plain<T>> && (!same<T, const T>)
+  KILN_INLINE operator U&() const {
     return *(U*)item;
   }
   template <class U>
-  requires StandsFor<U, Plain<T>> && same<T, const T> KILN_INLINE operator const U&() const { return *(const U*)item; }
+    requires StandsFor<U, Plain<T>> && same<T, const T>
+  KILN_INLINE operator const U&() const {
+    return *(const U*)item;
+  }
 
   T* item;
 };
@@ -23,7 +27,10 @@ struct AsReference {
 template <class T>
 struct AsPointer {
   template <class U>
-  requires same<Plain<U>, void> || StandsFor<Plain<U>, Plain<T>> KILN_INLINE operator U*() const { return (U*)item; }
+    requires same<Plain<U>, void> || StandsFor<Plain<U>, Plain<T>>
+  KILN_INLINE operator U*() const {
+    return (U*)item;
+  }
 
   T* item;
 };
@@ -39,17 +46,11 @@ KILN_INLINE decltype(auto) adapt(T& item) {
 }
 
 template <class F, class... A>
-concept TakesValues = requires(A&... a) {
-  F::call(a...);
-};
+concept TakesValues = requires(A&... a) { F::call(a...); };
 template <class F, class... A>
-concept TakesOwnTypes = requires(A&... a) {
-  F::call(adapt(a)...);
-};
+concept TakesOwnTypes = requires(A&... a) { F::call(adapt(a)...); };
 template <class F, class... A>
-concept TakesPointers = requires(A&... a) {
-  F::call(AsPointer<A>{&a}...);
-};
+concept TakesPointers = requires(A&... a) { F::call(AsPointer<A>{&a}...); };
 
 template <class F, class... A>
 concept NeedsPointers = !TakesValues<F, A...> && !TakesOwnTypes<F, A...>;
@@ -83,12 +84,12 @@ KILN_INLINE R invoke(A&... a) {
 
 }  // namespace kiln::jit
 
-#define KILN_FORWARD_TO(function)                                          \
-  template <class... A>                                                    \
-  static KILN_INLINE auto call(A&&... a) -> decltype(function(a...)) {     \
-    return function(a...);                                                 \
-  }                                                                        \
-  template <class... A>                                                    \
-  static KILN_INLINE auto insist(A&&... a) {                               \
-    return function(a...);                                                 \
+#define KILN_FORWARD_TO(function)                                    \
+  template <class... A>                                              \
+  static KILN_INLINE auto call(A&&... a)->decltype(function(a...)) { \
+    return function(a...);                                           \
+  }                                                                  \
+  template <class... A>                                              \
+  static KILN_INLINE auto insist(A&&... a) {                         \
+    return function(a...);                                           \
   }

@@ -131,8 +131,8 @@ struct Conversion {
 };
 
 template <class T, class Base>
-using Converted = If<same<T, typename Base::Item>, Base,
-                     Transform<T, 0, At<Base, 0>, At<Conversion<T, typename Base::Item>, 0>>>;
+using Converted =
+    If<same<T, typename Base::Item>, Base, Transform<T, 0, At<Base, 0>, At<Conversion<T, typename Base::Item>, 0>>>;
 
 // The base stands at its last item.
 template <class T, int, class Base>

@@ -30,9 +30,7 @@ template <Lanes T>
 constexpr int lanes_of<T> = T::kiln_lanes;
 
 template <class T>
-concept VectorPart = Lanes<T> || requires(T number) {
-  static_cast<double>(number);
-};
+concept VectorPart = Lanes<T> || requires(T number) { static_cast<double>(number); };
 
 template <class T, int N>
 struct Vector : VectorLanes<T, N> {
@@ -44,19 +42,23 @@ struct Vector : VectorLanes<T, N> {
 
   // From any mix of numbers and vectors that has N lanes in all.
   template <VectorPart... Parts>
-  requires(sizeof...(Parts) > 0) explicit(sizeof...(Parts) == 1 && N > 1) KILN_INLINE Vector(const Parts&... parts) {
-    static_assert((lanes_of<Parts> + ...) == N, "wrong number of lanes: a vector is built from exactly as many as it has");
+    requires(sizeof...(Parts) > 0)
+  explicit(sizeof...(Parts) == 1 && N > 1) KILN_INLINE Vector(const Parts&... parts) {
+    static_assert((lanes_of<Parts> + ...) == N,
+                  "wrong number of lanes: a vector is built from exactly as many as it has");
     int filled = 0;
     (append(filled, parts), ...);
   }
 
   // To and from CUDA's own type, which its intrinsics use.
   template <Foreign U>
-  requires StandsFor<U, Vector> && same<decltype(U::x), T> KILN_INLINE Vector(const U& other) {
+    requires StandsFor<U, Vector> && same<decltype(U::x), T>
+  KILN_INLINE Vector(const U& other) {
     *this = __builtin_bit_cast(Vector, other);
   }
   template <Foreign U>
-  requires StandsFor<U, Vector> && same<decltype(U::x), T> KILN_INLINE operator U() const {
+    requires StandsFor<U, Vector> && same<decltype(U::x), T>
+  KILN_INLINE operator U() const {
     return __builtin_bit_cast(U, *this);
   }
 
@@ -71,15 +73,15 @@ struct Vector : VectorLanes<T, N> {
     return result;
   }
 
-#define KILN_LANEWISE(op)                                                                                        \
-  friend KILN_INLINE Vector operator op(const Vector& a, const Vector& b) {                                      \
-    return lanewise(a, b, [](T p, T q) { return p op q; });                                                      \
-  }                                                                                                              \
-  friend KILN_INLINE Vector operator op(const Vector& a, If<N == 1, Fields<>, T> b) { return a op splat(b); }    \
-  friend KILN_INLINE Vector operator op(If<N == 1, Fields<>, T> a, const Vector& b) { return splat(a) op b; }    \
-  template <class Other>                                                                                         \
-  KILN_INLINE Vector& operator op##=(const Other& other) {                                                       \
-    return *this = *this op other;                                                                               \
+#define KILN_LANEWISE(op)                                                                                     \
+  friend KILN_INLINE Vector operator op(const Vector& a, const Vector& b) {                                   \
+    return lanewise(a, b, [](T p, T q) { return p op q; });                                                   \
+  }                                                                                                           \
+  friend KILN_INLINE Vector operator op(const Vector& a, If<N == 1, Fields<>, T> b) { return a op splat(b); } \
+  friend KILN_INLINE Vector operator op(If<N == 1, Fields<>, T> a, const Vector& b) { return splat(a) op b; } \
+  template <class Other>                                                                                      \
+  KILN_INLINE Vector& operator op##=(const Other& other) {                                                    \
+    return *this = *this op other;                                                                            \
   }
   KILN_LANEWISE(+)
   KILN_LANEWISE(-)

@@ -9,7 +9,7 @@ namespace kiln {
 template <class In, class Op>
 KILN_INLINE typename In::Item fold_items(const In& in, Count first, int count, const Op& op) {
   auto total = in[first];
-#pragma unroll unroll_if_small<typename In::Item>(4)
+#pragma unroll unroll_if_small(sizeof(typename In::Item), 4)
   for (int i = 1; i < count; ++i) total = op(total, in[first + i]);
   return total;
 }
@@ -26,8 +26,8 @@ KILN_INLINE typename In::Item fold_packs(const In& in, Count first, const Op& op
   return total;
 }
 
-// Gives lane 0 the fold of items [first, end), of which there is at least one. At each step a lane takes `Packs` packs in a
-// row. The whole warp calls it.
+// Gives lane 0 the fold of items [first, end), of which there is at least one. At each step a lane takes `Packs` packs
+// in a row. The whole warp calls it.
 template <int Packs, class In, class Op>
 KILN_INLINE typename In::Item fold_range(const In& in, Count first, Count end, const Op& op) {
   using Item = typename In::Item;

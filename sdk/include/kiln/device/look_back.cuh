@@ -1,8 +1,8 @@
 // A scan across all the threads of a grid, in one pass.
 //
-// Tiles post their totals to a tree with 32 children a node. A tile's prefix is, for each digit of its number in base 32,
-// the fold of the elder siblings at that level. One warp fetches each level. The grouping is fixed by the tile's number,
-// so floats give the same bits on every run, and no tile waits for another's prefix, so there is no chain.
+// Tiles post their totals to a tree with 32 children a node. A tile's prefix is, for each digit of its number in base
+// 32, the fold of the elder siblings at that level. One warp fetches each level. The grouping is fixed by the tile's
+// number, so floats give the same bits on every run, and no tile waits for another's prefix, so there is no chain.
 #pragma once
 
 #include "kiln/device/mailbox.cuh"
@@ -33,8 +33,8 @@ class LookBack {
 
   KILN_INLINE Count tile() const { return tile_; }
 
-  // The first `holders` threads, at least one, each bring a total. For each of those, appends to `prefix` all the totals
-  // before its own, in this tile and the earlier ones. The whole block calls it, once.
+  // The first `holders` threads, at least one, each bring a total. For each of those, appends to `prefix` all the
+  // totals before its own, in this tile and the earlier ones. The whole block calls it, once.
   template <class Op>
   KILN_INLINE void scan(const T& total, int holders, Partial<T>& prefix, const Op& op) {
     const int lanes = clamp(holders - 32 * warp(), 0, 32);

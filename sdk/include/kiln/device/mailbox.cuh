@@ -7,8 +7,8 @@
 
 namespace kiln {
 
-// A value that one block posts, once, and others wait for. It starts zeroed. Every word carries its own flag, so neither
-// side needs a fence.
+// A value that one block posts, once, and others wait for. It starts zeroed. Every word carries its own flag, so
+// neither side needs a fence.
 template <class T>
 class Mailbox {
  public:

@@ -29,14 +29,16 @@ KILN_INLINE void finish_copies() {
 #endif
 }
 
-// Calls `move(to_word, from_word)` across `count` items: on 16-byte words where both ends allow, and then on the items' own.
+// Calls `move(to_word, from_word)` across `count` items: on 16-byte words where both ends allow, and then on the items'
+// own.
 template <int Threads, class T, class Move>
 KILN_INLINE void for_words(T* to, const T* from, int count, int rank, Move move) {
   using W = Word<widest(alignof(T))>;
   const bool aligned = (reinterpret_cast<unsigned long>(to) | reinterpret_cast<unsigned long>(from)) % 16 == 0;
   const int wide = aligned ? count * unsigned(sizeof(T)) / 16 : 0;
 #pragma unroll 4
-  for (int w = rank; w < wide; w += Threads) move(reinterpret_cast<Word16*>(to) + w, reinterpret_cast<const Word16*>(from) + w);
+  for (int w = rank; w < wide; w += Threads)
+    move(reinterpret_cast<Word16*>(to) + w, reinterpret_cast<const Word16*>(from) + w);
   if constexpr (sizeof(W) < 16) {
 #pragma unroll 4
     for (int w = wide * (16 / sizeof(W)) + rank; w < count * int(sizeof(T) / sizeof(W)); w += Threads) {
@@ -64,11 +66,16 @@ KILN_INLINE void in_batches(int i, int end, Load load, Store store) {
 
 // How many loads of T a thread keeps in flight.
 template <class T>
-constexpr int kInFlight = sizeof(T) <= 8 ? 8 : sizeof(T) <= 32 ? 4 : sizeof(T) <= 64 ? 2 : 1;
+constexpr int kInFlight = sizeof(T) <= 8    ? 8
+                          : sizeof(T) <= 32 ? 4
+                          : sizeof(T) <= 64 ? 2
+                                            : 1;
 
-// Starts loading items [first, first + count). `Threads` threads share the work, and `rank` is this one's place among them.
+// Starts loading items [first, first + count). `Threads` threads share the work, and `rank` is this one's place among
+// them.
 template <int Threads, class In>
-KILN_INLINE void start_tile_load(typename In::Item* tile, const In& in, Count first, int count, int rank = threadIdx.x) {
+KILN_INLINE void start_tile_load(typename In::Item* tile, const In& in, Count first, int count,
+                                 int rank = threadIdx.x) {
   using Pack = typename In::Pack;
   if (in.contiguous()) {
     for_words<Threads>(tile, in.address(first), count, rank, [](auto* to, const auto* from) { start_copy(to, from); });
@@ -79,7 +86,8 @@ KILN_INLINE void start_tile_load(typename In::Item* tile, const In& in, Count fi
       rank, packs, [&](int p) { return in.load_pack(first + p * In::pack); },
       [&](int p, const Pack& pack) { copy_words(reinterpret_cast<Pack*>(tile) + p, &pack); });
   in_batches<Threads, kInFlight<typename In::Item>>(
-      packs * In::pack + rank, count, [&](int i) { return in[first + i]; }, [&](int i, const auto& item) { tile[i] = item; });
+      packs * In::pack + rank, count, [&](int i) { return in[first + i]; },
+      [&](int i, const auto& item) { tile[i] = item; });
 }
 
 // Ends with a barrier.
@@ -106,7 +114,7 @@ KILN_INLINE void store_tile(const Out& out, Count first, const typename Out::Ite
     copy_words(&pack, reinterpret_cast<const Pack*>(tile) + p);
     out.store_pack(first + p * Out::pack, pack);
   }
-#pragma unroll unroll_if_small<typename Out::Item>(2)
+#pragma unroll unroll_if_small(sizeof(typename Out::Item), 2)
   for (int i = packs * Out::pack + threadIdx.x; i < count; i += Threads) out.store(first + i, tile[i]);
 }
 

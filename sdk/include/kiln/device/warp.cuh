@@ -11,10 +11,7 @@ namespace kiln {
 constexpr unsigned kAllLanes = 0xffffffff;
 
 // Unrolling is for items that fit in registers. For others it only slows the link.
-template <class T>
-constexpr int unroll_if_small(int count) {
-  return sizeof(T) <= 64 ? count : 1;
-}
+constexpr int unroll_if_small(int item_size, int count) { return item_size <= 64 ? count : 1; }
 
 // A fold that may still be empty, since no identity is known.
 template <class T>
@@ -62,7 +59,7 @@ KILN_INLINE T from_lane(const T& item, int source) {
 // Gives lane 0 the fold of the items of the first `lanes` lanes, which are at most `Most`.
 template <int Most = 32, class T, class Op>
 KILN_INLINE T warp_fold(T item, int lanes, const Op& op) {
-#pragma unroll unroll_if_small<T>(5)
+#pragma unroll unroll_if_small(sizeof(T), 5)
   for (int distance = 1; distance < Most; distance *= 2) {
     const T above = from_lane_above(item, distance);
     if (lane() + distance < lanes) item = op(item, above);
@@ -73,7 +70,7 @@ KILN_INLINE T warp_fold(T item, int lanes, const Op& op) {
 // The inclusive scan of the items of the first `lanes` lanes, which are at most `Most`.
 template <int Most = 32, class T, class Op>
 KILN_INLINE T warp_scan(T item, int lanes, const Op& op) {
-#pragma unroll unroll_if_small<T>(5)
+#pragma unroll unroll_if_small(sizeof(T), 5)
   for (int distance = 1; distance < Most; distance *= 2) {
     const T below = from_lane_below(item, distance);
     if (lane() >= distance && lane() < lanes) item = op(below, item);

@@ -54,7 +54,9 @@ class Recipe : public Shapes {
   // The file that defines `void run(...)`, which takes every parameter in order.
   void host_source(const char* name) { ServiceFailure::check(services_.recipe_host_source(recipe_, name)); }
   // Defines kiln::constant::NAME. Each set of values is compiled apart.
-  void constant(const char* name, Count value) { ServiceFailure::check(services_.recipe_constant(recipe_, name, value)); }
+  void constant(const char* name, Count value) {
+    ServiceFailure::check(services_.recipe_constant(recipe_, name, value));
+  }
   void file(const char* name, std::string_view text) {
     ServiceFailure::check(services_.recipe_file(recipe_, name, text.data(), text.size()));
   }

@@ -39,12 +39,14 @@ struct Exported<Algorithm, void (Algorithm::*)(Queue&, Parameters...) const> {
       parameter.argument = argument;
       return parameter;
     };
-    [&]<std::size_t... I>(std::index_sequence<I...>) { call(decode(Parameters{}, arguments[I])...); }
-    (std::index_sequence_for<Parameters...>{});
+    [&]<std::size_t... I>(std::index_sequence<I...>) {
+      call(decode(Parameters{}, arguments[I])...);
+    }(std::index_sequence_for<Parameters...>{});
   }
 
   static std::size_t run(const void* instance, Queue queue, const kiln_argument* arguments) {
-    with_parameters(arguments, [&](Parameters... each) { static_cast<const Algorithm*>(instance)->run(queue, each...); });
+    with_parameters(arguments,
+                    [&](Parameters... each) { static_cast<const Algorithm*>(instance)->run(queue, each...); });
     return queue.scratch_used();
   }
 
@@ -55,7 +57,8 @@ struct Exported<Algorithm, void (Algorithm::*)(Queue&, Parameters...) const> {
     });
   }
 
-  static kiln_status create(const kiln_services* services, const kiln_request* request, kiln_module* handle, void** instance) {
+  static kiln_status create(const kiln_services* services, const kiln_request* request, kiln_module* handle,
+                            void** instance) {
     return guard(services, [&] {
       Module module({*services, *request, table}, handle);
       *instance = new Algorithm(module);
@@ -82,8 +85,9 @@ struct Exported<Algorithm, void (Algorithm::*)(Queue&, Parameters...) const> {
     });
   }
 
-  static constexpr kiln_algorithm entry{sizeof(kiln_algorithm), Algorithm::name, table.data(), table.size(), describe, create,
-                                        scratch_size, launch, destroy, check};
+  static constexpr kiln_algorithm entry{
+      sizeof(kiln_algorithm), Algorithm::name, table.data(), table.size(), describe, create,
+      scratch_size,           launch,          destroy,      check};
 };
 
 template <class... Algorithms>

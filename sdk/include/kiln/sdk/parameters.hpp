@@ -102,13 +102,15 @@ template <Name N>
 using Flag = IntegerParameter<N, KILN_ROLE_FLAG>;
 
 template <class T>
-requires std::is_arithmetic_v<T>
+  requires std::is_arithmetic_v<T>
 struct AsNumber {
   static constexpr void apply(kiln_parameter& row) {
     constexpr std::array<std::array<const char*, 4>, 3> kNames{{{"uint8", "uint16", "uint32", "uint64"},
                                                                 {"int8", "int16", "int32", "int64"},
                                                                 {nullptr, nullptr, "float32", "float64"}}};
-    row.type = std::is_same_v<T, bool> ? "bool" : kNames[std::is_signed_v<T> + std::is_floating_point_v<T>][std::countr_zero(sizeof(T))];
+    row.type = std::is_same_v<T, bool>
+                   ? "bool"
+                   : kNames[std::is_signed_v<T> + std::is_floating_point_v<T>][std::countr_zero(sizeof(T))];
   }
 };
 

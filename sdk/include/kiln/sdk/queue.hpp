@@ -67,7 +67,8 @@ class Queue {
   void enqueue(const Kernel& kernel, Count blocks, std::uint32_t flags, const Args&... args) {
     if (queue_ == nullptr) return;
     const std::array<kiln_argument, sizeof...(Args)> arguments{argument(args)...};
-    ServiceFailure::check(services_.queue_launch(queue_, kernel.get(), blocks, flags, arguments.data(), arguments.size()));
+    ServiceFailure::check(
+        services_.queue_launch(queue_, kernel.get(), blocks, flags, arguments.data(), arguments.size()));
   }
 
   const kiln_services& services_;

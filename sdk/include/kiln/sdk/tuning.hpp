@@ -12,8 +12,8 @@ constexpr Count divide_up(Count a, Count b) { return (a + b - 1) / b; }
 // bank conflicts in shared memory.
 constexpr int odd_up_to(Count limit) { return static_cast<int>(limit < 1 ? 0 : (limit - 1) | 1); }
 
-// Bytes of shared memory for each of `blocks` blocks on one multiprocessor, leaving 2 KiB for their static variables and
-// the system's own.
+// Bytes of shared memory for each of `blocks` blocks on one multiprocessor, leaving 2 KiB for their static variables
+// and the system's own.
 inline int shared_per_block(const Shapes& shapes, int blocks) { return shapes.shared_limit() / blocks - 2048; }
 
 // How many packs in a row each lane takes in kiln::fold_range: a 32-byte sector, and at least two items.
@@ -27,7 +27,8 @@ inline int packs_per_lane(const kiln_shape& items) {
 struct Tiling {
   Tiling(Count n, Count unit, int most_runs, Count resident_blocks) {
     const Count units = divide_up(n, unit);
-    runs = static_cast<int>(std::min<Count>((units <= most_runs ? units : divide_up(units, resident_blocks)) | 1, most_runs));
+    runs = static_cast<int>(
+        std::min<Count>((units <= most_runs ? units : divide_up(units, resident_blocks)) | 1, most_runs));
     tiles = divide_up(units, runs);
     most_tiles = tiles <= 1 ? tiles : std::max(tiles, std::min(units, resident_blocks));
   }
