@@ -1,4 +1,4 @@
 foreach(example first wordcount)
   add_executable(${example} ${example}.cpp)
-  target_link_libraries(${example} PRIVATE kiln::algorithms)
+  target_link_libraries(${example} PRIVATE kiln::kiln)
 endforeach()

@@ -1,15 +1,20 @@
 # Each folder here is a plugin. libkiln finds them in kiln/plugins beside itself.
-set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/kiln/plugins")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "$<TARGET_FILE_DIR:kiln>/kiln/plugins")
 
-# A host links kiln::algorithms for the plugins' typed calls, such as kiln/reduce.hpp.
-add_library(kiln_algorithms INTERFACE)
-add_library(kiln::algorithms ALIAS kiln_algorithms)
-target_link_libraries(kiln_algorithms INTERFACE kiln::kiln)
+# A parent project may well have targets named `scan` or `select`.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  set(KILN_PLUGIN_TARGET_PREFIX kiln_)
+endif()
 
-file(GLOB plugin_lists CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */CMakeLists.txt)
+add_library(kiln::algorithms ALIAS kiln)
+
+# A host that links kiln::kiln gets the plugins built, and their typed calls, such as kiln/reduce.hpp.
+file(GLOB plugin_lists CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(plugin_list IN LISTS plugin_lists)
-  cmake_path(GET plugin_list PARENT_PATH plugin)
-  add_subdirectory(${plugin})
-  add_dependencies(kiln_algorithms ${plugin})
-  target_include_directories(kiln_algorithms INTERFACE "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/${plugin}/include>")
+  cmake_path(GET plugin_list PARENT_PATH folder)
+  add_subdirectory("${folder}")
+  get_directory_property(plugin DIRECTORY "${folder}" BUILDSYSTEM_TARGETS)
+  add_dependencies(kiln ${plugin})
+  target_include_directories(kiln INTERFACE "$<BUILD_INTERFACE:${folder}/include>")
+  set_property(GLOBAL APPEND PROPERTY KILN_PLUGINS ${plugin})
 endforeach()
