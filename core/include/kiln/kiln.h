@@ -8,6 +8,7 @@
 #ifndef KILN_KILN_H
 #define KILN_KILN_H
 
+#include "kiln/c/cache.h"
 #include "kiln/c/call.h"
 #include "kiln/c/iterator.h"
 #include "kiln/c/memory.h"

@@ -13,8 +13,7 @@ Cache::~Cache() = default;
 Bytes Cache::get(const Key& key, const std::string& toolchain, const std::function<std::string()>& build) {
   const Hash hash = key.hash();
   return memory_.get(hash, [&] {
-    std::optional<std::string> payload;
-    with_store([&](const Store& store) { payload = store.find(hash, toolchain); });
+    std::optional<std::string> payload = find(key, toolchain);
     if (payload) {
       if (key.kind == Key::Kind::program) ++hits_;
       log_.info("{} {} {} for {}: from the cache", key.algorithm, key.kind_name(), hash.tag(), key.target);
@@ -25,10 +24,21 @@ Bytes Cache::get(const Key& key, const std::string& toolchain, const std::functi
       ++builds_.at(static_cast<std::size_t>(key.kind));
       log_.info("{} {} {} for {}: built in {} ms", key.algorithm, key.kind_name(), hash.tag(), key.target,
                 cost.count() / 1000);
-      with_store([&](const Store& store) { store.put(key, toolchain, *payload, cost); });
+      put(key, toolchain, *payload, cost);
     }
     return std::make_shared<const std::string>(std::move(*payload));
   });
+}
+
+std::optional<std::string> Cache::find(const Key& key, const std::string& toolchain) {
+  std::optional<std::string> payload;
+  with_store([&](const Store& store) { payload = store.find(key.hash(), toolchain); });
+  return payload;
+}
+
+void Cache::put(const Key& key, const std::string& toolchain, std::string_view payload,
+                std::chrono::microseconds cost) {
+  with_store([&](const Store& store) { store.put(key, toolchain, payload, cost); });
 }
 
 kiln_counters Cache::counters() const { return {sizeof(kiln_counters), builds_[0], builds_[1], builds_[2], hits_}; }

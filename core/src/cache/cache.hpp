@@ -23,6 +23,10 @@ class Cache {
   // `toolchain` identifies what `build` would use. It is empty if none is installed, and then any entry will do.
   Bytes get(const Key& key, const std::string& toolchain, const std::function<std::string()>& build);
 
+  // The disk alone.
+  std::optional<std::string> find(const Key& key, const std::string& toolchain);
+  void put(const Key& key, const std::string& toolchain, std::string_view payload, std::chrono::microseconds cost);
+
   kiln_counters counters() const;
 
  private:

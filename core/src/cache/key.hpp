@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <utility>
 #include <vector>
@@ -11,7 +12,7 @@ namespace kiln::core {
 // What a build is stored under: everything that affects its result, as labelled parts that a person can read. The
 // toolchain is recorded beside it instead, so that a machine without one can use the entry.
 struct Key {
-  enum class Kind { kernel, operand, program };
+  enum class Kind { kernel, operand, program, blob };
 
   void add(std::string label, std::string value) { parts.emplace_back(std::move(label), std::move(value)); }
 
@@ -22,7 +23,7 @@ struct Key {
   }
 
   const char* kind_name() const {
-    return kind == Kind::kernel ? "kernel" : kind == Kind::operand ? "operand" : "program";
+    return std::array{"kernel", "operand", "program", "blob"}.at(static_cast<std::size_t>(kind));
   }
 
   Kind kind;
