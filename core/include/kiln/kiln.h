@@ -13,6 +13,7 @@
 #include "kiln/c/iterator.h"
 #include "kiln/c/memory.h"
 #include "kiln/c/operator.h"
+#include "kiln/c/plugins.h"
 #include "kiln/c/runtime.h"
 #include "kiln/c/status.h"
 #include "kiln/c/type.h"

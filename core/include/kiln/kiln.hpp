@@ -6,5 +6,6 @@
 #include "kiln/cpp/call.hpp"
 #include "kiln/cpp/iterator.hpp"
 #include "kiln/cpp/operator.hpp"
+#include "kiln/cpp/plugins.hpp"
 #include "kiln/cpp/runtime.hpp"
 #include "kiln/cpp/type.hpp"

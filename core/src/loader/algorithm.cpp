@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <utility>
 
 #include "base/sized.hpp"
 #include "descriptors/tokens.hpp"
@@ -38,7 +39,7 @@ Algorithm::Algorithm(const kiln_algorithm& declared, std::string plugin_version,
   for (std::size_t i = 0; i < entry.parameter_count; ++i) {
     parameters.push_back(
         read_sized(required(reinterpret_cast<const kiln_parameter*>(next), "the table"), "a parameter"));
-    next += parameters.back().size;
+    next += std::exchange(parameters.back().size, sizeof(kiln_parameter));
     check_identifier(&required(parameters.back().name, "a parameter's name"), "a parameter's name");
   }
   for (const kiln_parameter& parameter : parameters) {
@@ -56,6 +57,7 @@ int Algorithm::find(const char* parameter) const {
 void Algorithm::check_parameter(const kiln_parameter& parameter) const {
   if (&parameters[find(parameter.name)] != &parameter) fail(KILN_ERROR_PLUGIN, "the name is used twice");
   if (static_cast<unsigned>(parameter.role) > KILN_ROLE_FLAG) fail(KILN_ERROR_PLUGIN, "unknown role");
+  if (parameter.traits >= 2 * KILN_PARAMETER_ORDERING) fail(KILN_ERROR_PLUGIN, "unknown trait");
   if (parameter.role == KILN_ROLE_POINTER && (parameter.type == nullptr || !find_type(parameter.type))) {
     fail(KILN_ERROR_PLUGIN, "a POINTER needs a scalar type");
   }
@@ -82,6 +84,18 @@ void Algorithm::check_type_name(const char* type) const {
     }
     current = (parameters[index].traits & KILN_PARAMETER_FOLD) != 0 ? nullptr : parameters[index].type;
   }
+}
+
+void Algorithm::destroy(void* instance) const noexcept {
+  try {
+    entry.destroy(instance);
+  } catch (...) {  // Releasing a plan cannot fail, so there is nobody to tell.
+  }
+}
+
+void Algorithm::throw_escaped() const {
+  record_exception();
+  throw_recorded(KILN_ERROR_PLUGIN);
 }
 
 void Algorithm::throw_recorded(kiln_status status) const {

@@ -20,10 +20,19 @@ class Algorithm {
   // The index of a parameter, or kNone. `parameter` may be null.
   int find(const char* parameter) const;
 
-  // Throws the error that one of the plugin's functions recorded.
-  void check(kiln_status status) const {
+  // Calls one of the plugin's functions, and throws the error that it recorded or let escape.
+  template <class Function, class... Args>
+  void call(Function kiln_algorithm::*function, Args... args) const {
+    kiln_status status = KILN_OK;
+    try {
+      status = (entry.*function)(args...);
+    } catch (...) {
+      throw_escaped();
+    }
     if (status != KILN_OK) throw_recorded(status);
   }
+
+  void destroy(void* instance) const noexcept;
 
   kiln_algorithm entry;
   std::string name;
@@ -34,6 +43,7 @@ class Algorithm {
  private:
   void check_parameter(const kiln_parameter& parameter) const;
   void check_type_name(const char* type) const;
+  [[noreturn]] void throw_escaped() const;
   [[noreturn]] void throw_recorded(kiln_status status) const;
 
   std::shared_ptr<const void> library_;

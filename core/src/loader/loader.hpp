@@ -1,28 +1,44 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 #include <shared_mutex>
+#include <span>
 
-#include "loader/algorithm.hpp"
+#include "loader/plugin.hpp"
+#include "loader/search_path.hpp"
 
 namespace kiln::core {
 
 // Finds plugins and loads each when it is first wanted. Safe for any number of threads.
+//
+// The first file on the path that is called NAME.so has the algorithm NAME to itself, unless one that was loaded by
+// hand took the name earlier. So that file alone need be opened, and what else was opened before makes no difference.
 class Loader {
  public:
-  // Searches these folders and files, and then the folder kiln/plugins beside libkiln.
-  explicit Loader(std::vector<std::filesystem::path> search_path);
+  explicit Loader(std::vector<std::filesystem::path> search_path) : search_path_(std::move(search_path)) {}
 
   // The reference lives as long as the loader.
   const std::shared_ptr<const Algorithm>& find(std::string_view name);
+
   void load(const std::filesystem::path& file);
+  void search_first(const std::filesystem::path& entry);
+  std::vector<Plugin> load_all();
 
  private:
-  void load_locked(const std::filesystem::path& file);
-  std::vector<std::filesystem::path> candidates() const;
+  using Files = std::span<const std::filesystem::path>;
 
-  std::vector<std::filesystem::path> search_path_;
-  std::shared_mutex mutex_;
+  const std::shared_ptr<const Algorithm>* known(std::string_view name);
+
+  // These need `loading_`. `rivals` are the files whose names reserve an algorithm.
+  const Plugin& admit(const std::filesystem::path& file, Files rivals);
+  Plugin try_admit(const std::filesystem::path& file, Files rivals);
+
+  std::mutex loading_;  // for the next two. Calls of algorithms that are loaded never wait for it.
+  SearchPath search_path_;
+  std::vector<Plugin> plugins_;
+
+  std::shared_mutex mutex_;  // Writers hold `loading_` too.
   std::map<std::string, std::shared_ptr<const Algorithm>, std::less<>> algorithms_;
 };
 

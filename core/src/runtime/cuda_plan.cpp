@@ -32,11 +32,11 @@ class CudaPlan final : public kiln_plan {
  public:
   CudaPlan(const Request& request, cuda::Device& device, const std::string& cubin)
       : kiln_plan(request), module_(device, cubin, static_cast<int>(request.get()->arch)) {
-    algorithm->check(algorithm->entry.create(&kServices, request.get(), &module_, &instance_));
+    algorithm->call(&kiln_algorithm::create, &kServices, request.get(), &module_, &instance_);
   }
   CudaPlan(const CudaPlan&) = delete;
   CudaPlan& operator=(const CudaPlan&) = delete;
-  ~CudaPlan() override { algorithm->entry.destroy(instance_); }
+  ~CudaPlan() override { algorithm->destroy(instance_); }
 
   std::size_t scratch_size(Arguments arguments) const override {
     Frame frame;
@@ -71,14 +71,14 @@ class CudaPlan final : public kiln_plan {
 
   std::size_t needed(const Frame& frame) const {
     std::size_t bytes = 0;
-    algorithm->check(algorithm->entry.scratch_size(&kServices, instance_, frame.arguments.data(), &bytes));
+    algorithm->call(&kiln_algorithm::scratch_size, &kServices, instance_, frame.arguments.data(), &bytes);
     return bytes;
   }
 
   void enqueue(const Frame& frame, CUdeviceptr scratch, CUstream stream) const {
     kiln_queue queue{module_, stream};
-    algorithm->check(algorithm->entry.launch(&kServices, instance_, frame.arguments.data(),
-                                             reinterpret_cast<void*>(scratch), &queue));
+    algorithm->call(&kiln_algorithm::launch, &kServices, instance_, frame.arguments.data(),
+                    reinterpret_cast<void*>(scratch), &queue);
   }
 
   // A graph refers to the kernels, and a one-shot caller holds no plan. So a plan that is captured is never freed.

@@ -4,8 +4,8 @@
 
 void kiln_plan::prepare_to_measure(Arguments arguments, Frame& frame) const {
   signature_.fill(arguments, frame);
-  const auto check = algorithm->entry.check;
-  if (check != nullptr) algorithm->check(check(&kiln::core::kServices, frame.arguments.data()));
+  if (algorithm->entry.check == nullptr) return;
+  algorithm->call(&kiln_algorithm::check, &kiln::core::kServices, frame.arguments.data());
 }
 
 void kiln_plan::prepare_to_launch(Arguments arguments, Frame& frame) const {

@@ -14,7 +14,7 @@ Request::Request(std::shared_ptr<const Algorithm> wanted, Arguments arguments, i
 
 kiln_recipe Request::describe() const {
   kiln_recipe recipe;
-  algorithm->check(algorithm->entry.describe(&kServices, &request_, &recipe));
+  algorithm->call(&kiln_algorithm::describe, &kServices, &request_, &recipe);
   if (request_.arch == 0 && recipe.host_source.empty()) {
     fail(KILN_ERROR_UNSUPPORTED, "its plugin has no variant for the host target");
   }
