@@ -1,4 +1,5 @@
 #include "api/handles.hpp"
+#include "base/sized.hpp"
 #include "runtime/runtime.hpp"
 
 using namespace kiln::core;
@@ -37,6 +38,22 @@ kiln_status kiln_precompile(kiln_runtime* runtime, kiln_target target, const cha
   return guarded([&] {
     call(algorithm, args, arg_count,
          [&](Arguments arguments) { required(runtime, "runtime").precompile(target, algorithm, arguments); });
+  });
+}
+
+kiln_status kiln_infer_types(kiln_runtime* runtime, const char* algorithm, const kiln_arg* args, size_t arg_count,
+                             size_t parameter, kiln_parameter_types* types) {
+  return guarded([&] {
+    call(algorithm, args, arg_count, [&](Arguments arguments) {
+      const Operands operands(*required(runtime, "runtime").loader.find(algorithm), arguments);
+      if (parameter >= operands.all().size()) fail(KILN_ERROR_ARGUMENT, "it has no parameter number {}", parameter);
+      const Operand& operand = operands.all()[parameter];
+      kiln_parameter_types found{0, operand.item.get(), {}, operand.use.updates ? 1 : 0};
+      std::ranges::transform(operand.use.arguments, found.arguments, &TypeRef::get);
+      write_sized(types, found, "types");
+      retain(found.type);
+      std::ranges::for_each(found.arguments, retain);
+    });
   });
 }
 

@@ -19,6 +19,25 @@ void on_device(kiln_target target, kiln_stream stream, const char* action, Call&
   device.driver.check(call(device.driver, static_cast<CUstream>(stream)), action);
 }
 
+CUresult wait_for(const cuda::Driver& driver, CUstream stream, CUstream other) {
+  const auto captured = [&](CUstream which) {
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    driver.cuStreamIsCapturing(which, &status);
+    return status != CU_STREAM_CAPTURE_STATUS_NONE;
+  };
+  // A blocking stream follows the legacy stream by itself, and an event there would hold up all other such streams.
+  unsigned flags = CU_STREAM_NON_BLOCKING;
+  if (other == nullptr || other == CU_STREAM_LEGACY) driver.cuStreamGetFlags(stream, &flags);
+  if (flags == CU_STREAM_DEFAULT || captured(stream) || captured(other)) return CUDA_SUCCESS;
+
+  CUevent event = nullptr;
+  driver.check(driver.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING), "create an event");
+  CUresult result = driver.cuEventRecord(event, other);
+  if (result == CUDA_SUCCESS) result = driver.cuStreamWaitEvent(stream, event, 0);
+  driver.cuEventDestroy(event);
+  return result;
+}
+
 }  // namespace
 
 kiln_status kiln_device(int32_t device, kiln_device_info* info) {
@@ -72,5 +91,23 @@ kiln_status kiln_synchronize(kiln_target target, kiln_stream stream) {
     if (target.kind == KILN_TARGET_HOST) return;
     on_device(target, stream, "wait for the stream",
               [](const cuda::Driver& driver, CUstream on) { return driver.cuStreamSynchronize(on); });
+  });
+}
+
+kiln_status kiln_stream_wait(kiln_target target, kiln_stream stream, kiln_stream other) {
+  return guarded([&] {
+    if (target.kind == KILN_TARGET_HOST) return;
+    on_device(target, stream, "order two streams", [&](const cuda::Driver& driver, CUstream on) {
+      return wait_for(driver, on, static_cast<CUstream>(other));
+    });
+  });
+}
+
+kiln_status kiln_device_of(const void* memory, int32_t* device) {
+  return guarded([&] {
+    const cuda::Driver& driver = cuda::Driver::get();
+    driver.check(driver.cuPointerGetAttribute(&required(device, "device"), CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                                              cuda::device_address(memory)),
+                 "find the GPU that holds the memory");
   });
 }

@@ -34,6 +34,12 @@ struct Driver {
   KILN_IMPORT(cuStreamGetCtx);
   KILN_IMPORT(cuStreamIsCapturing);
   KILN_IMPORT(cuStreamSynchronize);
+  KILN_IMPORT(cuStreamGetFlags);
+  KILN_IMPORT(cuStreamWaitEvent);
+  KILN_IMPORT(cuEventCreate);
+  KILN_IMPORT(cuEventRecord);
+  KILN_IMPORT(cuEventDestroy);
+  KILN_IMPORT(cuPointerGetAttribute);
   KILN_IMPORT(cuThreadExchangeStreamCaptureMode);
   KILN_IMPORT(cuLibraryLoadData);
   KILN_IMPORT(cuLibraryUnload);

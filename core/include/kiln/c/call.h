@@ -77,6 +77,19 @@ KILN_API kiln_status kiln_build(kiln_runtime* runtime, kiln_target target, const
 KILN_API kiln_status kiln_precompile(kiln_runtime* runtime, kiln_target target, const char* algorithm,
                                      const kiln_arg* args, size_t arg_count);
 
+/* The types that a call settles on for one parameter. Release each. */
+typedef struct kiln_parameter_types {
+  size_t size;           /* set to sizeof(kiln_parameter_types) before the call */
+  const kiln_type* type; /* what items and values are converted to, or what an operator returns; NULL for nothing */
+  const kiln_type* arguments[KILN_MAX_ARITY + 2]; /* an operator's, and then NULLs */
+  int updates;                                    /* whether the operator may change its first argument */
+} kiln_parameter_types;
+
+/* For hosts that compile operators themselves, and so need the types first. It builds nothing, and any expression of
+ * the same declared type can stand in for an operator that is yet to be made. */
+KILN_API kiln_status kiln_infer_types(kiln_runtime* runtime, const char* algorithm, const kiln_arg* args,
+                                      size_t arg_count, size_t parameter, kiln_parameter_types* types);
+
 /* The scratch that a launch with these arguments needs. It may be 0. */
 KILN_API kiln_status kiln_plan_scratch_size(const kiln_plan* plan, const kiln_arg* args, size_t arg_count,
                                             size_t* bytes);

@@ -13,4 +13,11 @@ KILN_API kiln_status kiln_copy(kiln_target target, void* to, const void* from, s
 
 KILN_API kiln_status kiln_synchronize(kiln_target target, kiln_stream stream);
 
+/* Makes later work on `stream` wait for the work already on `other`, without blocking the host. It does nothing while
+ * either stream is being captured into a graph. */
+KILN_API kiln_status kiln_stream_wait(kiln_target target, kiln_stream stream, kiln_stream other);
+
+/* The ordinal of the GPU that `memory` belongs to. */
+KILN_API kiln_status kiln_device_of(const void* memory, int32_t* device);
+
 #endif
