@@ -13,10 +13,12 @@ install(TARGETS kiln kiln_headers kiln_sdk EXPORT KilnTargets
         INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(TARGETS ${plugins} LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/kiln/plugins" COMPONENT runtime)
 
-if(TARGET kiln_cli)
+if(KILN_BUILD_TOOLS)
   file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
   set_target_properties(kiln_cli PROPERTIES EXPORT_NAME cli INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
   install(TARGETS kiln_cli EXPORT KilnTargets RUNTIME COMPONENT runtime)
+  install(TARGETS kiln_conformance EXPORT KilnTargets ARCHIVE COMPONENT development)
+  install(DIRECTORY sdk/conformance/include/kiln TYPE INCLUDE COMPONENT development)
 endif()
 
 file(GLOB plugin_headers plugins/*/include/kiln)

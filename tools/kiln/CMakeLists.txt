@@ -4,6 +4,7 @@ find_package(nlohmann_json REQUIRED)
 # Whatever loads a plugin or builds goes through libkiln. kiln_core is here for the cache's store and the settings.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(kiln_cli ${sources})
+add_executable(kiln::cli ALIAS kiln_cli)
 set_target_properties(kiln_cli PROPERTIES OUTPUT_NAME kiln)
-target_link_libraries(kiln_cli PRIVATE kiln::kiln kiln_core CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(kiln_cli PRIVATE kiln::kiln kiln::conformance kiln_core CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_options(kiln_cli PRIVATE "$<$<NOT:$<CONFIG:Debug>>:-O1>")

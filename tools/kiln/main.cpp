@@ -11,6 +11,7 @@ int main(int argc, char** argv) try {
   app.set_version_flag("--version", std::string("kiln ") + kiln_version());
   app.require_subcommand(1);
   add_cache_verbs(app);
+  add_plugin_verbs(app);
 
   int status = 0;
   try {

@@ -10,5 +10,6 @@ constexpr int kFailed = 1;
 constexpr int kMisused = 2;
 
 void add_cache_verbs(CLI::App& app);
+void add_plugin_verbs(CLI::App& app);
 
 }  // namespace kiln::cli

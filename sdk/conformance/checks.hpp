@@ -1,0 +1,25 @@
+// The checks. Each returns if it passes, throws Skip if it cannot run, and otherwise throws what is wrong.
+#pragma once
+
+#include <stdexcept>
+
+#include "form.hpp"
+
+namespace kiln::conformance {
+
+struct Skip : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Of a file that the loader has accepted.
+void check_exports(const std::string& file);
+void check_recipe(const std::string& file, std::size_t algorithm, const std::vector<int>& architectures);
+
+// Each of these also fails if a call changes an input, or writes outside an array or its scratch.
+void check_host_variant(const Executor& host, const Form& form);
+void check_empty_input(const Executor& gpu, const Form& form);
+void check_dirty_scratch(const Executor& gpu, const Form& form);
+void check_graph_replay(const Executor& gpu, const Form& form);
+void check_agreement(const Executor& gpu, const Executor& host, const Form& form);
+
+}  // namespace kiln::conformance
