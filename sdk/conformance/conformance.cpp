@@ -2,6 +2,7 @@
 #include "kiln/conformance.hpp"
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 
 #include "checks.hpp"
@@ -68,7 +69,7 @@ class Bench {
   }
   void compile(const Form& form, int arch) const {
     const Executor on = runtime.on({KILN_TARGET_CUDA, KILN_CURRENT_DEVICE, arch});
-    on.precompile(form.algorithm, empty(form).args());
+    skip_on(KILN_ERROR_UNSUPPORTED, "", [&] { on.precompile(form.algorithm, empty(form).args()); });
   }
 
   // Lets the plugin refuse the form. Its `check` runs only in a plan, so with neither target only `describe` is asked.
@@ -77,15 +78,15 @@ class Bench {
       const Sample sample(on, form, 1000);
       on.build(form.algorithm, sample.args()).scratch_size(sample.args());
     };
-    try {
-      return measure(host(form));
-    } catch (const Skip&) {
+    const std::array<std::function<void()>, 3> ways{
+        [&] { measure(host(form)); }, [&] { measure(gpu()); },
+        [&] { skip_on(KILN_ERROR_COMPILE, "", [&] { compile(form, arch); }); }};
+    for (const auto& way : ways) {
+      try {
+        return way();
+      } catch (const Skip&) {  // A later check reports it.
+      }
     }
-    try {
-      return measure(gpu());
-    } catch (const Skip&) {
-    }
-    compile(form, arch);
   }
 
   const Runtime runtime{{"KILN_PLUGIN_PATH", ""}};

@@ -40,8 +40,9 @@ void check_exports(const std::string& file) {
   std::vector<std::string> extra = exported_symbols(file);
   if (std::erase(extra, "kiln_plugin_entry") == 0) throw std::runtime_error("kiln_plugin_entry is not in its table");
   if (extra.empty()) return;
-  throw std::runtime_error("it exports " + extra.front() + " and " + std::to_string(extra.size() - 1) +
-                           " other symbols besides its entry; link it as kiln_add_plugin() does");
+  const std::string more = extra.size() > 1 ? " and " + std::to_string(extra.size() - 1) + " more" : "";
+  throw std::runtime_error("it exports " + extra.front() + more +
+                           " besides its entry; link it as kiln_add_plugin() does");
 }
 
 }  // namespace kiln::conformance

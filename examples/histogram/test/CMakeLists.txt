@@ -1,0 +1,6 @@
+find_package(Catch2 REQUIRED)
+add_executable(histogram_test test.cpp)
+target_link_libraries(histogram_test PRIVATE kiln::conformance Catch2::Catch2WithMain)
+target_compile_definitions(histogram_test PRIVATE PLUGIN="$<TARGET_FILE:histogram>")
+add_dependencies(histogram_test histogram)
+add_test(NAME histogram COMMAND histogram_test)

@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Builds a host and a plugin in a project that takes Kiln from a git URL, and has none of the tools' dependencies.
+source "$(dirname "$0")/../support/checks.sh"
+rm -rf "$WORK/subproject"
+mkdir -p "$WORK"/subproject/{origin,parent}
+cd "$WORK/subproject"
+
+cp -r "$KILN_SOURCE"/{CMakeLists.txt,core,sdk,plugins} origin
+git -C origin init --quiet --initial-branch=main
+git -C origin add .
+git -C origin -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit --quiet -m Kiln
+cp "$KILN_SOURCE"/{tests/install/subproject/CMakeLists.txt,examples/cpp_host/host.cpp,examples/histogram/histogram*} parent
+
+run 0 cmake -S parent -B build -DKILN_URL="file://$PWD/origin" --no-warn-unused-cli \
+  -DCMAKE_DISABLE_FIND_PACKAGE_{Catch2,CLI11,nlohmann_json}=ON
+run 0 cmake --build build --parallel 2
+run 0 build/cpp_host host build/histogram.so 'x % 2'
+expect "cumulative 500000 1000000"
+
+run 0 cmake --install build --prefix installed
+[[ ! -e installed && ! -e build/compile_commands.json && ! -e build/CPackConfig.cmake ]] ||
+  fail "Kiln added to what the parent generates or installs"

@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# verbs.sh host|cuda KILN FIXTURES: `kiln plugins` explains each file, and `kiln plugins check` finds each planted fault.
+source "$(dirname "$0")/../support/checks.sh"
+target=$1 kiln=$2 fixtures=$(realpath "$3")
+
+if [[ $target == cuda ]]; then
+  run 0 "$kiln" plugins check --arch 75 "$fixtures/twin1.so"
+  [[ $output != *"needs a GPU"* ]] || skip "these checks need a GPU"
+  run 1 "$kiln" plugins check --arch 90 "$fixtures/faulty.so"
+  expect "failed   disagrees: agrees with host: disagrees(in, out, n) of size 1: out[0] differs" \
+    "failed   trusts_scratch: dirty scratch" "passed   trusts_scratch: agrees with host" \
+    "failed   remembers: graph replay" "passed   remembers: dirty scratch" "failed   needs_items: empty input" \
+    "passed   restless: graph replay" "passed   restless: empty input"
+  exit
+fi
+
+KILN_PLUGIN_PATH=$fixtures run 0 "$kiln" plugins
+expect "$fixtures/twin1.so" "  out   pointer  as int32, extent 1" "kiln/plugins/reduce.so" \
+  "FAILED  cannot load the plugin $fixtures/orphan.so: libold_nvjitlink.so"
+KILN_PLUGIN_PATH=$fixtures run 0 "$kiln" plugins --json
+expect "\"file\": \"$fixtures/twin2.so\"" '"role": "flag"' '"error": null' '"error": "cannot load the plugin'
+
+run 1 "$kiln" plugins check --arch 75 "$fixtures/faulty.so"
+expect "passed   ABI" "failed   exports: it exports" \
+  "failed   restless: repeatable recipe: the constant calls differs" "passed   overruns: repeatable recipe" \
+  "failed   overruns: host variant: overruns(in, out, n) of size 1: out[1] is out of bounds" \
+  "failed   needs_items: host variant" "passed   disagrees: host variant" \
+  "failed   modern: compiles for sm_75" "this needs a newer GPU" "skipped  modern: host variant"
+
+run 1 "$kiln" plugins check --json "$fixtures/orphan.so"
+expect '"check": "ABI"' '"outcome": "failed"' "libold_nvjitlink.so"
+run 1 "$kiln" plugins check --type int33 "$fixtures/twin1.so"
+expect "int33"
+run 2 "$kiln" plugins check
