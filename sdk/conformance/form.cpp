@@ -5,7 +5,7 @@
 namespace kiln::conformance {
 namespace {
 
-// Leaving out anything but a size makes another build, which takes seconds.
+// Builds take seconds. Optional sizes are tried in all combinations, since they seldom change the code.
 constexpr int kBuildsWanted = 2;
 constexpr std::size_t kMostSubsets = 32;
 

@@ -118,7 +118,7 @@ void Sample::expect_same(const Contents& a, const Contents& b, const std::string
         T y{};
         std::memcpy(&x, &a[i][at], sizeof x);
         std::memcpy(&y, &b[i][at], sizeof y);
-        const bool close = std::abs(x - y) <= tolerance * std::max<double>(std::abs(x), 1);
+        const bool close = std::fabs(x - y) <= tolerance * std::max<double>(std::fabs(x), 1);
         if (std::is_floating_point_v<T> && tolerance > 0 && (close || (std::isnan(x) && std::isnan(y)))) continue;
         fail(arrays_[i], at / arrays_[i].type.size(), "differs between " + how);
       }

@@ -12,3 +12,19 @@ TEST_CASE("samples are counted by bin, and those outside are ignored") {
   runtime.host().run("acme.histogram", samples.data(), 5, kiln::Operator::expression("floorf(x)"), counts.data(), 3);
   CHECK(counts == std::vector<std::uint64_t>{1, 0, 2});
 }
+
+// The kit's sizes are small, but for the first.
+TEST_CASE("the GPU counts more bins than its shared memory holds") {
+  try {
+    kiln::device();
+  } catch (const kiln::Error& error) {
+    WARN("SKIPPED: this test needs a GPU: " << error.what());
+    return;
+  }
+  const kiln::Runtime runtime;
+  runtime.load_plugin(PLUGIN);
+  const kiln::Buffer<std::uint64_t> counts(runtime.cuda(), 5000);
+  runtime.cuda().run("acme.histogram", kiln::Iterator::counting(0), 600'000, kiln::Operator::expression("x % 6000"),
+                     counts.data(), counts.size());
+  CHECK(counts.read() == std::vector<std::uint64_t>(5000, 100));
+}
