@@ -3,6 +3,7 @@ include(cmake/KilnEmbed.cmake)
 
 find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(fmt 9 REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(SQLite3 3.38 REQUIRED)
 find_package(Threads REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
@@ -23,6 +24,7 @@ target_include_directories(kiln_core PUBLIC src jit)
 target_include_directories(kiln_core SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
 target_link_libraries(kiln_core PUBLIC kiln_headers kiln_cuda_headers Boost::headers fmt::fmt SQLite::SQLite3
                                        Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(kiln_core PRIVATE nlohmann_json::nlohmann_json)
 set_source_files_properties(src/cuda/toolkit.cpp PROPERTIES COMPILE_DEFINITIONS
                             "KILN_BUILT_WITH_CUDA_ROOT=\"${KILN_CUDA_ROOT}\"")
 

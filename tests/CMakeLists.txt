@@ -35,6 +35,6 @@ foreach(source IN LISTS sources)
   foreach(target IN LISTS targets)
     add_test(NAME ${target}/${file} COMMAND kiln-tests --filenames-as-tags "[#${file}]")
     set_tests_properties(${target}/${file} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900
-      ENVIRONMENT "KILN_TEST_TARGET=${target};KILN_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
+      ENVIRONMENT "KILN_TEST_TARGET=${target};KILN_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/kiln-cache")
   endforeach()
 endforeach()

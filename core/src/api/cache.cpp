@@ -1,6 +1,7 @@
 #include "kiln/c/cache.h"
 
 #include "base/sized.hpp"
+#include "record/record.hpp"
 #include "runtime/runtime.hpp"
 
 using namespace kiln::core;
@@ -33,8 +34,8 @@ kiln_status kiln_cache_get(kiln_runtime* runtime, const kiln_cache_key* key, con
   return guarded([&] {
     const kiln_blob*& handle = required(out, "out");
     const BlobKey wanted(key);
-    std::optional<std::string> bytes = required(runtime, "runtime").cache.find(wanted.key, wanted.toolchain);
-    handle = bytes ? new kiln_blob{std::move(*bytes)} : nullptr;
+    auto found = required(runtime, "runtime").cache.disk.find(wanted.key.hash(), wanted.toolchain, true);
+    handle = found ? new kiln_blob{std::move(found->payload)} : nullptr;
   });
 }
 
@@ -44,10 +45,33 @@ kiln_status kiln_cache_put(kiln_runtime* runtime, const kiln_cache_key* key, con
     const BlobKey given(key);
     const std::span bytes = required(static_cast<const char*>(data), size, "data");
     required(runtime, "runtime")
-        .cache.put(given.key, given.toolchain, {bytes.data(), size}, std::chrono::microseconds(build_microseconds));
+        .cache.disk.put({given.key,
+                         given.toolchain,
+                         {bytes.begin(), bytes.end()},
+                         "",
+                         static_cast<std::int64_t>(build_microseconds)});
   });
 }
 
 const void* kiln_blob_data(const kiln_blob* blob) { return blob != nullptr ? blob->bytes.data() : nullptr; }
 size_t kiln_blob_size(const kiln_blob* blob) { return blob != nullptr ? blob->bytes.size() : 0; }
 void kiln_blob_release(const kiln_blob* blob) { delete blob; }
+
+kiln_status kiln_cache_warm(kiln_runtime* runtime, kiln_target target, const char* algorithm, const kiln_arg* args,
+                            size_t arg_count) {
+  return guarded([&] {
+    within(&required(algorithm, "algorithm"), [&] {
+      required(runtime, "runtime").compile_kernel_unit(target, algorithm, {required(args, arg_count, "args")});
+    });
+  });
+}
+
+kiln_status kiln_cache_rebuild(kiln_runtime* runtime, kiln_target target, const char* request) {
+  return guarded([&] {
+    const RecordedCall call(&required(request, "request"));
+    within(call.algorithm, [&] {
+      const std::vector<kiln_arg> args = call.arguments_for(*required(runtime, "runtime").loader.find(call.algorithm));
+      runtime->precompile(target, call.algorithm.c_str(), {args});
+    });
+  });
+}

@@ -8,6 +8,7 @@
 #include <shared_mutex>
 #include <unordered_map>
 
+#include "base/fork.hpp"
 #include "base/hash.hpp"
 
 namespace kiln::core {
@@ -31,31 +32,40 @@ class Memo {
     return wait_or_make(key, make);
   }
 
+  void forget(const Hash& key) {
+    typename Entries::node_type forgotten;  // Destroyed once the lock is released.
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = entries_.find(key); found != entries_.end() && found->second.value) {
+      forgotten = entries_.extract(found);
+    }
+  }
+
  private:
   struct Entry {
     std::shared_future<Value> pending;
     std::optional<Value> value;
     std::atomic<std::uint64_t> used;
   };
+  using Entries = std::unordered_map<Hash, Entry, Hash::Bucket>;
 
   template <class Make>
   Value wait_or_make(const Hash& key, Make& make) {
     std::unique_lock lock(mutex_);
     const auto [position, mine] = entries_.try_emplace(key);
-    Entry& entry = position->second;
     if (!mine) {
-      const std::shared_future<Value> pending = entry.pending;
+      const std::shared_future<Value> pending = position->second.pending;
       lock.unlock();
       return pending.get();
     }
     std::promise<Value> promise;
-    entry.pending = promise.get_future();
+    position->second.pending = promise.get_future();
     lock.unlock();
     try {
       Value value = make();
       promise.set_value(value);
       std::optional<Value> evicted;  // Destroyed once the lock is released.
       const std::unique_lock finishing(mutex_);
+      Entry& entry = entries_[key];
       entry.value = value;
       entry.used = ++clock_;
       if (entries_.size() > capacity_) evicted = evict();
@@ -74,9 +84,11 @@ class Memo {
   }
 
   std::size_t capacity_;
-  std::shared_mutex mutex_;
   std::uint64_t clock_ = 0;
-  std::unordered_map<Hash, Entry, Hash::Bucket> entries_;
+  Entries entries_;
+  // A forked child has none of the threads that were making values.
+  ForkSafe<std::shared_mutex> mutex_{
+      [this] { std::erase_if(entries_, [](const auto& item) { return !item.second.value; }); }};
 };
 
 }  // namespace kiln::core

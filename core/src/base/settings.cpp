@@ -30,6 +30,10 @@ std::size_t one_of(const std::string& value, std::initializer_list<std::string_v
   return found - choices.begin();
 }
 
+bool is_on(const std::string& value) {
+  return one_of(value, {"0", "1", "false", "true", "no", "yes", "off", "on"}) % 2 == 1;
+}
+
 fs::path default_cache_dir() {
   if (const fs::path xdg = environment("XDG_CACHE_HOME"); xdg.is_absolute()) return xdg / "kiln";
   const fs::path home = environment("HOME");
@@ -45,10 +49,9 @@ constexpr std::array kSettings{
     Setting{"KILN_PLUGIN_PATH", [](Settings& s, const std::string& value) { s.plugin_path = split_path(value); }},
     Setting{"KILN_CACHE_DIR", [](Settings& s, const std::string& value) { s.cache_dir = fs::absolute(value); }},
     Setting{"KILN_CACHE_MAX_SIZE", [](Settings& s, const std::string& value) { s.cache_max_size = parse_size(value); }},
-    Setting{"KILN_CACHE_DISABLE",
-            [](Settings& s, const std::string& value) {
-              if (one_of(value, {"0", "1", "false", "true", "no", "yes", "off", "on"}) % 2 == 1) s.cache_dir.clear();
-            }},
+    Setting{"KILN_CACHE_BUNDLES", [](Settings& s, const std::string& value) { s.cache_bundles = split_path(value); }},
+    Setting{"KILN_CACHE_DISABLE", [](Settings& s, const std::string& value) { s.cache_disabled = is_on(value); }},
+    Setting{"KILN_CACHE_SHARED", [](Settings& s, const std::string& value) { s.cache_shared = is_on(value); }},
     Setting{"KILN_LOG",
             [](Settings& s, const std::string& value) {
               s.log.level = static_cast<Log::Level>(one_of(value, {"off", "warn", "info"}));

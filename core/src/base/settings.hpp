@@ -16,7 +16,10 @@ struct Settings {
   explicit Settings(std::span<const kiln_setting> given = {});
 
   std::vector<std::filesystem::path> plugin_path;
-  std::filesystem::path cache_dir;  // empty if the cache is off
+  std::filesystem::path cache_dir;  // empty if there is no home to put it in
+  std::vector<std::filesystem::path> cache_bundles;
+  bool cache_disabled = false;
+  bool cache_shared = false;
   std::uint64_t cache_max_size = std::uint64_t{1} << 30;
   Log log;
   std::filesystem::path cuda_root;  // empty to search

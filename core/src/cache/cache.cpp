@@ -1,58 +1,86 @@
 #include "cache/cache.hpp"
 
-#include "cache/store.hpp"
+#include "cache/build_lock.hpp"
 
 namespace kiln::core {
 namespace {
+
+using Clock = std::chrono::steady_clock;
+
 constexpr std::size_t kBuildsInMemory = 128;
-}
 
-Cache::Cache(const Settings& settings) : folder_(settings.cache_dir), log_(settings.log), memory_(kBuildsInMemory) {}
-Cache::~Cache() = default;
+// A builder that leaves nothing behind may have died, and then one other takes over. If that one leaves nothing either,
+// the build or the store is failing, and the rest do not queue up to learn so one by one.
+constexpr int kBuildersToWaitFor = 2;
 
-Bytes Cache::get(const Key& key, const std::string& toolchain, const std::function<std::string()>& build) {
-  const Hash hash = key.hash();
-  return memory_.get(hash, [&] {
-    std::optional<std::string> payload = find(key, toolchain);
-    if (payload) {
-      if (key.kind == Key::Kind::program) ++hits_;
-      log_.info("{} {} {} for {}: from the cache", key.algorithm, key.kind_name(), hash.tag(), key.target);
-    } else {
-      const auto start = std::chrono::steady_clock::now();
-      payload = build();
-      const auto cost = std::chrono::duration_cast<std::chrono::microseconds>(std::chrono::steady_clock::now() - start);
-      ++builds_.at(static_cast<std::size_t>(key.kind));
-      log_.info("{} {} {} for {}: built in {} ms", key.algorithm, key.kind_name(), hash.tag(), key.target,
-                cost.count() / 1000);
-      put(key, toolchain, *payload, cost);
-    }
-    return std::make_shared<const std::string>(std::move(*payload));
-  });
-}
+}  // namespace
 
-std::optional<std::string> Cache::find(const Key& key, const std::string& toolchain) {
-  std::optional<std::string> payload;
-  with_store([&](const Store& store) { payload = store.find(key.hash(), toolchain); });
-  return payload;
-}
-
-void Cache::put(const Key& key, const std::string& toolchain, std::string_view payload,
-                std::chrono::microseconds cost) {
-  with_store([&](const Store& store) { store.put(key, toolchain, payload, cost); });
-}
-
-kiln_counters Cache::counters() const { return {sizeof(kiln_counters), builds_[0], builds_[1], builds_[2], hits_}; }
-
-void Cache::with_store(const std::function<void(const Store&)>& action) {
-  const std::scoped_lock lock(store_mutex_);
-  if (folder_.empty() || failed_) return;
-  try {
-    if (!store_) store_ = std::make_unique<Store>(folder_);
-    action(*store_);
-  } catch (const std::runtime_error& error) {
-    failed_ = true;
-    log_.warn("going on without the cache in {}: {}", folder_.string(), error.what());
+struct Cache::Wanted {
+  std::string name() const {
+    return fmt::format("{} {} {} for {}", key.algorithm, key.kind_name(), hash.tag(), key.target);
   }
+
+  const Key& key;
+  Hash hash;
+  const std::string& toolchain;
+  const Make& make;
+  const Make& record;
+};
+
+Cache::Cache(const Settings& settings, const Patience& patience)
+    : disk(settings, patience), log_(settings.log), builder_patience_(patience.for_builder), memory_(kBuildsInMemory) {}
+
+BuildRef Cache::get(const Key& key, const std::string& toolchain, const Make& make, const Make& record) {
+  const Wanted wanted{key, key.hash(), toolchain, make, record};
+  return memory_.get(wanted.hash, [&] { return std::make_shared<const Build>(find_or_make(wanted)); });
+}
+
+void Cache::refuse(const Build& build) {
+  {
+    const std::scoped_lock lock(refused_mutex_);
+    refused_.insert(build.key);
+  }
+  memory_.forget(build.key);
+}
+
+kiln_counters Cache::counters() const {
+  const auto made = [&](Key::Kind kind) { return made_.at(static_cast<std::size_t>(kind)).load(); };
+  return {sizeof(kiln_counters), made(Key::Kind::kernel), made(Key::Kind::operand), made(Key::Kind::program), hits_};
+}
+
+Build Cache::find_or_make(const Wanted& wanted) {
+  if (auto found = find(wanted)) return std::move(*found);
+  const auto deadline = Clock::now() + builder_patience_;
+  for (int turn = 0; turn < kBuildersToWaitFor && !wanted.toolchain.empty() && disk.prepare_to_put(); ++turn) {
+    const BuildLock lock(disk.folder, Hasher(wanted.hash, wanted.toolchain, turn).result(), deadline);
+    if (auto found = find(wanted)) return std::move(*found);
+    if (lock.gave_up) disk.warn_once(fmt::format("gave up waiting for another process to build {}", wanted.name()));
+    if (lock.gave_up || !lock.waited) return make_and_put(wanted);
+  }
+  return make_and_put(wanted);
+}
+
+std::optional<Build> Cache::find(const Wanted& wanted) {
+  // A unit is linked with what this toolchain makes, so no other's will do.
+  const bool finished = wanted.key.kind == Key::Kind::program;
+  std::unique_lock lock(refused_mutex_);
+  const bool refused = refused_.contains(wanted.hash);
+  lock.unlock();
+  std::optional<Disk::Found> found = disk.find(wanted.hash, wanted.toolchain, finished && !refused);
+  if (!found) return std::nullopt;
+  if (finished) ++hits_;
+  log_.info("{}: from the cache", wanted.name());
+  return Build{wanted.hash, std::move(found->payload), found->foreign};
+}
+
+Build Cache::make_and_put(const Wanted& wanted) {
+  const auto start = Clock::now();
+  Entry entry{wanted.key, wanted.toolchain, wanted.make(), wanted.record ? wanted.record() : ""};
+  entry.build_us = (Clock::now() - start) / std::chrono::microseconds(1);
+  ++made_.at(static_cast<std::size_t>(wanted.key.kind));
+  log_.info("{}: built in {} ms", wanted.name(), entry.build_us / 1000);
+  disk.put(entry);
+  return {wanted.hash, std::move(entry.payload), false};
 }
 
 }  // namespace kiln::core

@@ -3,44 +3,58 @@
 #include <array>
 #include <functional>
 #include <memory>
+#include <unordered_set>
 
 #include "base/memo.hpp"
-#include "base/settings.hpp"
-#include "cache/key.hpp"
+#include "cache/disk.hpp"
 
 namespace kiln::core {
 
-class Store;
+struct Build {
+  Hash key;
+  std::string bytes;
+  bool foreign;  // another toolchain made it
+};
+using BuildRef = std::shared_ptr<const Build>;
 
-using Bytes = std::shared_ptr<const std::string>;
+// The call that a program is built for.
+struct Origin {
+  std::string algorithm;
+  std::function<std::string()> record;  // see record/record.hpp; called only on a miss
+};
 
-// Finds a build in memory, then on disk, and otherwise makes it. Trouble with the disk costs a build and one warning.
+// Finds a build in memory, then on disk, and otherwise makes it: once, however many threads and processes want it.
 class Cache {
  public:
-  explicit Cache(const Settings& settings);
-  ~Cache();
+  using Make = std::function<std::string()>;
 
-  // `toolchain` identifies what `build` would use. It is empty if none is installed, and then any entry will do.
-  Bytes get(const Key& key, const std::string& toolchain, const std::function<std::string()>& build);
+  explicit Cache(const Settings& settings, const Patience& patience = {});
 
-  // The disk alone.
-  std::optional<std::string> find(const Key& key, const std::string& toolchain);
-  void put(const Key& key, const std::string& toolchain, std::string_view payload, std::chrono::microseconds cost);
+  // `toolchain` identifies what `make` would use. It is empty if none is installed, and then any entry will do.
+  BuildRef get(const Key& key, const std::string& toolchain, const Make& make, const Make& record = {});
+
+  // A foreign build did not load here. From now on get() passes it over, if there is a toolchain.
+  void refuse(const Build& build);
 
   kiln_counters counters() const;
 
+  Disk disk;
+
  private:
-  void with_store(const std::function<void(const Store&)>& action);
+  struct Wanted;
 
-  std::filesystem::path folder_;
-  Log log_;
-  Memo<Bytes> memory_;
+  Build find_or_make(const Wanted& wanted);
+  std::optional<Build> find(const Wanted& wanted);
+  Build make_and_put(const Wanted& wanted);
 
-  std::mutex store_mutex_;
-  std::unique_ptr<Store> store_;
-  bool failed_ = false;
+  const Log log_;
+  const std::chrono::milliseconds builder_patience_;
+  Memo<BuildRef> memory_;
 
-  std::array<std::atomic<std::uint64_t>, 3> builds_{};  // by Key::Kind
+  std::unordered_set<Hash, Hash::Bucket> refused_;
+  ForkSafe<std::mutex> refused_mutex_;
+
+  std::array<std::atomic<std::uint64_t>, Key::kKindNames.size()> made_{};
   std::atomic<std::uint64_t> hits_{0};
 };
 

@@ -13,17 +13,20 @@ namespace kiln::core {
 // toolchain is recorded beside it instead, so that a machine without one can use the entry.
 struct Key {
   enum class Kind { kernel, operand, program, blob };
+  static constexpr std::array<std::string_view, 4> kKindNames{"kernel", "operand", "program", "blob"};
 
   void add(std::string label, std::string value) { parts.emplace_back(std::move(label), std::move(value)); }
 
-  Hash hash() const {
-    Hasher hasher(kind, target);
-    for (const auto& [label, value] : parts) hasher.add(Hasher(label, value).result());
-    return hasher.result();
-  }
+  std::string_view kind_name() const { return kKindNames.at(static_cast<std::size_t>(kind)); }
 
-  const char* kind_name() const {
-    return std::array{"kernel", "operand", "program", "blob"}.at(static_cast<std::size_t>(kind));
+  // Part of the cache's format.
+  Hash hash() const {
+    Hasher hasher(kind_name(), target);
+    for (const auto& [label, value] : parts) {
+      hasher.add(label);
+      hasher.add(value);
+    }
+    return hasher.result();
   }
 
   Kind kind;

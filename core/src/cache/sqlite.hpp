@@ -1,20 +1,25 @@
-// The little of SQLite that the store needs. Failures throw SqliteError.
+// The little of SQLite that the store needs.
 #pragma once
 
-#include <sqlite3.h>
-
 #include <chrono>
-#include <filesystem>
 #include <memory>
 #include <stdexcept>
+#include <string>
 #include <string_view>
+
+struct sqlite3;
+struct sqlite3_stmt;
 
 namespace kiln::core {
 
-struct SqliteError : std::runtime_error {
-  explicit SqliteError(sqlite3* connection)
-      : std::runtime_error(sqlite3_errmsg(connection)), code(sqlite3_errcode(connection)) {}
-  int code;
+// What a store holds is wrong. Other failures, which say nothing against it, are some other runtime_error.
+struct Damage : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// The disk is full, or else damage has made up a page number past the last possible.
+struct NoRoom : std::runtime_error {
+  using std::runtime_error::runtime_error;
 };
 
 struct Blob {
@@ -23,87 +28,77 @@ struct Blob {
 
 class Statement {
  public:
-  // Binds `values` to its parameters, in order. They must outlive it.
-  template <class... Values>
-  Statement(sqlite3* connection, const char* sql, const Values&... values) : connection_(connection) {
-    sqlite3_stmt* prepared = nullptr;
-    check(sqlite3_prepare_v2(connection, sql, -1, &prepared, nullptr));
-    statement_.reset(prepared);
-    [[maybe_unused]] int index = 0;
-    (check(bind(++index, values)), ...);
-  }
+  Statement(sqlite3* connection, const char* sql);
 
-  // Whether there is another row.
-  bool step() {
-    const int result = sqlite3_step(get());
-    if (result != SQLITE_ROW && result != SQLITE_DONE) throw SqliteError(connection_);
-    return result == SQLITE_ROW;
-  }
+  // Each copies the value to the next parameter.
+  void bind(std::int64_t value);
+  void bind(std::string_view text);
+  void bind(Blob blob);
 
-  std::int64_t integer(int column) const { return sqlite3_column_int64(get(), column); }
+  // Whether there is another row. The file stays locked for reading until there is none, or this is destroyed.
+  bool step();
+
+  std::int64_t integer(int column) const;
   // Text or a blob, valid until the next step.
-  std::string_view bytes(int column) const {
-    const auto* data = static_cast<const char*>(sqlite3_column_blob(get(), column));
-    return {data, static_cast<std::size_t>(sqlite3_column_bytes(get(), column))};
-  }
+  std::string_view bytes(int column) const;
+  std::string text(int column) const { return std::string(bytes(column)); }
 
  private:
-  sqlite3_stmt* get() const { return statement_.get(); }
-  void check(int result) const {
-    if (result != SQLITE_OK) throw SqliteError(connection_);
-  }
-  int bind(int index, std::int64_t value) { return sqlite3_bind_int64(get(), index, value); }
-  int bind(int index, std::string_view text) {
-    return sqlite3_bind_text64(get(), index, text.data(), text.size(), nullptr, SQLITE_UTF8);
-  }
-  int bind(int index, Blob blob) {
-    return sqlite3_bind_blob64(get(), index, blob.bytes.data(), blob.bytes.size(), nullptr);
-  }
-
   sqlite3* connection_;
-  std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement_{nullptr, sqlite3_finalize};
+  std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement_;
+  int bound_ = 0;
 };
 
 // For one thread at a time.
 class Database {
  public:
-  Database(const std::filesystem::path& file, int flags, std::chrono::milliseconds patience) {
-    sqlite3* opened = nullptr;
-    const int result = sqlite3_open_v2(file.c_str(), &opened, flags | SQLITE_OPEN_NOMUTEX, nullptr);
-    connection_.reset(opened);
-    if (result != SQLITE_OK) throw SqliteError(opened);
-    sqlite3_busy_timeout(opened, static_cast<int>(patience.count()));
-  }
+  Database(const std::string& name, int flags);
 
-  sqlite3* get() const { return connection_.get(); }
+  // How long to wait for another connection's lock.
+  void set_patience(std::chrono::milliseconds patience) const;
 
-  void script(const char* sql) const {
-    if (sqlite3_exec(get(), sql, nullptr, nullptr, nullptr) != SQLITE_OK) throw SqliteError(get());
-  }
+  // Whether the file has been deleted or renamed since it was opened.
+  bool moved() const;
+  bool read_only() const;
+
+  // Drops everything, in place, even from a file that is no database. Others may have it open.
+  void reset() const;
+
+  void script(const std::string& sql) const;
+
   template <class... Values>
   Statement query(const char* sql, const Values&... values) const {
-    return Statement(get(), sql, values...);
+    Statement statement(connection_.get(), sql);
+    (statement.bind(values), ...);
+    return statement;
   }
+  // The first column of the first row, or 0 if there is none.
   template <class... Values>
-  void run(const char* sql, const Values&... values) const {
-    query(sql, values...).step();
-  }
-
-  // Takes the write lock first, because SQLite does not wait for it when a read turns into a write.
-  template <class Body>
-  void write(Body&& body) const {
-    script("BEGIN IMMEDIATE");
-    try {
-      body();
-      script("COMMIT");
-    } catch (...) {
-      sqlite3_exec(get(), "ROLLBACK", nullptr, nullptr, nullptr);
-      throw;
-    }
+  std::int64_t run(const char* sql, const Values&... values) const {
+    Statement statement = query(sql, values...);
+    return statement.step() ? statement.integer(0) : 0;
   }
 
  private:
-  std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_{nullptr, sqlite3_close_v2};
+  friend class Transaction;
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
+};
+
+// Rolls back unless it is committed.
+class Transaction {
+ public:
+  // A write takes its lock at once, because SQLite does not wait for it when a read turns into a write.
+  enum class Kind { read, write };
+
+  Transaction(const Database& database, Kind kind);
+  Transaction(const Transaction&) = delete;
+  Transaction& operator=(const Transaction&) = delete;
+  ~Transaction();
+
+  void commit();
+
+ private:
+  const Database& database_;
 };
 
 }  // namespace kiln::core

@@ -1,72 +1,161 @@
 #include "cache/store.hpp"
 
-#include <sys/stat.h>
+#include <algorithm>
 
 namespace kiln::core {
 namespace {
 
-namespace fs = std::filesystem;
+constexpr auto kWrite = Transaction::Kind::write;
 
-constexpr std::chrono::milliseconds kPatience{2000};
+// The columns of `SELECT * FROM entries JOIN payloads USING(id)` that follow the summary's.
+enum Column { kChecksum = 11, kRequest, kData };
 
-constexpr const char* kSchema = R"(
-  CREATE TABLE IF NOT EXISTS entries(
-    id INTEGER PRIMARY KEY, key TEXT NOT NULL, toolchain TEXT NOT NULL, kind TEXT NOT NULL, algorithm TEXT NOT NULL,
-    target TEXT NOT NULL, bytes INTEGER NOT NULL, build_us INTEGER NOT NULL, created INTEGER NOT NULL,
-    UNIQUE(key, toolchain));
-  CREATE TABLE IF NOT EXISTS payloads(
-    id INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE, checksum TEXT NOT NULL, data BLOB NOT NULL);
-  CREATE TABLE IF NOT EXISTS parts(
-    id INTEGER NOT NULL REFERENCES entries ON DELETE CASCADE, label TEXT NOT NULL, value TEXT NOT NULL,
-    PRIMARY KEY(id, label));
-  PRAGMA user_version = 1;
-)";
-
-fs::path prepare(const fs::path& folder) {
-  fs::create_directories(folder.parent_path());
-  mkdir(folder.c_str(), S_IRWXU);
-  return folder / "cache-v1.sqlite";
+Summary summary_of(const Statement& row) {
+  return {row.integer(0), row.text(1),    row.text(2),    row.text(3),    row.text(4),    row.text(5),
+          row.integer(6), row.integer(7), row.integer(8), row.integer(9), row.integer(10)};
 }
 
 // It covers the key too, so that damage cannot pass one entry off as another.
-std::string checksum(const Hash& key, std::string_view toolchain, std::string_view payload) {
-  return Hasher(key, toolchain, payload).result().hex();
+std::string checksum(std::string_view key, std::string_view toolchain, std::string_view algorithm,
+                     std::string_view request, std::string_view payload) {
+  return Hasher(key, toolchain, algorithm, request, payload).result().hex();
+}
+
+bool checksum_holds(const Statement& row, const std::string& key, const Summary& summary) {
+  return row.bytes(kChecksum) ==
+         checksum(key, summary.toolchain, summary.algorithm, row.bytes(kRequest), row.bytes(kData));
 }
 
 }  // namespace
 
-Store::Store(const fs::path& folder)
-    : database_(prepare(folder), SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, kPatience) {
-  database_.script("PRAGMA foreign_keys = ON; PRAGMA synchronous = OFF");
-  const auto is_new = [&] {
-    Statement version = database_.query("PRAGMA user_version");
-    return version.step() && version.integer(0) == 0;
-  };
-  if (is_new()) database_.write([&] { database_.script(kSchema); });
+std::int64_t wall_clock_us() {
+  return std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
 }
 
-std::optional<std::string> Store::find(const Hash& key, const std::string& toolchain) const {
+Lookup Store::find(const Hash& key, const std::string& toolchain, bool or_any) const {
   const std::string name = key.hex();
-  Statement rows = database_.query(
-      "SELECT toolchain, checksum, data FROM entries JOIN payloads USING(id) WHERE key = ?1 AND ?2 IN ('', toolchain)",
-      name, toolchain);
+  Statement rows = database.query(
+      "SELECT * FROM entries JOIN payloads USING(id) WHERE key = ? AND (? OR toolchain = ?)", name, or_any, toolchain);
+  Lookup lookup;
   while (rows.step()) {
-    if (rows.bytes(1) == checksum(key, rows.bytes(0), rows.bytes(2))) return std::string(rows.bytes(2));
+    Summary summary = summary_of(rows);
+    const bool exact = summary.toolchain == toolchain;
+    if (!checksum_holds(rows, name, summary)) {
+      lookup.met_damage = true;
+    } else if (exact || (or_any && !lookup.payload)) {
+      lookup.payload = rows.text(kData);
+      lookup.summary = std::move(summary);
+      if (exact) break;
+    }
   }
-  return std::nullopt;
+  return lookup;
 }
 
-void Store::put(const Key& key, const std::string& toolchain, std::string_view payload,
-                std::chrono::microseconds cost) const {
-  const Hash hash = key.hash();
-  database_.write([&] {
-    database_.run("DELETE FROM entries WHERE key = ? AND toolchain = ?", hash.hex(), toolchain);
-    database_.run("INSERT INTO entries VALUES(NULL, ?, ?, ?, ?, ?, ?, ?, unixepoch())", hash.hex(), toolchain,
-                  key.kind_name(), key.algorithm, key.target, std::ssize(payload), cost.count());
-    const std::int64_t id = sqlite3_last_insert_rowid(database_.get());
-    database_.run("INSERT INTO payloads VALUES(?, ?, ?)", id, checksum(hash, toolchain, payload), Blob{payload});
-    for (const auto& [label, value] : key.parts) database_.run("INSERT INTO parts VALUES(?, ?, ?)", id, label, value);
-  });
+bool Store::put(const Entry& entry, std::uint64_t limit, const Tally& tally) const {
+  if (entry.payload.size() > limit) return false;
+  Transaction transaction(database, kWrite);
+  add(tally);
+  const std::int64_t id = insert(entry);
+  while (bytes() > limit) {
+    const std::int64_t evicted = database.run(
+        "DELETE FROM entries WHERE id = (SELECT id FROM entries WHERE id != ? ORDER BY used_us LIMIT 1) RETURNING 1",
+        id);
+    if (evicted == 0) return false;
+  }
+  transaction.commit();
+  return true;
+}
+
+std::int64_t Store::insert(const Entry& entry) const {
+  const std::int64_t now = wall_clock_us();
+  const Key& key = entry.key;
+  const std::string name = key.hash().hex();
+  std::size_t size = entry.payload.size() + entry.request.size();
+  for (const auto& [label, value] : key.parts) size += label.size() + value.size();
+  database.run("DELETE FROM entries WHERE key = ? AND toolchain = ?", name, entry.toolchain);
+  const std::int64_t id = database.run("INSERT INTO entries VALUES(NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0) RETURNING id",
+                                       name, entry.toolchain, key.kind_name(), key.algorithm, key.target,
+                                       static_cast<std::int64_t>(size), entry.build_us, now, now);
+  database.run("INSERT INTO payloads VALUES(?, ?, ?, ?)", id,
+               checksum(name, entry.toolchain, key.algorithm, entry.request, entry.payload), entry.request,
+               Blob{entry.payload});
+  std::int64_t position = 0;
+  for (const auto& [label, value] : key.parts) {
+    database.run("INSERT INTO parts VALUES(?, ?, ?, ?)", id, position++, label, value);
+  }
+  return id;
+}
+
+void Store::record(const Tally& tally) const {
+  Transaction transaction(database, kWrite);
+  add(tally);
+  transaction.commit();
+}
+
+void Store::add(const Tally& tally) const {
+  database.run("UPDATE totals SET hits = hits + ?, misses = misses + ?, saved_us = saved_us + ?", tally.totals.hits,
+               tally.totals.misses, tally.totals.saved_us);
+  for (const auto& [entry, uses] : tally.uses) {
+    database.run("UPDATE entries SET hits = hits + ?, used_us = max(used_us, ?) WHERE key = ? AND toolchain = ?",
+                 uses.count, uses.latest_us, entry.first, entry.second);
+  }
+}
+
+std::vector<Summary> Store::list() const {
+  std::vector<Summary> all;
+  // Not ORDER BY, which would hide entries if the index were damaged.
+  for (Statement rows = database.query("SELECT * FROM entries"); rows.step();) all.push_back(summary_of(rows));
+  std::ranges::stable_sort(all, {}, &Summary::used_us);
+  return all;
+}
+
+std::optional<Entry> Store::read(const Summary& listed) const {
+  Statement row = database.query("SELECT * FROM entries LEFT JOIN payloads USING(id) WHERE id = ?", listed.id);
+  if (!row.step()) return std::nullopt;
+  const Summary summary = summary_of(row);
+  if (summary.key != listed.key) return std::nullopt;
+  if (!checksum_holds(row, summary.key, summary)) throw Damage("its checksum does not hold");
+
+  const auto* kind = std::ranges::find(Key::kKindNames, summary.kind);
+  if (kind == Key::kKindNames.end()) throw Damage("its kind is unknown");
+  Key key{static_cast<Key::Kind>(kind - Key::kKindNames.begin()), summary.algorithm, summary.target};
+  Statement parts = database.query("SELECT label, value FROM parts WHERE id = ? ORDER BY position", listed.id);
+  while (parts.step()) key.add(parts.text(0), parts.text(1));
+  if (key.hash().hex() != summary.key) throw Damage("its key does not follow from its parts");
+  return Entry{std::move(key), summary.toolchain, row.text(kData), row.text(kRequest), summary.build_us};
+}
+
+std::size_t Store::remove(std::span<const Summary> listed, std::uint64_t limit, bool dry_run) const {
+  Transaction transaction(database, kWrite);
+  std::size_t count = 0;
+  for (; count < listed.size() && bytes() > limit; ++count) {
+    // An id may have been given to a newer entry since the listing.
+    database.run("DELETE FROM entries WHERE id = ? AND CAST(created_us AS INTEGER) = ?", listed[count].id,
+                 listed[count].created_us);
+  }
+  if (!dry_run) transaction.commit();
+  return count;
+}
+
+void Store::check_structure() const {
+  const Transaction reading(database, Transaction::Kind::read);
+  Statement findings = database.query("PRAGMA integrity_check(1)");
+  if (findings.step() && findings.bytes(0) != "ok") throw Damage(findings.text(0));
+  if (database.query("PRAGMA foreign_key_check").step()) throw Damage("some rows belong to no entry");
+  totals();
+}
+
+Totals Store::totals() const {
+  Statement row = database.query("SELECT hits, misses, saved_us FROM totals");
+  if (!row.step()) throw Damage("the totals are missing");
+  return {row.integer(0), row.integer(1), row.integer(2)};
+}
+
+std::int64_t Store::count() const { return database.run("SELECT count(*) FROM entries"); }
+
+// Free pages leave the file at each commit.
+std::uint64_t Store::bytes() const {
+  return (database.run("PRAGMA page_count") - database.run("PRAGMA freelist_count")) * database.run("PRAGMA page_size");
 }
 
 }  // namespace kiln::core

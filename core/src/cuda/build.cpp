@@ -3,30 +3,38 @@
 #include "cuda/compilers.hpp"
 
 namespace kiln::core::cuda {
+namespace {
 
-Bytes build_cubin(Cache& cache, const Toolkit& toolkit, const std::string& algorithm, const Unit& kernel,
-                  const Unit& operands, Architectures arch) {
-  const auto add_unit = [&](Key& key, const Unit& unit) {
-    key.add(unit.label + " options", fmt::to_string(fmt::join(compile_options(unit, arch.features), " ")));
-    unit.add_to(key);
-  };
-  const auto compile = [&](Key::Kind kind, const Unit& unit) {
-    Key key{kind, algorithm, fmt::format("sm_{}", arch.features)};
-    add_unit(key, unit);
-    return cache.get(key, toolkit.id, [&] { return compile_to_ltoir(toolkit, unit, arch.features); });
-  };
+void add_unit(Key& key, const Unit& unit, int arch) {
+  key.add(unit.label + " options", fmt::to_string(fmt::join(compile_options(unit, arch), " ")));
+  unit.add_to(key);
+}
 
-  Key key{Key::Kind::program, algorithm, fmt::format("sm_{}", arch.machine)};
-  add_unit(key, kernel);
-  add_unit(key, operands);
+}  // namespace
+
+BuildRef build_unit(Cache& cache, const Toolkit& toolkit, const std::string& algorithm, Key::Kind kind,
+                    const Unit& unit, int arch) {
+  toolkit.require();
+  Key key{kind, algorithm, fmt::format("sm_{}", arch)};
+  add_unit(key, unit, arch);
+  return cache.get(key, toolkit.id, [&] { return compile_to_ltoir(toolkit, unit, arch); });
+}
+
+BuildRef build_cubin(Cache& cache, const Toolkit& toolkit, const Origin& origin, const Unit& kernel,
+                     const Unit& operands, Architectures arch) {
+  Key key{Key::Kind::program, origin.algorithm, fmt::format("sm_{}", arch.machine)};
+  add_unit(key, kernel, arch.features);
+  add_unit(key, operands, arch.features);
   key.add("link options", fmt::to_string(fmt::join(link_options(operands, arch.machine), " ")));
-  return cache.get(key, toolkit.id, [&] {
-    toolkit.require();
+  const auto link = [&] {
     // The user's code goes first, so that a mistake in it is reported at once.
-    const Bytes operand_ltoir = compile(Key::Kind::operand, operands);
-    const Bytes kernel_ltoir = compile(Key::Kind::kernel, kernel);
-    return link_to_cubin(toolkit, *kernel_ltoir, *operand_ltoir, operands, arch.machine);
-  });
+    const BuildRef operand_ltoir =
+        build_unit(cache, toolkit, origin.algorithm, Key::Kind::operand, operands, arch.features);
+    const BuildRef kernel_ltoir =
+        build_unit(cache, toolkit, origin.algorithm, Key::Kind::kernel, kernel, arch.features);
+    return link_to_cubin(toolkit, kernel_ltoir->bytes, operand_ltoir->bytes, operands, arch.machine);
+  };
+  return cache.get(key, toolkit.id, link, origin.record);
 }
 
 }  // namespace kiln::core::cuda

@@ -11,8 +11,12 @@ struct Architectures {
   int machine;   // what the cubin runs on
 };
 
+// The LTO-IR of one unit.
+BuildRef build_unit(Cache& cache, const Toolkit& toolkit, const std::string& algorithm, Key::Kind kind,
+                    const Unit& unit, int arch);
+
 // The cubin of two units. Each unit, and their link, is cached under its own inputs.
-Bytes build_cubin(Cache& cache, const Toolkit& toolkit, const std::string& algorithm, const Unit& kernel,
-                  const Unit& operands, Architectures arch);
+BuildRef build_cubin(Cache& cache, const Toolkit& toolkit, const Origin& origin, const Unit& kernel,
+                     const Unit& operands, Architectures arch);
 
 }  // namespace kiln::core::cuda

@@ -70,18 +70,22 @@ void IteratorBuilder::add(const kiln_operator& op, TypeRef result, std::vector<T
   code_.offsets.push_back(append(op.state.data(), op.state.size(), op.code->state_alignment()));
 }
 
+Ref<IteratorCode> finish(IteratorCode code) {
+  if (code.is_pointer()) {
+    code.hash = pointer_hash(*code.type);
+  } else {
+    Hasher hasher(code.kind, code.type ? code.type->hash : Hash(), code.variant, code.readable, code.writable);
+    for (const auto& part : code.parts) hasher.add(part->hash);
+    for (const OperatorUse& use : code.operators) hasher.add(use.hash());
+    code.hash = hasher.result();
+  }
+  return share(std::move(code));
+}
+
 IteratorRef IteratorBuilder::finish() {
   code_.state_size = state_.size();
-  if (code_.is_pointer()) {
-    code_.hash = pointer_hash(*code_.type);
-  } else {
-    Hasher hasher(code_.kind, code_.type ? code_.type->hash : Hash(), code_.variant, code_.readable, code_.writable);
-    for (const auto& part : code_.parts) hasher.add(part->hash);
-    for (const OperatorUse& use : code_.operators) hasher.add(use.hash());
-    code_.hash = hasher.result();
-  }
   kiln_iterator iterator;
-  iterator.code = share(std::move(code_));
+  iterator.code = core::finish(std::move(code_));
   iterator.state = std::move(state_);
   return share(std::move(iterator));
 }

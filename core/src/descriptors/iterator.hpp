@@ -28,7 +28,7 @@ struct Step {
   std::int64_t amount;
 };
 
-// All of an iterator but the value of its state.
+// All of an iterator but the value of its state. A member that affects a build belongs in record/fields.hpp too.
 struct IteratorCode : Counted {
   std::string kind;    // its template in kiln::jit
   std::string header;  // where that is defined
@@ -55,6 +55,9 @@ struct IteratorCode : Counted {
   bool is_pointer() const { return kind == "Pointer"; }
   std::string description() const;
 };
+
+// Hashes the code and shares it.
+Ref<IteratorCode> finish(IteratorCode code);
 
 // A plain pointer has the same identity as an iterator and as a bare argument.
 inline Hash pointer_hash(const Type& type) { return {type.hash.low + 1, type.hash.high}; }

@@ -16,7 +16,7 @@ struct LinkInput {
   std::string bytes;
 };
 
-// All of an operator but the value of its state.
+// All of an operator but the value of its state. A member that affects a build belongs in record/fields.hpp too.
 struct OperatorCode : Counted {
   OperatorForm form{};
   kiln_builtin builtin{};

@@ -55,6 +55,17 @@ class TemporaryFolder {
   fs::path path;
 };
 
+// Without the variables that would show the compiler headers that are in no key.
+std::vector<char*> compiler_environment() {
+  std::vector<char*> kept;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    if (!text.starts_with("CPATH=") && !text.starts_with("CPLUS_INCLUDE_PATH=")) kept.push_back(*entry);
+  }
+  kept.push_back(nullptr);
+  return kept;
+}
+
 // Runs a program in `folder`, with no shell, and leaves its output in the file `log` there.
 void run(std::vector<std::string> command, const fs::path& folder) {
   std::vector<char*> arguments(command.size() + 1);
@@ -65,7 +76,8 @@ void run(std::vector<std::string> command, const fs::path& folder) {
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "log", O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);
   posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
   pid_t child = 0;
-  const int error = posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+  const int error =
+      posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), compiler_environment().data());
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) fail(KILN_ERROR_TOOLCHAIN, "cannot run {}: {}", command[0], std::strerror(error));
   // A host that ignores SIGCHLD leaves no status to read, and then the output file tells.
@@ -80,6 +92,7 @@ std::string compile(const Compiler& compiler, const Unit& variant, const Unit& o
     fail(KILN_ERROR_TOOLCHAIN, "the host target needs a C++20 compiler, and '{}' is not installed; see KILN_CXX",
          compiler.name);
   }
+  if (toolkit != nullptr) toolkit->require();
   const TemporaryFolder folder;
   for (const auto files : {prelude(), std::span(variant.files), std::span(operands.files)}) {
     for (const SourceFile& file : files) write_file(folder.path / file.name, file.text);
@@ -110,16 +123,18 @@ Compiler::Compiler(const Settings& settings) : name(settings.host_compiler) {
   id = fmt::format("{} {}", fs::canonical(path).filename().string(), build_id(path));
 }
 
-Bytes build_library(Cache& cache, const Compiler& compiler, const std::string& algorithm, const Unit& variant,
-                    const Unit& operands, const cuda::Toolkit* toolkit) {
+BuildRef build_library(Cache& cache, const Compiler& compiler, const Origin& origin, const Unit& variant,
+                       const Unit& operands, const cuda::Toolkit* toolkit) {
   utsname system{};
   uname(&system);
-  Key key{Key::Kind::program, algorithm, fmt::format("host-{}", system.machine)};
+  Key key{Key::Kind::program, origin.algorithm, fmt::format("host-{}", system.machine)};
   key.add("options", fmt::to_string(fmt::join(kOptions, " ")));
-  if (toolkit != nullptr) key.add("CUDA headers", toolkit->id);
   variant.add_to(key);
   operands.add_to(key);
-  return cache.get(key, compiler.id, [&] { return compile(compiler, variant, operands, toolkit); });
+  std::string toolchain = compiler.id;
+  if (toolkit != nullptr && !toolchain.empty()) toolchain = toolkit->id.empty() ? "" : toolchain + ", " + toolkit->id;
+  return cache.get(
+      key, toolchain, [&] { return compile(compiler, variant, operands, toolkit); }, origin.record);
 }
 
 }  // namespace kiln::core::host

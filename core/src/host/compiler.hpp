@@ -17,7 +17,7 @@ struct Compiler {
 
 // A shared object that exports `void kiln_host_entry(void* const* arguments)`. `toolkit` is for operators that
 // include its headers, and otherwise null.
-Bytes build_library(Cache& cache, const Compiler& compiler, const std::string& algorithm, const Unit& variant,
-                    const Unit& operands, const cuda::Toolkit* toolkit);
+BuildRef build_library(Cache& cache, const Compiler& compiler, const Origin& origin, const Unit& variant,
+                       const Unit& operands, const cuda::Toolkit* toolkit);
 
 }  // namespace kiln::core::host

@@ -5,6 +5,7 @@
 #include <shared_mutex>
 #include <span>
 
+#include "base/fork.hpp"
 #include "loader/plugin.hpp"
 #include "loader/search_path.hpp"
 
@@ -34,11 +35,11 @@ class Loader {
   const Plugin& admit(const std::filesystem::path& file, Files rivals);
   Plugin try_admit(const std::filesystem::path& file, Files rivals);
 
-  std::mutex loading_;  // for the next two. Calls of algorithms that are loaded never wait for it.
+  ForkSafe<std::mutex> loading_;  // for the next two. Calls of algorithms that are loaded never wait for it.
   SearchPath search_path_;
   std::vector<Plugin> plugins_;
 
-  std::shared_mutex mutex_;  // Writers hold `loading_` too.
+  ForkSafe<std::shared_mutex> mutex_;  // Writers hold `loading_` too.
   std::map<std::string, std::shared_ptr<const Algorithm>, std::less<>> algorithms_;
 };
 

@@ -1,6 +1,7 @@
 #include "runtime/runtime.hpp"
 
 #include "cuda/device.hpp"
+#include "record/record.hpp"
 
 using namespace kiln::core;
 
@@ -25,6 +26,11 @@ int features(kiln_target target, int machine) {
   return arch;
 }
 
+int arch_to_precompile(kiln_target target) {
+  if (is_host(target)) return 0;
+  return features(target, target.arch != 0 ? target.arch : cuda::Device::get(target.device).arch);
+}
+
 }  // namespace
 
 kiln_runtime::kiln_runtime(std::span<const kiln_setting> given)
@@ -47,28 +53,64 @@ PlanRef kiln_runtime::plan(kiln_target target, const char* name, Arguments argum
   const Hash key = hash_bytes({reinterpret_cast<const char*>(identity.data()), count * sizeof(Hash)});
 
   return plans_.get(key, [&] {
-    const Request request(algorithm, arguments, arch);
-    if (device == nullptr) return load_host_plan(request, *compile(request, 0));
-    return load_cuda_plan(request, *device, *compile(request, device->arch));
+    if (device != nullptr && toolkit().id.empty()) return load_without_toolkit(algorithm, arguments, *device, arch);
+    return load(algorithm, arguments, device, {arch, device != nullptr ? device->arch : 0});
   });
 }
 
 void kiln_runtime::precompile(kiln_target target, const char* name, Arguments arguments) {
-  int arch = 0;
-  if (!is_host(target)) arch = features(target, target.arch != 0 ? target.arch : cuda::Device::get(target.device).arch);
-  compile(Request(loader.find(name), arguments, arch), arch);
+  const int arch = arch_to_precompile(target);
+  compile(Request(loader.find(name), arguments, arch), arguments, arch);
 }
 
-Bytes kiln_runtime::compile(const Request& request, int machine) {
+void kiln_runtime::compile_kernel_unit(kiln_target target, const char* name, Arguments arguments) {
+  if (is_host(target)) fail(KILN_ERROR_UNSUPPORTED, "the host target has no kernel unit");
+  const int arch = arch_to_precompile(target);
+  const Request request(loader.find(name), arguments, arch);
   const kiln_recipe recipe = request.describe();
-  const std::string& name = request.algorithm->name;
+  cuda::build_unit(cache, toolkit(), request.algorithm->name, Key::Kind::kernel,
+                   kernel_unit(request.operands, recipe, recipe.source), arch);
+}
+
+PlanRef kiln_runtime::load(const AlgorithmRef& algorithm, Arguments arguments, cuda::Device* device,
+                           Architectures arch) {
+  const Request request(algorithm, arguments, arch.features);
+  const auto load_build = [&](const Build& build) {
+    return device != nullptr ? load_cuda_plan(request, *device, build.bytes) : load_host_plan(request, build.bytes);
+  };
+  const BuildRef build = compile(request, arguments, arch.machine);
+  try {
+    return load_build(*build);
+  } catch (const kiln::Error& error) {
+    if (!build->foreign) throw;
+    cache.disk.warn_once(fmt::format("a build by another toolchain does not load here: {}", error.what()));
+  }
+  cache.refuse(*build);
+  return load_build(*compile(request, arguments, arch.machine));
+}
+
+// Nothing can be compiled, so any stored cubin that runs on the device will do: one for a lower minor version too.
+PlanRef kiln_runtime::load_without_toolkit(const AlgorithmRef& algorithm, Arguments arguments, cuda::Device& device,
+                                           int features) {
+  for (int machine = device.arch;; --machine) {
+    try {
+      return load(algorithm, arguments, &device, {std::min(features, machine), machine});
+    } catch (const kiln::Error& error) {
+      if (error.status() != KILN_ERROR_TOOLCHAIN || machine % 10 == 0 || machine == kOldestArch) throw;
+    }
+  }
+}
+
+BuildRef kiln_runtime::compile(const Request& request, Arguments arguments, int machine) {
+  const kiln_recipe recipe = request.describe();
+  const Origin origin{request.algorithm->name, [&] { return record_call(*request.algorithm, arguments); }};
   if (machine != 0) {
-    return cuda::build_cubin(cache, toolkit(), name, kernel_unit(request.operands, recipe, recipe.source),
+    return cuda::build_cubin(cache, toolkit(), origin, kernel_unit(request.operands, recipe, recipe.source),
                              operand_unit(request.operands, KILN_TARGET_CUDA),
                              {static_cast<int>(request.get()->arch), machine});
   }
   const Unit operands = operand_unit(request.operands, KILN_TARGET_HOST);
-  return host::build_library(cache, host_compiler(), name, kernel_unit(request.operands, recipe, recipe.host_source),
+  return host::build_library(cache, host_compiler(), origin, kernel_unit(request.operands, recipe, recipe.host_source),
                              operands, operands.needs_toolkit ? &toolkit() : nullptr);
 }
 

@@ -14,20 +14,28 @@ struct kiln_runtime {
   kiln::core::PlanRef plan(kiln_target target, const char* algorithm, Arguments arguments);
 
   void precompile(kiln_target target, const char* algorithm, Arguments arguments);
+  void compile_kernel_unit(kiln_target target, const char* algorithm, Arguments arguments);
 
   const kiln::core::Settings settings;
   kiln::core::Loader loader;
   kiln::core::Cache cache;
 
  private:
-  // `machine` is the architecture that the code is to run on.
-  kiln::core::Bytes compile(const kiln::core::Request& request, int machine);
+  using AlgorithmRef = std::shared_ptr<const kiln::core::Algorithm>;
+  using Architectures = kiln::core::cuda::Architectures;
+
+  // `device` is null, and the architectures 0, for the host target.
+  kiln::core::PlanRef load(const AlgorithmRef& algorithm, Arguments arguments, kiln::core::cuda::Device* device,
+                           Architectures arch);
+  kiln::core::PlanRef load_without_toolkit(const AlgorithmRef& algorithm, Arguments arguments,
+                                           kiln::core::cuda::Device& device, int features);
+  kiln::core::BuildRef compile(const kiln::core::Request& request, Arguments arguments, int machine);
 
   const kiln::core::cuda::Toolkit& toolkit();
   const kiln::core::host::Compiler& host_compiler();
 
-  std::mutex toolchain_mutex_;
   std::optional<kiln::core::cuda::Toolkit> toolkit_;
   std::optional<kiln::core::host::Compiler> host_compiler_;
+  kiln::core::ForkSafe<std::mutex> toolchain_mutex_;
   kiln::core::Memo<kiln::core::PlanRef> plans_;
 };

@@ -1,10 +1,21 @@
-/* A host's own blobs in Kiln's cache, such as operators that another compiler made. They are checksummed, evicted,
- * listed and bundled like Kiln's builds. Nothing here loads a compiler, a plugin or the driver. A cache that is off or
- * in trouble is no error: kiln_cache_put() keeps nothing, and kiln_cache_get() misses. */
+/* Filling the cache ahead of time, and keeping a host's own blobs in it. */
 #ifndef KILN_C_CACHE_H
 #define KILN_C_CACHE_H
 
-#include "kiln/c/runtime.h"
+#include "kiln/c/call.h"
+
+/* Like kiln_precompile(), but compiles only the kernel unit, which is the slow part. Any later build whose operands
+ * have the same shapes then costs a link. The operators' code is not compiled. The host target has no such unit. */
+KILN_API kiln_status kiln_cache_warm(kiln_runtime* runtime, kiln_target target, const char* algorithm,
+                                     const kiln_arg* args, size_t arg_count);
+
+/* kiln_precompile() for a call that a cache or a bundle has recorded, for whichever target. `request` is the text that
+ * `kiln cache show --request` prints. */
+KILN_API kiln_status kiln_cache_rebuild(kiln_runtime* runtime, kiln_target target, const char* request);
+
+/* The rest is for blobs, such as operators that another compiler made. They are checksummed, evicted,
+ * listed and bundled like Kiln's builds. None of it loads a compiler, a plugin or the driver. A cache that is off or
+ * in trouble is no error: kiln_cache_put() keeps nothing, and kiln_cache_get() misses. */
 
 /* Text that `kiln cache show` and `kiln cache diff` print, such as {"bytecode", "9f2c..."}. */
 typedef struct kiln_key_part {

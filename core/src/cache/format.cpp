@@ -1,0 +1,130 @@
+#include "cache/format.hpp"
+
+#include <sqlite3.h>
+#include <sys/stat.h>
+
+#include <cstring>
+
+#include "base/error.hpp"
+#include "cache/trust.hpp"
+
+namespace kiln::core {
+namespace {
+
+namespace fs = std::filesystem;
+
+// SQLite's application ids.
+constexpr std::int64_t kCache = 0x4b696c6e;   // "Kiln"
+constexpr std::int64_t kBundle = 0x4b696c42;  // "KilB"
+
+// What a use rewrites, and what a listing reads, is kept apart from the large columns.
+constexpr const char* kSchema = R"(
+CREATE TABLE entries(
+  id INTEGER PRIMARY KEY, key TEXT NOT NULL, toolchain TEXT NOT NULL, kind TEXT NOT NULL, algorithm TEXT NOT NULL,
+  target TEXT NOT NULL, bytes INTEGER NOT NULL, build_us INTEGER NOT NULL, created_us INTEGER NOT NULL,
+  used_us INTEGER NOT NULL, hits INTEGER NOT NULL, UNIQUE(key, toolchain));
+CREATE INDEX entries_by_use ON entries(used_us);
+CREATE TABLE payloads(
+  id INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE, checksum TEXT NOT NULL, request TEXT NOT NULL,
+  data BLOB NOT NULL);
+CREATE TABLE parts(
+  id INTEGER NOT NULL REFERENCES entries ON DELETE CASCADE, position INTEGER NOT NULL, label TEXT NOT NULL,
+  value TEXT NOT NULL, PRIMARY KEY(id, position));
+CREATE TABLE totals(hits INTEGER NOT NULL, misses INTEGER NOT NULL, saved_us INTEGER NOT NULL);
+INSERT INTO totals VALUES(0, 0, 0);
+)";
+
+// It must come before the first table, and makes the file shrink at each commit.
+constexpr const char* kShrink = "PRAGMA auto_vacuum = FULL";
+
+// False if the database is blank. The caller holds a transaction, so that the answers are of one moment.
+bool check_format(const Database& database, std::int64_t application) {
+  const std::int64_t found = database.run("PRAGMA application_id");
+  const std::int64_t version = database.run("PRAGMA user_version");
+  if (found == 0 && version == 0 && database.run("SELECT count(*) FROM sqlite_schema") == 0) return false;
+  if (found != application) {
+    fail(KILN_ERROR_SYSTEM, "the file is {}, not a Kiln {}",
+         found == kCache    ? "a cache"
+         : found == kBundle ? "a bundle"
+                            : "some other database",
+         application == kCache ? "cache: move it away" : "bundle");
+  }
+  if (version > kFormatVersion) {
+    fail(KILN_ERROR_SYSTEM, "the file has format {}, which is newer than this release's {}", version, kFormatVersion);
+  }
+  if (version < 1) throw Damage("the file has no format version");
+  return true;
+}
+
+bool has_format(const Database& database, std::int64_t application) {
+  const Transaction reading(database, Transaction::Kind::read);
+  return check_format(database, application);
+}
+
+void create_tables(const Database& database, std::int64_t application) {
+  database.script(kShrink);
+  Transaction transaction(database, Transaction::Kind::write);
+  if (check_format(database, application)) return;  // Another process came first.
+  database.script(
+      fmt::format("{}PRAGMA application_id = {}; PRAGMA user_version = {}", kSchema, application, kFormatVersion));
+  transaction.commit();
+}
+
+Database connect(const CacheFolder& folder) {
+  if (!fs::exists(folder.path)) {
+    const fs::path plain = (folder.path / "").lexically_normal().parent_path();
+    fs::create_directories(plain.parent_path());
+    if (mkdir(plain.c_str(), S_IRWXU) == 0) {
+      restrict_access(plain, folder.shared);
+    } else if (errno != EEXIST) {
+      fail(KILN_ERROR_SYSTEM, "cannot create {}: {}", plain.string(), std::strerror(errno));
+    }
+  }
+  check_trusted(fs::canonical(folder.path), fs::file_type::directory, folder.shared);
+  const bool is_new = !fs::exists(fs::symlink_status(folder.store()));
+  if (!is_new) check_trusted(folder.store(), fs::file_type::regular, folder.shared);
+  Database database(folder.store(), SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+  if (is_new) restrict_access(folder.store(), folder.shared);
+  database.set_patience(folder.patience);
+  return database;
+}
+
+}  // namespace
+
+Database CacheFolder::open() const {
+  Database database = connect(*this);
+  // The journal still protects against a killed writer. What a power cut damages is found and rebuilt.
+  database.script("PRAGMA synchronous = OFF");
+  if (!has_format(database, kCache)) create_tables(database, kCache);
+  return database;
+}
+
+void CacheFolder::reset() const {
+  const Database database = connect(*this);
+  try {
+    has_format(database, kCache);
+  } catch (const Damage&) {  // which is what this cures
+  }
+  database.reset();
+  database.script(fmt::format("{}; VACUUM", kShrink));
+  create_tables(database, kCache);
+}
+
+Database open_bundle(const fs::path& file, bool shared) {
+  const fs::path real = fs::weakly_canonical(fs::absolute(file));
+  check_trusted(real, fs::file_type::regular, shared);
+  std::string uri = "file:";
+  for (const unsigned char c : real.string()) uri += c == '/' ? "/" : fmt::format("%{:02x}", c);
+  Database database(uri + "?immutable=1", SQLITE_OPEN_READONLY | SQLITE_OPEN_URI);
+  if (!has_format(database, kBundle)) throw Damage("the file is empty");
+  return database;
+}
+
+Database create_bundle(const fs::path& file) {
+  Database database(file.empty() ? file : fs::absolute(file), SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+  database.script("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY");
+  create_tables(database, kBundle);
+  return database;
+}
+
+}  // namespace kiln::core
