@@ -12,6 +12,8 @@ int main(int argc, char** argv) try {
   app.require_subcommand(1);
   add_cache_verbs(app);
   add_plugin_verbs(app);
+  add_warm_verb(app);
+  add_doctor_verb(app);
 
   int status = 0;
   try {

@@ -1,0 +1,115 @@
+// export and import.
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "base/error.hpp"
+#include "base/settings.hpp"
+#include "cache.hpp"
+#include "describe.hpp"
+
+namespace kiln::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace core;
+
+// A file that appears whole or not at all.
+class PendingFile {
+ public:
+  explicit PendingFile(std::string destination)
+      : path(destination + ".partial-XXXXXX"), destination_(std::move(destination)), descriptor_(mkstemp(path.data())) {
+    check(descriptor_);
+  }
+  PendingFile(const PendingFile&) = delete;
+  PendingFile& operator=(const PendingFile&) = delete;
+  ~PendingFile() {
+    close(descriptor_);
+    unlink(path.c_str());
+  }
+
+  // Only its owner may write it, or it would not be trusted.
+  void publish() const {
+    const mode_t mask = umask(0);
+    umask(mask);
+    check(fchmod(descriptor_, 0644 & ~mask));
+    check(fsync(descriptor_));
+    check(rename(path.c_str(), destination_.c_str()));
+  }
+
+  std::string path;
+
+ private:
+  void check(int result) const {
+    if (result < 0) fail(KILN_ERROR_SYSTEM, "cannot write {}: {}", destination_, std::strerror(errno));
+  }
+
+  std::string destination_;
+  int descriptor_;
+};
+
+void check_replaceable(const CacheOptions& options) {
+  if (!fs::exists(fs::symlink_status(options.file))) return;
+  try {
+    open_bundle(options.file, true);
+  } catch (const std::exception& error) {
+    fail(KILN_ERROR_ARGUMENT, "{} exists, and only a bundle can be replaced: {}", options.file, error.what());
+  }
+  if (!options.force) fail(KILN_ERROR_ARGUMENT, "{} exists; --force replaces it", options.file);
+}
+
+struct Copied {
+  bool report(const char* verb, bool json) const {
+    warn_of(damaged);
+    json ? print_json({{"entries", count}, {"damaged", damaged.size()}})
+         : fmt::print("{} {}.\n", verb, entries_text(count));
+    return damaged.empty();
+  }
+
+  std::size_t count = 0;
+  std::vector<DamagedEntry> damaged;
+};
+
+[[noreturn]] void refuse_size(std::uint64_t limit) {
+  fail(KILN_ERROR_LIMIT,
+       "the entries do not fit within KILN_CACHE_MAX_SIZE, which is {}; raise it, or name the bundle in "
+       "KILN_CACHE_BUNDLES",
+       size_text(limit));
+}
+
+Copied copy(const Store& from, const std::vector<Summary>& entries, const Store& to, std::uint64_t limit) {
+  Copied copied;
+  copied.damaged = read_each(from, entries, "copying", [&](const Entry& entry) {
+    if (!to.put(entry, limit)) refuse_size(limit);
+    ++copied.count;
+  });
+  return copied;
+}
+
+}  // namespace
+
+bool export_bundle(const CacheOptions& options) {
+  check_replaceable(options);
+  const Source source(options.from);
+  const Store store = source.open();
+  const std::vector<Summary> entries = options.filter.apply(store.list());
+  if (entries.empty()) fail(KILN_ERROR_NOT_FOUND, "{} has no entries to export", source.file());
+  const PendingFile file(options.file);
+  const Copied copied = copy(store, entries, Store(create_bundle(file.path)), Store::kNoLimit);
+  if (copied.count > 0) file.publish();
+  return copied.report("Exported", options.json);
+}
+
+bool import_bundle(const CacheOptions& options) {
+  const Store store = Source(options.file).open();
+  const std::vector<Summary> entries = options.filter.apply(store.list());
+  // Found out later, it would have cost the cache all its own entries.
+  const std::uint64_t limit = Settings().cache_max_size;
+  std::uint64_t bytes = 0;
+  for (const Summary& entry : entries) bytes += entry.bytes;
+  if (bytes > limit) refuse_size(limit);
+  return copy(store, entries, Source().open_or_create(), limit).report("Imported", options.json);
+}
+
+}  // namespace kiln::cli

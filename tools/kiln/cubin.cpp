@@ -1,0 +1,90 @@
+#include "cubin.hpp"
+
+#include <elf.h>
+
+#include <cstring>
+#include <map>
+#include <stdexcept>
+
+namespace kiln::cli {
+namespace {
+
+constexpr unsigned char kIsKernel = 0x10;  // in a symbol's st_other
+
+// The section .nv.info is a run of these. One of the sized format is followed by `size` bytes.
+struct Attribute {
+  static constexpr std::uint8_t kSized = 4;
+  static constexpr std::uint8_t kFrameSize = 0x11;
+  static constexpr std::uint8_t kRegisters = 0x2f;
+
+  std::uint8_t format;
+  std::uint8_t kind;
+  std::uint16_t size;
+};
+
+struct SymbolValue {
+  std::uint32_t symbol;
+  std::uint32_t value;
+};
+
+template <class T>
+T read_at(std::string_view bytes, std::size_t offset) {
+  if (offset > bytes.size() || bytes.size() - offset < sizeof(T)) throw std::runtime_error("the cubin is cut short");
+  T value;
+  std::memcpy(&value, bytes.data() + offset, sizeof value);
+  return value;
+}
+
+std::string string_at(std::string_view table, std::size_t offset) {
+  return std::string(table.substr(offset, table.find('\0', offset) - offset));
+}
+
+std::map<std::string, Elf64_Shdr> sections_of(std::string_view elf, const Elf64_Ehdr& header) {
+  const auto section = [&](std::size_t i) { return read_at<Elf64_Shdr>(elf, header.e_shoff + i * sizeof(Elf64_Shdr)); };
+  const std::string_view names = elf.substr(section(header.e_shstrndx).sh_offset);
+  std::map<std::string, Elf64_Shdr> sections;
+  for (std::size_t i = 0; i < header.e_shnum; ++i) sections[string_at(names, section(i).sh_name)] = section(i);
+  return sections;
+}
+
+// By the attribute's kind, and the index of the symbol that it describes.
+std::map<std::pair<int, std::size_t>, std::uint32_t> attributes_of(std::string_view info) {
+  std::map<std::pair<int, std::size_t>, std::uint32_t> values;
+  for (std::size_t at = 0; at < info.size();) {
+    const auto attribute = read_at<Attribute>(info, at);
+    at += sizeof attribute;
+    if (attribute.format != Attribute::kSized) continue;
+    if (attribute.size == sizeof(SymbolValue)) {
+      const auto [symbol, value] = read_at<SymbolValue>(info, at);
+      values[{attribute.kind, symbol}] = value;
+    }
+    at += attribute.size;
+  }
+  return values;
+}
+
+}  // namespace
+
+std::vector<KernelResources> kernels_of(std::string_view cubin) {
+  if (!cubin.starts_with(ELFMAG)) return {};
+  const auto header = read_at<Elf64_Ehdr>(cubin, 0);
+  if (header.e_machine != EM_CUDA) return {};
+
+  auto sections = sections_of(cubin, header);
+  const auto contents = [&](const char* name) {
+    return cubin.substr(sections[name].sh_offset, sections[name].sh_size);
+  };
+  auto attributes = attributes_of(contents(".nv.info"));
+  const std::string_view symbols = contents(".symtab");
+  std::vector<KernelResources> kernels;
+  for (std::size_t i = 0; i < symbols.size() / sizeof(Elf64_Sym); ++i) {
+    const auto symbol = read_at<Elf64_Sym>(symbols, i * sizeof(Elf64_Sym));
+    if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || (symbol.st_other & kIsKernel) == 0) continue;
+    const std::string name = string_at(contents(".strtab"), symbol.st_name);
+    kernels.push_back({name, attributes[{Attribute::kRegisters, i}], sections[".nv.shared." + name].sh_size,
+                       attributes[{Attribute::kFrameSize, i}]});
+  }
+  return kernels;
+}
+
+}  // namespace kiln::cli

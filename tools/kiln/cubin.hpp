@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kiln::cli {
+
+struct KernelResources {
+  std::string name;
+  std::uint32_t registers = 0;     // a thread
+  std::uint64_t shared_bytes = 0;  // a block, besides what the launch asks for
+  std::uint32_t stack_bytes = 0;   // a thread: spills and local arrays
+};
+
+// What each kernel of a cubin uses. Anything that is not a cubin has none.
+std::vector<KernelResources> kernels_of(std::string_view cubin);
+
+}  // namespace kiln::cli
