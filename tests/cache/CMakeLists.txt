@@ -1,0 +1,28 @@
+# A plugin that compiles in a moment, in two editions whose kernels differ.
+foreach(edition 1 2)
+  kiln_add_plugin(probe${edition} NAME probe SOURCES probe/probe.cpp KERNELS probe/probe.cuh probe/probe_host.hpp)
+  target_compile_definitions(probe${edition} PRIVATE EDITION="${edition}")
+  set_target_properties(probe${edition} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/edition${edition}")
+endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(kiln-cache-tests ${sources} ../support/main.cpp ../support/test.cpp)
+target_include_directories(kiln-cache-tests PRIVATE ..)
+find_package(nlohmann_json REQUIRED)
+target_link_libraries(kiln-cache-tests PRIVATE kiln::algorithms kiln_core Catch2::Catch2 nlohmann_json::nlohmann_json)
+target_compile_definitions(kiln-cache-tests PRIVATE KILN_COMMAND="$<TARGET_FILE:kiln_cli>"
+  PROBE_1="$<TARGET_FILE:probe1>" PROBE_2="$<TARGET_FILE:probe2>" FORMAT_1="${CMAKE_CURRENT_SOURCE_DIR}/format1")
+target_compile_options(kiln-cache-tests PRIVATE -O0)
+add_dependencies(kiln-cache-tests kiln_cli probe1 probe2)
+
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM file)
+  if(NOT file STREQUAL "sandbox")
+    set(target host)
+    if(file STREQUAL "gpu")
+      set(target cuda)
+    endif()
+    add_test(NAME cache/${file} COMMAND kiln-cache-tests --filenames-as-tags "[#${file}]")
+    set_tests_properties(cache/${file} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 ENVIRONMENT KILN_TEST_TARGET=${target})
+  endif()
+endforeach()

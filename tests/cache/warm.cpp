@@ -1,0 +1,129 @@
+// Filling the cache ahead of time: common shapes, and recorded calls.
+#include <nlohmann/json.hpp>
+
+#include "kiln/c/cache.h"
+#include "sandbox.hpp"
+
+using namespace test;
+
+namespace {
+
+constexpr const char* kPtx = R"(.version 8.0
+.target sm_75
+.address_size 64
+.visible .func keep(.param .b64 x, .param .b64 result) { ret; }
+)";
+
+// Between them, every kind of type, operator and iterator.
+void precompile_variety(const kiln::Executor& on, const Sandbox& box) {
+  int* const ints = nullptr;
+  box.write("h\xe9.h", "// Latin-1: \xe9\n#define TWICE(x) (2 * (x))\n");
+  const Type inner = Type::structure("Inner", {{"tag", KILN_UINT8}, {"value", KILN_FLOAT64}}, 0, 1);
+  const Type outer = Type::structure("Outer", {{"lanes", Type::named("float3")},
+                                               {"inner", Type::array(inner, 2)},
+                                               {"next", Type::pointer(inner), 64},
+                                               {"any", Type::pointer()},
+                                               {"rest", Type::opaque(6, 2)}});
+  const Operator source = Operator::source(
+      "#include \"h\xe9.h\"\nint f(short s, const Outer& x) { return TWICE(s) + K + make_int2(1, x.inner[1].tag).y; }",
+      "f", {.type = KILN_INT32, .state = short{2}, .flags = {"-I" + box.path.string(), "-DK=4", "--ftz=true"}});
+  on.precompile("probe", kiln::TypedPointer(outer, nullptr), ints, 0, source, ints, 7);
+
+  const Iterator in =
+      Iterator::zip({Iterator::permutation(Iterator::cache_modified(ints, KILN_LOAD_READ_ONLY), Iterator::counting(0)),
+                     Iterator::transform(Iterator::strided(ints, {2, 3}, {4, 8}), KILN_NEGATE),
+                     Iterator::custom(KILN_FLOAT32, Operator::expression("x * 0.5f")), Iterator::constant(1.5)});
+  const Iterator out = Iterator::transform_output(Iterator::reverse(ints, 0), Operator::expression("x + 1"));
+  on.precompile("probe", in, out, 0, Operator::expression("x._0 + x._1"));
+  on.precompile("probe", ints, Iterator::discard(), 0, Operator::compiled({KILN_PTX, kPtx}, "keep"));
+}
+
+}  // namespace
+
+TEST_CASE("after warm, a first call on a common shape compiles no kernel unit") {
+  const Sandbox box;
+  const std::vector<std::string> command{"warm",  "--arch", "sm_90", "--algorithm",
+                                         "probe", "--type", "int16", "--json"};
+  const Ran ran = box.kiln(command);
+  REQUIRE(ran.status == 0);
+  CHECK(nlohmann::json::parse(ran.out)["built"] == box.store().count());
+  CHECK(nlohmann::json::parse(box.kiln(command).out)["built"] == 0);
+
+  const kiln::Runtime runtime = box.runtime();
+  const auto array = [](kiln_scalar type) { return kiln::TypedPointer(type, nullptr); };
+  const Operator op = Operator::expression("x + x");
+  for_arch(runtime, 90).precompile("probe", array(KILN_FLOAT16), array(KILN_FLOAT16), 0, op);
+  for_arch(runtime, 90).precompile("probe", array(KILN_UINT16), array(KILN_FLOAT32), 0, op, array(KILN_INT32), 1);
+  for_arch(runtime, 90).precompile("probe", array(KILN_INT16), array(KILN_FLOAT64), 0, op, array(KILN_UINT64));
+  CHECK(builds(runtime) == Builds{0, 3, 3});
+}
+
+TEST_CASE("warm covers a fold, with a built-in or a user's operator") {
+  const Sandbox box;
+  REQUIRE(box.kiln({"warm", "--arch", "90", "--algorithm", "reduce", "--type", "int32"}).status == 0);
+  const kiln::Runtime runtime = box.runtime();
+  float* const items = nullptr;
+  for_arch(runtime, 90).precompile("reduce", items, items, 0, KILN_PLUS);
+  for_arch(runtime, 90).precompile("reduce", items, items, 0, Operator::expression("a * b"), 1.0F);
+  CHECK(builds(runtime) == Builds{0, 2, 2});
+}
+
+TEST_CASE("a recorded call is rebuilt for another architecture exactly as its program would build it") {
+  const Sandbox first;
+  precompile_variety(for_arch(first.runtime(), 80), first);
+  REQUIRE(first.kiln({"cache", "export", "b"}).status == 0);
+  fs::remove(first.path / "h\xe9.h");
+
+  const Sandbox box;
+  const Ran ran = box.kiln({"warm", "--only", "recorded", "--arch", "90", "--from", first.path / "b"});
+  INFO(ran.err);
+  REQUIRE(ran.status == 0);
+  const kiln::Runtime runtime = box.runtime();
+  precompile_variety(for_arch(runtime, 90), box);
+  CHECK(builds(runtime) == Builds{0, 0, 0});
+  CHECK(runtime.counters().cache_hits == 3);
+}
+
+TEST_CASE("warm skips a call that cannot exist on the target, and fails on one that does not compile") {
+  const Sandbox box;
+  apply(box.runtime().host(), Operator::function(+[](const int* x, int* result) { *result = *x; }), 0);
+  const std::vector<std::string> command{"warm", "--only", "recorded", "--arch", "90"};
+  Ran ran = box.kiln(command);
+  CHECK(ran.status == 0);
+  CHECK(mentions(ran.err, "a host function does not run on the cuda target"));
+
+  apply(box.runtime().host(),
+        Operator::source("#ifdef __CUDACC_RTC__\n#error host only\n#endif\nint f(int x) { return x; }", "f"), 0);
+  ran = box.kiln(command);
+  CHECK(ran.status == 1);
+  CHECK(mentions(ran.err, "host only"));
+}
+
+TEST_CASE("warm names the cause when it cannot start") {
+  const Sandbox box;
+  const auto refuses = [&](int status, const char* cause, std::vector<std::string> words,
+                           const Overrides& overrides = {}) {
+    words.insert(words.begin(), {"warm", "--algorithm", "probe"});
+    const Ran ran = box.kiln(words, overrides);
+    INFO(ran.err);
+    CHECK(ran.status == status);
+    CHECK(mentions(ran.err, cause));
+  };
+  refuses(2, "sm_70", {"--arch", "sm_70"});
+  refuses(1, "--arch", {}, {{"CUDA_VISIBLE_DEVICES", ""}});
+  refuses(1, "nonesuch", {"--arch", "90", "--algorithm", "nonesuch"});
+  refuses(1, "int33", {"--arch", "90", "--type", "int33"});
+  refuses(1, "no-bundle", {"--arch", "90", "--from", "no-bundle"});
+  refuses(1, "KILN_CACHE_DISABLE", {"--arch", "90"}, {{"KILN_CACHE_DISABLE", "1"}});
+  refuses(1, "KILN_CUDA_ROOT", {"--arch", "90"}, {{"KILN_CUDA_ROOT", box.path}});
+}
+
+TEST_CASE("text that is no record is refused") {
+  const Sandbox box;
+  const char* text =
+      GENERATE("", "[]", R"({"algorithm": "probe"})", R"({"algorithm": "probe", "arguments": {"in": {"pointer": 0}}})",
+               R"({"algorithm": "probe", "arguments": {}, "types": [{"kind": 1}]})",
+               R"({"algorithm": "probe", "arguments": {}, "iterators": [{"kind": "Pointer"}]})");
+  expect_error(KILN_ERROR_ARGUMENT, {"not one that Kiln recorded"},
+               [&] { kiln::check(kiln_cache_rebuild(box.runtime().get(), kiln_target_host(), text)); });
+}
