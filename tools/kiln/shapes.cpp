@@ -32,10 +32,11 @@ class Table {
 
   // What one call may pass for the parameter.
   std::vector<kiln_arg> choices(const kiln_parameter& parameter, const Types& types) const {
-    if (parameter.role == KILN_ROLE_SIZE) return {kiln_arg_integer(0)};
     if (parameter.role == KILN_ROLE_FLAG) return {kiln_arg_integer(0), kiln_arg_integer(1)};
-    std::vector<kiln_arg> all{holds_items(parameter) ? kiln_arg_pointer(type_for(parameter, types), nullptr)
-                                                     : Arg(stand_in(false))};
+    std::vector<kiln_arg> all;
+    if (holds_items(parameter)) all.push_back(kiln_arg_pointer(type_for(parameter, types), nullptr));
+    if (parameter.role == KILN_ROLE_SIZE) all.push_back(kiln_arg_integer(0));
+    if (parameter.role == KILN_ROLE_OPERATOR) all.push_back(Arg(stand_in(false)));
     if (has(parameter, KILN_PARAMETER_FOLD)) all.push_back(Arg(stand_in(true)));
     if (has(parameter, KILN_PARAMETER_OPTIONAL)) all.push_back(kiln_arg_none());
     return all;
