@@ -1,7 +1,7 @@
 # Kiln as outsiders meet it. All of these work in one folder, whose path has a space and an accent.
 set(work "${CMAKE_CURRENT_BINARY_DIR}/tést folder")
 set(environment "WORK=${work}" "KILN_SOURCE=${PROJECT_SOURCE_DIR}" "KILN_BUILD=${PROJECT_BINARY_DIR}"
-                "KILN_CUDA_ROOT=${KILN_CUDA_ROOT}" "KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache"
+                "KILN_CUDA_ROOT=${KILN_CUDA_ROOT}" "KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/kiln-cache"
                 "CC=${CMAKE_C_COMPILER}" "CXX=${CMAKE_CXX_COMPILER}" "CMAKE_GENERATOR=${CMAKE_GENERATOR}"
                 "CMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER}")
 

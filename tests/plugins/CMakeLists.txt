@@ -30,4 +30,4 @@ foreach(target host cuda)
 endforeach()
 get_directory_property(tests TESTS)
 set_tests_properties(${tests} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900
-                     ENVIRONMENT "KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache")
+                     ENVIRONMENT "KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/kiln-cache")
