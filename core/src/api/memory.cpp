@@ -25,10 +25,11 @@ CUresult wait_for(const cuda::Driver& driver, CUstream stream, CUstream other) {
     driver.cuStreamIsCapturing(which, &status);
     return status != CU_STREAM_CAPTURE_STATUS_NONE;
   };
+  if (captured(stream) || captured(other)) return CUDA_SUCCESS;
   // A blocking stream follows the legacy stream by itself, and an event there would hold up all other such streams.
   unsigned flags = CU_STREAM_NON_BLOCKING;
   if (other == nullptr || other == CU_STREAM_LEGACY) driver.cuStreamGetFlags(stream, &flags);
-  if (flags == CU_STREAM_DEFAULT || captured(stream) || captured(other)) return CUDA_SUCCESS;
+  if (flags == CU_STREAM_DEFAULT) return CUDA_SUCCESS;
 
   CUevent event = nullptr;
   driver.check(driver.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING), "create an event");
