@@ -1,0 +1,304 @@
+"""Writes one LLVM function as C++: a variable per value, a label per block, a statement per instruction.
+
+Integers are unsigned, so that they wrap, and are cast where an instruction is signed. Pointers are `char*`.
+"""
+
+import re
+from typing import Any
+
+_PRELUDE = """\
+template <class To, class From> __forceinline__ To bits(From from) { return __builtin_bit_cast(To, from); }
+template <class T, int Alignment> __forceinline__ T load(char* from) {
+  T value;
+  if constexpr (Alignment >= alignof(T)) value = *(T*)from; else memcpy(&value, from, sizeof value);
+  return value;
+}
+template <class T, int Alignment> __forceinline__ void store(char* to, T value) {
+  if constexpr (Alignment >= alignof(T)) *(T*)to = value; else memcpy(to, &value, sizeof value);
+}
+template <class Z> __forceinline__ void power(Z* base, Z* exponent, Z* result) {
+  *result = *base == Z(0) ? Z(*exponent == Z(0)) : exp(*exponent * log(*base));
+}
+"""
+
+_TYPES = {"i1": "bool", "float": "float", "double": "double", "ptr": "char*"} | {
+    f"i{width}": f"uint{width}" for width in (8, 16, 32, 64)
+}
+_UNSIGNED = {"add": "+", "sub": "-", "mul": "*", "udiv": "/", "urem": "%", "shl": "<<", "lshr": ">>"}
+_UNSIGNED |= {"and": "&", "or": "|", "xor": "^"}
+_SIGNED = {"sdiv": "/", "srem": "%", "ashr": ">>"}
+_FLOATING = {"fadd": "+", "fsub": "-", "fmul": "*", "fdiv": "/"}
+_COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
+_CASTS = {"trunc", "zext", "sext", "fptrunc", "fpext", "fptoui", "fptosi", "uitofp", "sitofp", "ptrtoint", "inttoptr"}
+_ATOMICS = {"add": "Add", "sub": "Add", "min": "Min", "max": "Max", "xchg": "Exch", "and": "And", "or": "Or"}
+_ATOMICS |= {"xor": "Xor"}
+_FLAGS = re.compile(r"\b(?:nsw|nuw|nusw|exact|inbounds|disjoint|nneg|samesign|fast|nnan|ninf|nsz|arcp|afn|tail) ")
+
+# The C library's functions, by their names for double, and other names that LLVM and Numba have for some.
+_MATH = {name: name for name in """
+    acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp2 expm1 fabs floor fma fmax fmin
+    fmod hypot ldexp lgamma llrint log log10 log1p log2 nearbyint nextafter pow rint round sin sinh sqrt tan tanh trunc
+    """.split()}  # fmt: skip
+_MATH |= {
+    "gamma": "tgamma",
+    "powi": "pow",
+    "minnum": "fmin",
+    "maxnum": "fmax",
+    "roundeven": "rint",
+    "atan2_fixed": "atan2",
+}
+_CALLS = {
+    "kiln_state": "state",
+    "kiln_from_float16": "(float)bits<float16>({0})",
+    "kiln_from_bfloat16": "(float)bits<bfloat16>({0})",
+    "kiln_to_float16": "bits<uint16>(float16({0}))",
+    "kiln_to_bfloat16": "bits<uint16>(bfloat16({0}))",
+    "numba_frexp": "frexp({0}, (int*){1})",
+    "numba_frexpf": "frexpf({0}, (int*){1})",
+    "numba_cpow": "power((complex128*){0}, (complex128*){1}, (complex128*){2})",
+    "numba_cpowf": "power((complex64*){0}, (complex64*){1}, (complex64*){2})",
+    "llvm.memcpy": "memcpy({0}, {1}, {2})",
+    "llvm.memset": "memset({0}, {1}, {2})",
+    "llvm.ctpop": "__popcll({0})",
+    "llvm.ctlz": "__clzll({0}) - 64 + 8 * sizeof({0})",
+    "llvm.cttz": "{0} ? __ffsll({0}) - 1 : 8 * sizeof({0})",
+    "llvm.expect": "{0}",
+    "llvm.stacksave": "nullptr",
+    "llvm.stackrestore": "",
+    "llvm.assume": "",
+    "llvm.lifetime": "",
+    "llvm.experimental": "",
+}
+
+
+def _split(text: str) -> list[str]:
+    """Splits at the commas that are outside all brackets."""
+    parts, depth = [""], 0
+    for character in text:
+        depth += (character in "([{<") - (character in ")]}>")
+        if character == "," and depth == 0:
+            parts.append("")
+        else:
+            parts[-1] += character
+    return [part.strip() for part in parts if part.strip()]
+
+
+def _typed(text: str) -> tuple[str, str]:
+    """Splits an operand into its type and its value, dropping any attributes between them."""
+    if text[0] not in "[{":
+        if "@" in text:
+            raise TypeError("it uses a string or a constant table")
+        return text.split()[0], text.split()[-1]
+    depth = 0
+    for end, character in enumerate(text):
+        depth += (character in "[{") - (character in "]}")
+        if depth == 0:
+            return text[: end + 1], text[end + 1 :].strip()
+    raise ValueError(text)
+
+
+def _member(kind: str, index: str) -> tuple[str, str]:
+    """How C++ selects a part of an aggregate, and that part's type."""
+    if kind[0] == "[":
+        return f".e[{index}]", kind[1:-1].split(" x ", 1)[1]
+    return f".f{index}", _split(kind[1:-1])[int(index)]
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self.structs: dict[str, str] = {}
+        self.definitions: list[str] = []
+        self.variables: list[str] = []
+
+    def type(self, kind: str) -> str:
+        if kind[0] in "[{" and kind not in self.structs:
+            if kind[0] == "[":
+                length, element = kind[1:-1].split(" x ", 1)
+                members = f"{self.type(element)} e[{max(int(length), 1)}];"
+            else:
+                members = " ".join(f"{self.type(part)} f{i};" for i, part in enumerate(_split(kind[1:-1])))
+            self.structs[kind] = f"S{len(self.structs)}_"
+            self.definitions.append(f"struct {self.structs[kind]} {{ {members} }};")
+        if kind not in _TYPES and kind not in self.structs:
+            raise TypeError(f"it needs the LLVM type {kind}")
+        return _TYPES.get(kind) or self.structs[kind]
+
+    def value(self, kind: str, text: str) -> str:
+        name = self.type(kind)
+        if text[0] == "%":
+            return text[1:]
+        if text in ("undef", "poison", "zeroinitializer", "null"):
+            return f"{name}{{}}" if kind[0] in "[{" else f"({name})0"
+        if kind[0] in "[{":
+            parts = ", ".join(self.operand(part) for part in _split(text[1:-1]))
+            return f"{name}{{{{{parts}}}}}" if kind[0] == "[" else f"{name}{{{parts}}}"
+        if kind in ("float", "double"):  # LLVM writes both as doubles
+            return f"({name})bits<double>({text}ULL)" if text.startswith("0x") else f"({name})({text})"
+        return text if kind == "i1" else f"({name}){int(text) % 2**64}ULL"
+
+    def operand(self, text: str) -> str:
+        return self.value(*_typed(text))
+
+    def signed(self, kind: str, value: str) -> str:
+        return f"-(int){value}" if kind == "i1" else f"({self.type(kind).removeprefix('u')}){value}"
+
+    def narrow(self, kind: str, expression: str) -> str:
+        return f"({expression}) & 1" if kind == "i1" else f"({self.type(kind)})({expression})"
+
+    def binary(self, opcode: str, operands: list[str]) -> str:
+        predicate = ""
+        if opcode in ("icmp", "fcmp"):
+            predicate, operands[0] = operands[0].split(" ", 1)
+        kind, left = _typed(operands[0])
+        a, b = self.value(kind, left), self.value(kind, operands[1])
+        if opcode in _SIGNED or predicate[:1] == "s":
+            a, b = self.signed(kind, a), self.signed(kind, b)
+        if opcode == "fcmp":
+            ordered = f"({a} == {a} && {b} == {b})"
+            special = {"ord": ordered, "uno": f"!{ordered}", "true": "true", "false": "false"}
+            guard = f"{ordered} &&" if predicate[0] == "o" else f"!{ordered} ||"
+            return special.get(predicate) or f"{guard} {a} {_COMPARISONS[predicate[1:]]} {b}"
+        if opcode == "icmp":
+            return f"{a} {_COMPARISONS[predicate[-2:]]} {b}"
+        if opcode in _UNSIGNED:  # C++ would promote small operands to a signed int
+            return self.narrow(kind, f"({a} + 0U) {_UNSIGNED[opcode]} {b}")
+        return self.narrow(kind, f"{a} {(_SIGNED | _FLOATING)[opcode]} {b}")
+
+    def cast(self, opcode: str, text: str, to: str) -> str:
+        kind, source = _typed(text.rpartition(" to ")[0])
+        value = self.value(kind, source)
+        if opcode == "bitcast":
+            return f"bits<{self.type(to)}>({value})"
+        if opcode in ("sext", "sitofp"):
+            value = self.signed(kind, value)
+        return self.narrow(to, self.signed(to, value) if opcode == "fptosi" else value)
+
+    def address(self, kind: str, base: str, indices: list[str]) -> str:
+        steps = [_typed(index) for index in indices]
+        path = f"(({self.type(kind)}*){self.operand(base)})[{self.signed(steps[0][0], self.value(*steps[0]))}]"
+        for index_kind, index in steps[1:]:
+            selector, kind = _member(kind, self.value(index_kind, index) if kind[0] == "[" else index)
+            path += selector
+        return f"(char*)&{path}"
+
+    def call(self, text: str) -> str:
+        match = re.search(r'@"?([^"(]+)"?\((.*)\)', text)
+        if match is None:
+            raise TypeError("it calls a function through a pointer")
+        name = match[1]
+        short = ".".join(name.split(".")[:2])
+        if _CALLS.get(short) == "":
+            return ""
+        operands = [_typed(operand) for operand in _split(match[2])]
+        arguments = [self.value(*operand) for operand in operands]
+        if short in _CALLS:
+            return _CALLS[short].format(*arguments)
+        stem = short.removeprefix("llvm.").removeprefix("numba_")
+        single = bool(operands) and operands[0][0] == "float"
+        if single and not name.startswith("llvm."):
+            stem = stem.removesuffix("f")
+        if stem not in _MATH:
+            raise TypeError(f"it needs the function {name}, which operators do not have")
+        arguments = [self.signed(k, a) if k[0] == "i" else a for (k, _), a in zip(operands, arguments, strict=True)]
+        return f"{_MATH[stem]}{'f' if single else ''}({', '.join(arguments)})"
+
+    def atomic(self, operands: list[str]) -> str:
+        operation, place = operands[0].split(" ", 1)
+        kind, operand = _typed(operands[1].removesuffix(" monotonic"))
+        name, value = self.type(kind), self.value(kind, operand)
+        if operation in ("min", "max"):
+            name = name.removeprefix("u")
+        operation = operation.lstrip("uf")
+        if operation == "xchg":  # CUDA has none for double
+            word = "uint64" if kind in ("i64", "double") else "uint32"
+            return f"bits<{name}>(atomicExch(({word}*){self.operand(place)}, bits<{word}>({value})))"
+        sign = "-" if operation == "sub" else ""
+        return f"atomic{_ATOMICS[operation]}(({name}*){self.operand(place)}, ({name}){sign}{value})"
+
+    def expression(self, target: str, kind: str, opcode: str, text: str) -> str:
+        """What an instruction assigns to `target`, or else its statement."""
+        operands = [part for part in _split(text) if not part.startswith(("!", "align "))]
+        alignment = (re.findall(r", align (\d+)", text) or [1])[0]
+        match opcode:
+            case "icmp" | "fcmp":
+                return self.binary(opcode, operands)
+            case "phi":
+                self.variables.append(f"{self.type(kind)} {target}next;")
+                return f"{target}next"
+            case "alloca":
+                count = int(_typed(operands[1])[1]) if operands[1:] else 1
+                self.variables.append(f"alignas({alignment}) {self.type(operands[0])} {target}memory[{count}];")
+                return f"(char*){target}memory"
+            case "load":
+                return f"load<{self.type(kind)}, {alignment}>({self.operand(operands[1])})"
+            case "store":
+                stored = self.type(_typed(operands[0])[0])
+                return f"store<{stored}, {alignment}>({self.operand(operands[1])}, {self.operand(operands[0])})"
+            case "getelementptr":
+                return self.address(operands[0], operands[1], operands[2:])
+            case "extractvalue" | "insertvalue":
+                path, part = "", _typed(operands[0])[0]
+                for index in operands[1 if opcode == "extractvalue" else 2 :]:
+                    selector, part = _member(part, index)
+                    path += selector
+                whole = self.operand(operands[0])
+                return (
+                    whole + path
+                    if opcode == "extractvalue"
+                    else f"{whole}; {target}{path} = {self.operand(operands[1])}"
+                )
+            case "select":
+                return "{} ? {} : {}".format(*map(self.operand, operands))
+            case "fneg" | "freeze":
+                return ("-" if opcode == "fneg" else "") + self.operand(operands[0])
+            case "frem":
+                return f"fmod({self.operand(operands[0])}, {self.value(kind, operands[1])})"
+            case "call":
+                return self.call(text)
+            case "atomicrmw":
+                return self.atomic(operands)
+            case "br":
+                jumps = [f"goto {operand.split('%')[1]};" for operand in operands if operand.startswith("label")]
+                return jumps[0] if len(jumps) == 1 else f"if ({self.operand(operands[0])}) {' else '.join(jumps)}"
+            case "ret" | "unreachable":
+                return "return"
+        if opcode in _CASTS or opcode == "bitcast":
+            return self.cast(opcode, operands[0], kind)
+        if opcode in _UNSIGNED or opcode in _SIGNED or opcode in _FLOATING:
+            return self.binary(opcode, operands)
+        raise TypeError(f"it needs the LLVM instruction {opcode}")
+
+
+def translate(function: Any) -> str:
+    """Defines `run(state, frame)` from an llvmlite function of the frame, whose first block has a name."""
+    names = {"frame": "frame"}
+
+    def rename(name: str) -> str:
+        return names.setdefault(name, f"v{len(names)}_")
+
+    writer = _Writer()
+    kinds = (str(instruction.type) for block in function.blocks for instruction in block.instructions)
+    blocks: dict[str, list[str]] = {}
+    handed_on: dict[str, list[str]] = {}  # what each block leaves for the phis of its successors
+    for line in str(function).partition("{\n")[2].splitlines():
+        if label := re.match(r'("[^"]*"|[-\w$.]+):', line):
+            statements = blocks[rename(label[1])] = []
+        elif line.startswith("  "):
+            line = re.sub(r'%("[^"]*"|[-\w$.]+)', lambda match: "%" + rename(match[1]), line.strip())
+            target, _, instruction = _FLAGS.sub("", line).rpartition(" = ")
+            opcode, _, text = instruction.partition(" ")
+            target, kind = target[1:], next(kinds)
+            code = writer.expression(target, kind, opcode, text)
+            statements.append(f"{target} = {code};" if target else f"{code};")
+            if target:
+                writer.variables.append(f"{writer.type(kind)} {target};")
+            for incoming in _split(text[len(kind) :]) if opcode == "phi" else ():
+                value, source = _split(incoming[1:-1])
+                handed_on.setdefault(source[1:], []).append(f"{target}next = {writer.value(kind, value)};")
+    body = [
+        line
+        for label, (*statements, jump) in blocks.items()
+        for line in (f"{label}:", *statements, *handed_on.get(label, ()), jump)
+    ]
+    head = "__forceinline__ void run(char* state, char* frame) {"
+    return "\n".join([_PRELUDE, *writer.definitions, head, *writer.variables, *body, "}"])

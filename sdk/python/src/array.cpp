@@ -1,0 +1,251 @@
+#include "array.hpp"
+
+#define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
+#include <numpy/arrayobject.h>
+
+#include <cmath>
+#include <map>
+
+#include "dlpack.hpp"
+
+namespace kiln::python {
+namespace {
+
+const Attribute kData("data"), kPtr("ptr"), kDeviceId("device_id"), kDtype("dtype"), kShape("shape");
+const Attribute kStrides("strides"), kIsConj("is_conj"), kIsNeg("is_neg"), kCudaStream("cuda_stream");
+
+const Memo kTypes("kiln._types", "type_of");
+
+// Types live for ever, and equal ones share an address.
+const kiln_type* type_of(nb::handle dtype) { return nb::inst_ptr<Type>(kTypes(dtype))->get(); }
+
+// How to read the arrays of one class.
+struct Library {
+  nb::handle cupy_stream;  // cupy.cuda.get_current_stream
+  const dlpack::Exchange* exchange = nullptr;
+  bool torch = false;
+  bool numpy = false;
+};
+
+Library library_of(nb::handle object) {
+  static auto& known = *new std::map<PyObject*, Library>;
+  const nb::handle type = object.type();
+  if (const auto found = known.find(type.ptr()); found != known.end()) return found->second;
+  const nb::object traits = package_function("kiln._arrays", "library_of")(type);
+  Library library{.cupy_stream = {}, .torch = nb::cast<bool>(traits[2]), .numpy = PyArray_Check(object.ptr()) != 0};
+  if (nb::object function = traits[0]; !function.is_none()) library.cupy_stream = function.release();
+  if (const nb::object capsule = traits[1]; !capsule.is_none()) {
+    const auto* table = static_cast<dlpack::Exchange*>(nb::cast<nb::capsule>(capsule).data("dlpack_exchange_api"));
+    if (table->major == dlpack::kMajorVersion && table->view != nullptr) library.exchange = table;
+  }
+  return known[type.inc_ref().ptr()] = library;
+}
+
+void set_rank(Array& array, std::int64_t rank) {
+  if (rank > KILN_MAX_RANK) fail(KILN_ERROR_LIMIT, "it has {} dimensions, and the limit is {}", rank, KILN_MAX_RANK);
+  array.rank = static_cast<int>(rank);
+}
+
+void set_axes(Array& array, nb::handle shape, nb::handle strides) {
+  set_rank(array, PyTuple_GET_SIZE(shape.ptr()));
+  for (int axis = 0; axis < array.rank; ++axis) {
+    array.shape[axis] = nb::cast<std::int64_t>(nb::handle(PyTuple_GET_ITEM(shape.ptr(), axis)));
+    array.strides[axis] = nb::cast<std::int64_t>(nb::handle(PyTuple_GET_ITEM(strides.ptr(), axis)));
+  }
+}
+
+const char* to_address(nb::handle number) { return reinterpret_cast<const char*>(nb::cast<std::uintptr_t>(number)); }
+
+void read_numpy(Array& array, PyArrayObject* object) {
+  array.type = type_of(reinterpret_cast<PyObject*>(PyArray_DESCR(object)));
+  array.address = PyArray_BYTES(object);
+  array.readonly = !PyArray_ISWRITEABLE(object);
+  set_rank(array, PyArray_NDIM(object));
+  std::copy_n(PyArray_DIMS(object), array.rank, array.shape.begin());
+  std::copy_n(PyArray_STRIDES(object), array.rank, array.strides.begin());
+}
+
+// Its attributes cost a fraction of its __cuda_array_interface__.
+void read_cupy(Array& array, nb::handle object, const Library& library, Placement& placement) {
+  const nb::object data = kData(object);
+  const nb::object device = kDeviceId(data);
+  array.type = type_of(kDtype(object));
+  array.address = to_address(kPtr(data));
+  array.device = array.address != nullptr ? nb::cast<int>(device) : KILN_CURRENT_DEVICE;
+  set_axes(array, kShape(object), kStrides(object));
+  if (array.address != nullptr && placement.meets(library.cupy_stream.ptr())) {
+    placement.follow(nb::cast<std::uintptr_t>(kPtr(library.cupy_stream(device))));
+  }
+}
+
+const kiln_type* type_of_tensor(nb::dlpack::dtype dtype) {
+  static std::map<std::tuple<int, int, int>, const kiln_type*> known;
+  const kiln_type*& type = known[{dtype.code, dtype.bits, dtype.lanes}];
+  if (type == nullptr) {
+    type = type_of(package_function("kiln._arrays", "dlpack_dtype")(dtype.code, dtype.bits, dtype.lanes));
+  }
+  return type;
+}
+
+void read_tensor(Array& array, const dlpack::Tensor& tensor) {
+  switch (tensor.device.device_type) {
+    case dlpack::kCpu:
+    case dlpack::kCudaHost: break;
+    case dlpack::kCuda:
+    case dlpack::kCudaManaged: array.device = tensor.device.device_id; break;
+    default: fail(KILN_ERROR_ARGUMENT, "its DLPack device type {} is neither CPU nor CUDA", tensor.device.device_type);
+  }
+  array.type = type_of_tensor(tensor.dtype);
+  array.address = static_cast<const char*>(tensor.data) + tensor.byte_offset;
+  set_rank(array, tensor.ndim);
+  const auto item_size = static_cast<std::int64_t>(kiln_type_size(array.type));
+  std::int64_t dense = 1;
+  for (int axis = array.rank; axis-- > 0; dense *= array.shape[axis]) {
+    array.shape[axis] = tensor.shape[axis];
+    array.strides[axis] = (tensor.strides != nullptr ? tensor.strides[axis] : dense) * item_size;
+  }
+}
+
+void read_exchanged(Array& array, nb::handle object, const dlpack::Exchange& exchange, Placement& placement) {
+  dlpack::Tensor tensor;
+  if (exchange.view(object.ptr(), &tensor) != 0) throw nb::python_error();
+  read_tensor(array, tensor);
+  if (array.device == kHost || !placement.meets(&exchange)) return;
+  void* stream = nullptr;
+  if (exchange.current_stream(tensor.device.device_type, array.device, &stream) != 0) throw nb::python_error();
+  placement.follow(reinterpret_cast<std::uintptr_t>(stream));
+}
+
+// The capsule is not consumed, so it frees the tensor itself.
+void read_capsule(Array& array, const nb::capsule& capsule) {
+  if (PyCapsule_IsValid(capsule.ptr(), "dltensor") != 0) {
+    return read_tensor(array, *static_cast<dlpack::Tensor*>(capsule.data()));
+  }
+  const auto* versioned = static_cast<dlpack::VersionedTensor*>(capsule.data("dltensor_versioned"));
+  if (versioned->major != dlpack::kMajorVersion) fail(KILN_ERROR_TYPE, "it uses DLPack {}", versioned->major);
+  read_tensor(array, versioned->tensor);
+  array.readonly = (versioned->flags & dlpack::kReadOnly) != 0;
+}
+
+bool read_exported(Array& array, nb::handle object, Placement& placement) {
+  const nb::object exported =
+      package_function("kiln._arrays", "export")(object, reinterpret_cast<std::uintptr_t>(placement.stream()));
+  if (exported.is_none()) return false;
+  if (const nb::object stream = exported[1]; !stream.is_none()) placement.follow(nb::cast<std::uintptr_t>(stream));
+  const nb::object view = exported[0];
+  if (nb::isinstance<nb::capsule>(view)) {
+    placement.keep(view);
+    read_capsule(array, nb::borrow<nb::capsule>(view));
+    return true;
+  }
+  array.type = type_of(kDtype(view));
+  array.address = to_address(view.attr("address"));
+  array.readonly = nb::cast<bool>(view.attr("readonly"));
+  array.device = KILN_CURRENT_DEVICE;
+  if (array.address != nullptr) check(kiln_device_of(array.address, &array.device));
+  set_axes(array, kShape(view), kStrides(view));
+  return true;
+}
+
+// PyTorch keeps the sign of some views outside their memory.
+void check_resolved(const Array& array, nb::handle tensor) {
+  const bool complex =
+      array.type == kiln_type_scalar(KILN_COMPLEX64) || array.type == kiln_type_scalar(KILN_COMPLEX128);
+  if (kIsNeg.call(tensor).is(Py_True) || (complex && kIsConj.call(tensor).is(Py_True))) {
+    fail(KILN_ERROR_ARGUMENT, "it is a lazily negated or conjugated view; pass its resolve_neg() or resolve_conj()");
+  }
+}
+
+template <class T>
+const kiln_type* append_number(Bytes& bytes, const T& value, kiln_scalar scalar) {
+  append(bytes, &value, sizeof value);
+  return kiln_type_scalar(scalar);
+}
+
+// Appends a Python number as the first of these types that is `type`. False if it takes more than a range check.
+template <class... Numbers>
+bool append_as(nb::handle object, const kiln_type* type, Bytes& bytes) {
+  const auto attempt = [&]<class T>(T number) {
+    if (type != kiln::type_of<T>().get() || !nb::try_cast(object, number)) return false;
+    append(bytes, &number, sizeof number);
+    return true;
+  };
+  return (attempt(Numbers{}) || ...);
+}
+
+}  // namespace
+
+bool Array::read(nb::handle object, Placement& placement) {
+  if (const Library library = library_of(object); library.numpy) {
+    read_numpy(*this, reinterpret_cast<PyArrayObject*>(object.ptr()));
+  } else if (library.cupy_stream) {
+    read_cupy(*this, object, library, placement);
+  } else if (library.exchange != nullptr) {
+    read_exchanged(*this, object, *library.exchange, placement);
+    if (library.torch) check_resolved(*this, object);
+  } else if (!read_exported(*this, object, placement)) {
+    return false;
+  }
+  const auto item_size = static_cast<std::int64_t>(kiln_type_size(type));
+  size = 1;
+  for (int axis = rank; axis-- > 0; size *= shape[axis]) {
+    contiguous &= shape[axis] == 1 || strides[axis] == size * item_size;
+  }
+  contiguous |= size == 0;
+  placement.add(device);
+  return true;
+}
+
+bool is_plain(nb::handle object) {
+  PyObject* const o = object.ptr();
+  if (PyArray_CheckExact(o)) return false;
+  if (PyLong_Check(o) || PyFloat_CheckExact(o) || PyTuple_Check(o)) return true;
+  return (PyFloat_Check(o) || PyComplex_Check(o)) && !PyArray_IsScalar(o, Generic);
+}
+
+const kiln_type* read_scalar(nb::handle object, Bytes& bytes) {
+  PyObject* const o = object.ptr();
+  if (PyArray_CheckExact(o)) return nullptr;
+  if (PyBool_Check(o)) return append_number(bytes, o == Py_True, KILN_BOOL);
+  if (PyLong_Check(o)) {
+    if (std::int64_t number = 0; nb::try_cast(object, number)) return append_number(bytes, number, KILN_INT64);
+    if (std::uint64_t number = 0; nb::try_cast(object, number)) return append_number(bytes, number, KILN_UINT64);
+    fail(KILN_ERROR_ARGUMENT, "{} does not fit in 64 bits", nb::repr(object).c_str());
+  }
+  if (PyFloat_Check(o)) return append_number(bytes, PyFloat_AS_DOUBLE(o), KILN_FLOAT64);
+  if (PyComplex_Check(o)) return append_number(bytes, PyComplex_AsCComplex(o), KILN_COMPLEX128);
+  if (!PyArray_IsScalar(o, Generic)) return nullptr;
+  const nb::object boxed = checked(PyArray_FromScalar(o, nullptr));
+  Array array;
+  read_numpy(array, reinterpret_cast<PyArrayObject*>(boxed.ptr()));
+  append(bytes, array.address, kiln_type_size(array.type));
+  return array.type;
+}
+
+void convert_plain(nb::handle object, const kiln_type* type, Bytes& bytes) {
+  using std::int16_t, std::int32_t, std::int64_t, std::int8_t, std::uint16_t, std::uint32_t, std::uint64_t,
+      std::uint8_t;
+  const bool integer = PyLong_CheckExact(object.ptr());
+  if ((integer || PyFloat_CheckExact(object.ptr())) && append_as<float, double>(object, type, bytes)) return;
+  if (integer &&
+      append_as<int32_t, int64_t, uint32_t, uint64_t, int8_t, int16_t, uint8_t, uint16_t>(object, type, bytes)) {
+    return;
+  }
+  const auto packed = nb::cast<nb::bytes>(package_function("kiln._types", "pack_as")(object, Type(type)));
+  append(bytes, packed.c_str(), packed.size());
+}
+
+std::uintptr_t Placement::address_of(nb::handle stream) {
+  nb::object address = nb::borrow(stream);
+  if (!PyLong_Check(stream.ptr())) address = kCudaStream.or_none(stream);
+  if (address.is_none()) address = kPtr.or_none(stream);
+  if (address.is_none() && nb::hasattr(stream, "__cuda_stream__")) address = stream.attr("__cuda_stream__")()[1];
+  if (std::uintptr_t number = 0; nb::try_cast(address, number)) return number;
+  fail(KILN_ERROR_TYPE, "stream needs a CUDA stream or its handle, and was given {}", nb::repr(stream).c_str());
+}
+
+void import_numpy() {
+  if (_import_array() < 0) throw nb::python_error();
+}
+
+}  // namespace kiln::python

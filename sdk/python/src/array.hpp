@@ -1,0 +1,61 @@
+// Reading other libraries' arrays and scalars.
+#pragma once
+
+#include <array>
+#include <boost/container/small_vector.hpp>
+#include <cstdint>
+#include <cstring>
+
+#include "placement.hpp"
+
+namespace kiln::python {
+
+// Values and state, which are usually too small to allocate for.
+using Bytes = boost::container::small_vector<char, 128>;
+
+inline void append(Bytes& bytes, const void* data, std::size_t size) {
+  bytes.resize(bytes.size() + size, boost::container::default_init);
+  std::memcpy(bytes.data() + bytes.size() - size, data, size);
+}
+
+// A view that owns nothing. Its items count in row-major order, whatever its shape.
+struct Array {
+  // Leaves the axes uninitialised, which a call would otherwise pay for in every parameter.
+  Array() {}  // NOLINT(modernize-use-equals-default)
+
+  // False if `object` is no array. The array's device and stream are added to `placement`.
+  bool read(nb::handle object, Placement& placement);
+
+  Iterator strided() const {
+    return Iterator(kiln_iterator_strided, type, address, static_cast<std::size_t>(rank), shape.data(), strides.data());
+  }
+
+  // Appends the address, shape and strides, as a Python operator's state holds them.
+  void append_to(Bytes& bytes) const {
+    append(bytes, &address, sizeof address);
+    for (const auto* axes : {&shape, &strides}) append(bytes, axes->data(), rank * 8);
+  }
+
+  const kiln_type* type = nullptr;
+  const char* address = nullptr;
+  std::int64_t size = 0;
+  int device = kHost;
+  bool readonly = false;
+  bool contiguous = true;
+  int rank = 0;
+  std::array<std::int64_t, KILN_MAX_RANK> shape;
+  std::array<std::int64_t, KILN_MAX_RANK> strides;  // in bytes
+};
+
+// Whether `object` is a Python number or tuple, which has no dtype of its own.
+bool is_plain(nb::handle object);
+
+// Appends the bytes of a NumPy scalar, or of a Python number at its widest, and returns their type. Null for all else.
+const kiln_type* read_scalar(nb::handle object, Bytes& bytes);
+
+// Appends a plain value as `type`, or throws if it does not fit.
+void convert_plain(nb::handle object, const kiln_type* type, Bytes& bytes);
+
+void import_numpy();
+
+}  // namespace kiln::python

@@ -1,0 +1,299 @@
+#include "call.hpp"
+
+namespace kiln::python {
+namespace {
+
+constexpr std::size_t kSettledCapacity = 128;
+
+const Attribute kOperators("_operators");
+const Memo kShortOperators("kiln._operators", "operator_for");
+
+bool absent(nb::handle object) { return !object.is_valid() || object.is_none(); }
+
+[[noreturn]] void refuse(const char* needed, nb::handle object) {
+  fail(KILN_ERROR_TYPE, "it needs {}, and was given a {}", needed, nb::inst_name(object).c_str());
+}
+
+std::int64_t integer_of(nb::handle object) {
+  std::int64_t integer = 0;
+  if (nb::try_cast(object, integer, false)) return integer;
+  if (PyIndex_Check(object.ptr()) == 0) refuse("an integer", object);
+  if (!nb::try_cast(checked(PyNumber_Index(object.ptr())), integer)) fail(KILN_ERROR_LIMIT, "it exceeds 64 bits");
+  return integer;
+}
+
+std::string describe(const kiln_type* type) {
+  if (type == nullptr) return "no items";
+  return nb::cast<nb::str>(package_function("kiln._types", "describe")(Type(type))).c_str();
+}
+
+// The addresses of a view's first byte and of the one after its last.
+std::pair<const char*, const char*> bounds(const Array& array) {
+  std::pair range{array.address, array.address + kiln_type_size(array.type)};
+  for (int axis = 0; axis < array.rank; ++axis) {
+    (array.strides[axis] < 0 ? range.first : range.second) += (array.shape[axis] - 1) * array.strides[axis];
+  }
+  return range;
+}
+
+}  // namespace
+
+Algorithm& Algorithm::of(nb::handle self) {
+  Algorithm& algorithm = *nb::inst_ptr<Algorithm>(self);
+  if (!algorithm.slots) self.attr("_load")();
+  return algorithm;
+}
+
+Given Algorithm::sort(Keywords keywords, nb::handle plan) {
+  Given given;
+  if (keywords.names && !keywords.names.is(latest_names)) {
+    latest_names.reset();
+    latest_slots.clear();
+    for (const nb::handle keyword : nb::borrow<nb::tuple>(keywords.names)) {
+      PyObject* const slot = PyDict_GetItem(slots.ptr(), keyword.ptr());
+      if (slot == nullptr) fail(KILN_ERROR_TYPE, "{}: there is no keyword {}", name, nb::repr(keyword).c_str());
+      latest_slots.push_back(nb::cast<int>(nb::handle(slot)));
+    }
+    latest_names = nb::borrow(keywords.names);
+  }
+  for (std::size_t i = 0; keywords.names && i < latest_slots.size(); ++i) given[latest_slots[i]] = keywords.values[i];
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    if (!absent(given[i])) continue;
+    if (plan && parameters[i].role == KILN_ROLE_OPERATOR) given[i] = PyTuple_GET_ITEM(kOperators(plan).ptr(), i);
+    if (absent(given[i]) && parameters[i].preset) given[i] = parameters[i].preset;
+  }
+  return given;
+}
+
+std::string Algorithm::reworded(std::string message) const {
+  if (message.starts_with(name + ":")) message.replace(0, name.size(), function);
+  for (const Parameter& parameter : parameters) {
+    const std::size_t at = message.find('\'' + parameter.name + '\'');
+    if (at < message.find('\n')) message.replace(at + 1, parameter.name.size(), parameter.keyword);
+  }
+  return message;
+}
+
+template <class Body>
+void Call::for_each_parameter(Body&& body) {
+  std::size_t i = 0;
+  try {
+    for (; i < parameters_.size(); ++i) body(i);
+  } catch (const Error& error) {
+    fail(error.status(), "{}: parameter '{}': {}", algorithm_.name, parameters_[i].name, error.what());
+  }
+}
+
+Call::Call(Algorithm& algorithm, const Given& given, const ItemTypes* fixed)
+    : placement(given[kStream]),
+      algorithm_(algorithm),
+      parameters_(algorithm.parameters),
+      given_(given),
+      operands_(parameters_.size(), boost::container::default_init) {
+  for_each_parameter([&](std::size_t i) {
+    const Parameter& parameter = parameters_[i];
+    args_[i] = kiln_arg_none();
+    if (parameter.role == KILN_ROLE_SIZE || parameter.role == KILN_ROLE_FLAG) {
+      if (parameter.required || !absent(given[i]))
+        args_[i] = kiln_arg_integer(absent(given[i]) ? 0 : integer_of(given[i]));
+      return;
+    }
+    if (absent(given[i])) {
+      if (parameter.required) fail(KILN_ERROR_TYPE, "it is missing");
+    } else if (parameter.role == KILN_ROLE_OPERATOR) {
+      read_operator(i);
+    } else if (parameter.role == KILN_ROLE_VALUE) {
+      read_value(i, fixed != nullptr ? (*fixed)[i] : nullptr);
+    } else {
+      read_items(i);
+    }
+    const bool plain = operands_[i].kind == Operand::Kind::plain;
+    if (fixed != nullptr && (plain || operands_[i].type != (*fixed)[i])) {
+      fail(KILN_ERROR_TYPE, "the plan was made for {}, and was given {}", describe((*fixed)[i]),
+           plain ? "a value" : describe(operands_[i].type));
+    }
+  });
+  const nb::object settled = settle();
+  for_each_parameter([&](std::size_t i) {
+    if (PyObject* const found = PyTuple_GET_ITEM(settled.ptr(), i); found != Py_None) finish(i, found);
+  });
+}
+
+void Call::use(std::size_t index, std::optional<Iterator> iterator, std::int64_t length, bool readonly) {
+  if (readonly && parameters_[index].written()) fail(KILN_ERROR_ARGUMENT, "it is read-only");
+  Operand& operand = operands_[index];
+  operand.length = length;
+  operand.iterator = std::move(iterator);
+  args_[index] = operand.iterator ? kiln_arg_iterator(operand.iterator->get())
+                                  : kiln_arg_pointer(operand.type, operand.array.address);
+}
+
+void Call::read_items(std::size_t index) {
+  static auto* const iterator_class = reinterpret_cast<PyTypeObject*>(nb::type<NativeIterator>().ptr());
+  Operand& operand = operands_[index];
+  if (PyObject_TypeCheck(given_[index].ptr(), iterator_class) != 0) {
+    Items items = NativeIterator::refresh(given_[index], placement);
+    operand.kind = Operand::Kind::iterator;
+    operand.type = items.type;
+    return use(index, std::move(items));
+  }
+  Array& array = operand.array;
+  if (!array.read(given_[index], placement)) refuse("an array or an iterator", given_[index]);
+  operand.kind = Operand::Kind::settled;
+  operand.type = array.type;
+  use(index, array.contiguous ? std::nullopt : std::optional(array.strided()), array.size, array.readonly);
+}
+
+// A value in host memory is copied, whatever the target.
+void Call::read_value(std::size_t index, const kiln_type* fixed) {
+  Operand& operand = operands_[index];
+  const nb::handle object = given_[index];
+  if (parameters_[index].converted && is_plain(object)) {
+    operand.kind = Operand::Kind::plain;
+    if (fixed == nullptr) return;
+    convert_plain(object, operand.type = fixed, operand.bytes);
+  } else if (operand.type = read_scalar(object, operand.bytes); operand.type == nullptr) {
+    Array array;
+    if (Placement own; !array.read(object, own) || array.device != kHost) return read_items(index);
+    if (array.size != 1) fail(KILN_ERROR_ARGUMENT, "it needs one item, and was given {}", array.size);
+    operand.type = array.type;
+    append(operand.bytes, array.address, kiln_type_size(array.type));
+  }
+  operand.kind = Operand::Kind::settled;
+  args_[index] = kiln_arg_value(operand.type, operand.bytes.data());
+}
+
+void Call::read_operator(std::size_t index) {
+  Operand& operand = operands_[index];
+  const nb::handle object = given_[index];
+  if (PyCallable_Check(object.ptr()) != 0) {
+    operand.kind = Operand::Kind::function;
+    operand.owner = Captures::of(object, operand.bytes, placement);
+    operand.identity = nb::inst_ptr<Captures>(operand.owner)->serial;
+    return;
+  }
+  // An OpKind equals its number, which is no operator.
+  const bool kind = PyLong_Check(object.ptr()) && !PyLong_CheckExact(object.ptr()) && !PyBool_Check(object.ptr());
+  const bool is_short = kind || PyUnicode_Check(object.ptr());
+  if (!is_short && !nb::isinstance<NativeOperator>(object))
+    refuse("an OpKind, a C++ expression, a RawOp or a function", object);
+  operand.owner = is_short ? kShortOperators(object) : nb::borrow(object);
+  const NativeOperator* op = nb::inst_ptr<NativeOperator>(operand.owner);
+  operand.kind = Operand::Kind::settled;
+  operand.identity = op->serial;
+  args_[index] = kiln_arg_operator(op->handle.get());
+}
+
+// Plain values, tuples' iterators and functions all depend on the types that core settles on for the whole call.
+nb::object Call::settle() {
+  Algorithm::Key key{};
+  for (std::size_t i = 0; i < parameters_.size(); ++i) {
+    const Operand& operand = operands_[i];
+    key[i] =
+        (operand.identity | reinterpret_cast<std::uintptr_t>(operand.type)) << 3 | static_cast<unsigned>(operand.kind);
+  }
+  auto& known = algorithm_.settled;
+  for (auto entry = known.rbegin(); entry != known.rend(); ++entry) {
+    if (entry->first == key) return entry->second;
+  }
+  nb::list arguments;
+  for (std::size_t i = 0; i < parameters_.size(); ++i) {
+    const Operand& operand = operands_[i];
+    if (operand.owner) {
+      arguments.append(operand.owner);
+    } else if (operand.kind == Operand::Kind::settled) {
+      arguments.append(Type(operand.type));
+    } else {
+      arguments.append(operand.kind == Operand::Kind::absent ? nb::none() : nb::borrow(given_[i]));
+    }
+  }
+  nb::object settled = nb::tuple(nb::find(algorithm_).attr("_settle")(arguments));
+  const auto evicted = known.size() >= kSettledCapacity ? std::exchange(known, {}) : std::decay_t<decltype(known)>();
+  known.emplace_back(key, settled);
+  return settled;
+}
+
+void Call::finish(std::size_t index, nb::handle settled) {
+  Operand& operand = operands_[index];
+  if (operand.kind == Operand::Kind::plain) {
+    convert_plain(given_[index], operand.type = nb::inst_ptr<Type>(settled)->get(), operand.bytes);
+    args_[index] = kiln_arg_value(operand.type, operand.bytes.data());
+  } else if (operand.kind == Operand::Kind::function) {
+    operand.owner = nb::borrow(settled);
+    args_[index] =
+        kiln_arg_operator_with_state(nb::inst_ptr<NativeOperator>(settled)->handle.get(), operand.bytes.data());
+  } else {
+    use(index, NativeIterator::refresh(given_[index].attr("_as")(settled, parameters_[index].written()), placement));
+  }
+}
+
+ItemTypes Call::types() const {
+  ItemTypes types{};
+  std::ranges::transform(operands_, types.begin(), &Operand::type);
+  return types;
+}
+
+void Call::count() {
+  for_each_parameter([&](std::size_t i) {
+    const bool left_out = parameters_[i].role == KILN_ROLE_SIZE && parameters_[i].required && absent(given_[i]);
+    if (left_out) args_[i].integer = default_size(static_cast<int>(i));
+  });
+  for_each_parameter([&](std::size_t i) {
+    if (operands_[i].length >= 0) check_extent(i);
+    if (!operands_[i].array.contiguous) check_views(i);
+  });
+}
+
+// The length of the inputs that `size` counts, or else that of the outputs.
+std::int64_t Call::default_size(int size) const {
+  for (const bool outputs : {false, true}) {
+    const Parameter* first = nullptr;
+    std::int64_t length = -1;
+    for (std::size_t i = 0; i < parameters_.size(); ++i) {
+      const Parameter& parameter = parameters_[i];
+      const bool counted = parameter.extent.size() == 1 && parameter.extent[0] == size && operands_[i].length >= 0;
+      if (!counted || (parameter.role == KILN_ROLE_OUTPUT) != outputs) continue;
+      if (first != nullptr && operands_[i].length != length) {
+        fail(KILN_ERROR_ARGUMENT, "it must be given, because '{}' has {} items and '{}' has {}", first->name, length,
+             parameter.name, operands_[i].length);
+      }
+      first = &parameter;
+      length = operands_[i].length;
+    }
+    if (first != nullptr) return length;
+  }
+  fail(KILN_ERROR_TYPE, "it must be given, because no argument has a length to take it from");
+}
+
+void Call::check_extent(std::size_t index) const {
+  const Parameter& parameter = parameters_[index];
+  std::int64_t needed = parameter.single || !parameter.extent.empty() ? 1 : 0;
+  for (const int size : parameter.extent) {
+    if (__builtin_mul_overflow(needed, std::max<std::int64_t>(args_[size].integer, 0), &needed)) needed = INT64_MAX;
+  }
+  if (needed > operands_[index].length) {
+    fail(KILN_ERROR_ARGUMENT, "it has {} items, and the call needs {}", operands_[index].length, needed);
+  }
+}
+
+// Core checks overlap between pointers. These are the pairs in which one is a strided view.
+void Call::check_views(std::size_t index) const {
+  const Array& view = operands_[index].array;
+  for (int axis = 0; axis < view.rank && parameters_[index].written(); ++axis) {
+    if (view.strides[axis] == 0 && view.shape[axis] > 1)
+      fail(KILN_ERROR_OVERLAP, "it is broadcast, and so cannot be written");
+  }
+  const auto [begin, end] = bounds(view);
+  for (std::size_t j = 0; j < parameters_.size(); ++j) {
+    const Array& other = operands_[j].array;
+    if (j == index || other.size == 0 || !(parameters_[index].written() || parameters_[j].written())) continue;
+    if (const auto [first, last] = bounds(other); last <= begin || end <= first) continue;
+    const bool in_place =
+        parameters_[index].in_place == static_cast<int>(j) || parameters_[j].in_place == static_cast<int>(index);
+    if (nb::cast<bool>(package_function("kiln._arrays", "collide")(view, other, in_place))) {
+      fail(KILN_ERROR_OVERLAP, "it overlaps '{}'", parameters_[j].name);
+    }
+  }
+}
+
+}  // namespace kiln::python

@@ -1,0 +1,125 @@
+// One call of any algorithm: from Python's keywords to core's arguments.
+#pragma once
+
+#include <array>
+#include <boost/container/static_vector.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "iterator.hpp"
+
+namespace kiln::python {
+
+template <class T>
+using PerParameter = std::array<T, KILN_MAX_PARAMETERS>;
+
+// A row of a plugin's table, and how Python's side of the algorithm treats it.
+struct Parameter {
+  std::string name;
+  std::string keyword;
+  kiln_role role;
+  bool required;            // for a size, that it is taken from the arrays if left out
+  bool converted;           // the table says which type a value is converted to
+  nb::object preset;        // the argument if none is given, or null
+  bool single;              // the array holds one item
+  std::vector<int> extent;  // the sizes whose product is the array's number of items
+  int in_place;
+
+  bool written() const { return role == KILN_ROLE_OUTPUT || role == KILN_ROLE_UPDATE || role == KILN_ROLE_POINTER; }
+};
+
+// What a call was given: one slot per parameter, and then these.
+enum Slot { kStream = KILN_MAX_PARAMETERS, kScratch, kIgnored, kSlots };
+using Given = std::array<nb::handle, kSlots>;
+
+// As Python's vectorcall passes them. `names` is a tuple, or null if there are none.
+struct Keywords {
+  PyObject* const* values;
+  nb::handle names;
+};
+
+// The type of each argument's items, or null.
+using ItemTypes = PerParameter<const kiln_type*>;
+
+struct Algorithm {
+  // The native part of `self`, which reads its plugin's table when it is first called.
+  static Algorithm& of(nb::handle self);
+
+  // Puts each value in its slot. Operators that are left out come from `plan`, if there is one.
+  Given sort(Keywords keywords, nb::handle plan = {});
+
+  // Runs `body`, and names the keywords in its errors instead of the table's parameters.
+  template <class Body>
+  auto with_keywords(Body&& body) const {
+    try {
+      return body();
+    } catch (const Error& error) {
+      throw Error(error.status(), reworded(error.what()));
+    }
+  }
+  std::string reworded(std::string message) const;
+
+  vectorcallfunc vectorcall = nullptr;
+  std::string name;
+  std::string function;  // its name in Python
+  std::vector<Parameter> parameters;
+  nb::object slots;  // keyword to slot
+
+  // A line of Python passes the same tuple each time.
+  nb::object latest_names;
+  std::vector<int> latest_slots;
+
+  // For each combination of types and operators met lately, what Python's `_settle` gave.
+  using Key = PerParameter<std::uintptr_t>;
+  std::vector<std::pair<Key, nb::object>> settled;
+};
+
+class Call {
+ public:
+  // Reads the arguments. If a plan has fixed the item types, others are refused. Sizes stay 0 until count().
+  Call(Algorithm& algorithm, const Given& given, const ItemTypes* fixed = nullptr);
+
+  // Settles the sizes, and checks them and the outputs against the arrays.
+  void count();
+
+  ArgList args() const { return {args_.data(), parameters_.size()}; }
+  ItemTypes types() const;
+
+  Placement placement;
+
+ private:
+  struct Operand {
+    Operand() {}  // NOLINT(modernize-use-equals-default): see Array
+
+    enum class Kind { absent, settled, plain, iterator, function } kind = Kind::absent;
+    const kiln_type* type = nullptr;
+    std::uintptr_t identity = 0;
+    std::int64_t length = -1;
+    nb::object owner;  // of an operator, or a function's Captures
+    std::optional<Iterator> iterator;
+    Bytes bytes;  // of a value, or of a function's state
+    Array array;
+  };
+
+  template <class Body>
+  void for_each_parameter(Body&& body);
+  void read_items(std::size_t index);
+  void read_value(std::size_t index, const kiln_type* fixed);
+  void read_operator(std::size_t index);
+  void use(std::size_t index, std::optional<Iterator> iterator, std::int64_t length, bool readonly);
+  void use(std::size_t index, Items items) { use(index, std::move(items.handle), items.length, items.readonly); }
+  nb::object settle();
+  void finish(std::size_t index, nb::handle settled);
+  std::int64_t default_size(int size) const;
+  void check_extent(std::size_t index) const;
+  void check_views(std::size_t index) const;
+
+  Algorithm& algorithm_;
+  const std::vector<Parameter>& parameters_;
+  const Given& given_;
+  boost::container::static_vector<Operand, KILN_MAX_PARAMETERS> operands_;
+  PerParameter<kiln_arg> args_;
+};
+
+}  // namespace kiln::python

@@ -1,0 +1,142 @@
+// The module kiln._native, and the process's runtime.
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <memory>
+
+#include "iterator.hpp"
+#include "kiln/c/cache.h"
+
+namespace kiln::python {
+namespace {
+
+using KeyParts = std::vector<std::pair<std::string, std::string>>;
+
+const Runtime* opened = nullptr;
+
+// False if the runtime is open already.
+bool open(const Settings& settings) {
+  if (opened != nullptr) return false;
+  opened = new Runtime(settings);
+  return true;
+}
+
+nb::list parameters(const std::string& algorithm) {
+  const kiln_algorithm_info info = runtime().algorithm(algorithm);
+  nb::list rows;
+  for (const kiln_parameter& p : std::span(info.parameters, info.parameter_count)) {
+    const auto text = [](const char* name) { return name != nullptr ? name : ""; };
+    rows.append(nb::make_tuple(p.name, static_cast<int>(p.role), (p.traits & KILN_PARAMETER_OPTIONAL) != 0,
+                               text(p.type), text(p.extent), text(p.in_place)));
+  }
+  return rows;
+}
+
+// For each parameter: the type of its items or its result, an operator's arguments, and whether it updates the first.
+nb::list infer_types(const std::string& algorithm, const nb::list& arguments) {
+  std::vector<kiln_arg> args;
+  for (const nb::handle argument : arguments) {
+    if (nb::isinstance<Type>(argument)) {
+      args.push_back(kiln_arg_pointer(nb::cast<const Type&>(argument).get(), nullptr));
+    } else if (nb::isinstance<Iterator>(argument)) {
+      args.push_back(kiln_arg_iterator(nb::cast<const Iterator&>(argument).get()));
+    } else if (nb::isinstance<NativeOperator>(argument)) {
+      args.push_back(kiln_arg_operator(nb::cast<const NativeOperator&>(argument).handle.get()));
+    } else {
+      args.push_back(argument.is_none() ? kiln_arg_none() : kiln_arg_integer(0));
+    }
+  }
+  const auto take = [](const kiln_type* owned) {
+    const Type type(owned);
+    kiln_type_release(owned);
+    return type ? nb::cast(type) : nb::none();
+  };
+  nb::list rows;
+  for (std::size_t i = 0; i < args.size(); ++i) {
+    kiln_parameter_types types{};
+    types.size = sizeof types;
+    check(kiln_infer_types(runtime().get(), algorithm.c_str(), args.data(), args.size(), i, &types));
+    nb::list taken;
+    for (const kiln_type* type : types.arguments) {
+      if (type != nullptr) taken.append(take(type));
+    }
+    rows.append(nb::make_tuple(take(types.type), taken, types.updates != 0));
+  }
+  return rows;
+}
+
+template <class Access>
+void access_cache(const std::string& toolchain, const KeyParts& parts, Access&& access) {
+  std::vector<kiln_key_part> plain;
+  for (const auto& [label, value] : parts) plain.push_back({label.c_str(), value.c_str()});
+  const kiln_cache_key key{sizeof key, "python", nullptr, toolchain.c_str(), plain.data(), plain.size()};
+  kiln_runtime* const handle = runtime().get();
+  const nb::gil_scoped_release unlocked;
+  check(access(handle, &key));
+}
+
+std::optional<std::string> cache_get(const std::string& toolchain, const KeyParts& parts) {
+  const kiln_blob* blob = nullptr;
+  access_cache(toolchain, parts, [&](auto* handle, auto* key) { return kiln_cache_get(handle, key, &blob); });
+  if (blob == nullptr) return std::nullopt;
+  const std::unique_ptr<const kiln_blob, decltype(&kiln_blob_release)> owner(blob, kiln_blob_release);
+  return std::string(static_cast<const char*>(kiln_blob_data(blob)), kiln_blob_size(blob));
+}
+
+void cache_put(const std::string& toolchain, const KeyParts& parts, const std::string& text,
+               std::uint64_t microseconds) {
+  access_cache(toolchain, parts, [&](auto* handle, auto* key) {
+    return kiln_cache_put(handle, key, text.data(), text.size(), microseconds);
+  });
+}
+
+void translate(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    raise_in_python(error);
+  }
+}
+
+}  // namespace
+
+const Runtime& runtime() {
+  if (opened == nullptr) package_function("kiln._runtime", "open_default")();
+  return *opened;
+}
+
+void raise_in_python(const Error& error) {
+  try {
+    const nb::bytes message(error.what());
+    const nb::object exception =
+        package_function("kiln._errors", "from_status")(kiln_status_name(error.status()), message);
+    PyErr_SetObject(exception.type().ptr(), exception.ptr());
+  } catch (nb::python_error& other) {
+    other.restore();
+  }
+}
+
+}  // namespace kiln::python
+
+NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
+  using namespace kiln::python;
+  nb::set_leak_warnings(false);  // The caches last as long as the process.
+  nb::register_exception_translator(translate);
+  import_numpy();
+  bind_descriptors(module);
+  bind_algorithms(module);
+
+  module.attr("VERSION") = kiln_version();
+  module.def("open", kiln::python::open);
+  module.def("load_plugin", [](const std::string& file) { runtime().load_plugin(file); });
+  module.def("counters", [] {
+    const kiln_counters counters = runtime().counters();
+    return nb::make_tuple(counters.kernel_compiles, counters.operand_compiles, counters.links, counters.cache_hits);
+  });
+  module.def("parameters", parameters);
+  module.def("infer_types", infer_types);
+  module.def("cache_get", cache_get);
+  module.def("cache_put", cache_put);
+}

@@ -1,0 +1,96 @@
+// What all parts of the extension share. Everything here runs under the GIL, which also guards every cache.
+#pragma once
+
+#include <fmt/core.h>
+#include <nanobind/nanobind.h>
+
+#include <array>
+#include <cstdint>
+#include <utility>
+
+#include "kiln/cpp/runtime.hpp"
+
+namespace kiln::python {
+
+namespace nb = nanobind;
+
+template <class... Args>
+[[noreturn]] void fail(kiln_status status, fmt::format_string<Args...> format, Args&&... args) {
+  throw Error(status, fmt::format(format, std::forward<Args>(args)...));
+}
+
+// Owns the result of a call to Python's C API, or throws its error.
+inline nb::object checked(PyObject* result) {
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
+}
+
+// The name of an attribute that is read at every call.
+class Attribute {
+ public:
+  explicit Attribute(const char* name) : name_(PyUnicode_InternFromString(name)) {}
+  nb::object operator()(nb::handle object) const { return checked(PyObject_GetAttr(object.ptr(), name_)); }
+  nb::object call(nb::handle object) const { return checked(PyObject_CallMethodNoArgs(object.ptr(), name_)); }
+  nb::object or_none(nb::handle object) const { return nb::getattr(object, name_, nb::none()); }
+
+ private:
+  PyObject* name_;
+};
+
+// A function of the package. What happens once per type, operator or failure is written in Python.
+inline nb::object package_function(const char* module, const char* name) {
+  return nb::module_::import_(module).attr(name);
+}
+
+// Remembers what a function of the package gave for its latest arguments.
+class Memo {
+ public:
+  static constexpr Py_ssize_t kCapacity = 1024;
+
+  Memo(const char* module, const char* name) : module_(module), name_(name) {}
+  nb::object operator()(nb::handle key) const {
+    Recent& recent = recent_[reinterpret_cast<std::uintptr_t>(key.ptr()) / 16 % recent_.size()];
+    if (recent.key.is(key)) return nb::borrow(recent.result);
+    nb::object result = look_up(key);
+    const Recent old = std::exchange(recent, {key.inc_ref(), result.inc_ref()});
+    old.key.dec_ref();
+    old.result.dec_ref();
+    return result;
+  }
+
+ private:
+  // Found by the key's address, which is quicker than hashing it. Both are owned.
+  struct Recent {
+    nb::handle key, result;
+  };
+
+  nb::object look_up(nb::handle key) const {
+    if (PyObject* known = PyDict_GetItem(results_, key.ptr())) return nb::borrow(known);
+    nb::object result = package_function(module_, name_)(key);
+    if (PyDict_Size(results_) >= kCapacity) PyDict_Clear(results_);
+    nb::handle{results_}[key] = result;
+    return result;
+  }
+
+  const char* module_;
+  const char* name_;
+  PyObject* results_ = PyDict_New();
+  mutable std::array<Recent, 61> recent_;
+};
+
+// A number that nothing else in this process has had, for the keys of caches that do not keep their subjects alive.
+inline std::uintptr_t new_serial() {
+  static std::uintptr_t latest = 0;
+  return ++latest;
+}
+
+// Opened at first use, and never closed.
+const Runtime& runtime();
+
+// Sets the Python exception that stands for `error`.
+void raise_in_python(const Error& error);
+
+void bind_descriptors(nb::module_& module);
+void bind_algorithms(nb::module_& module);
+
+}  // namespace kiln::python
