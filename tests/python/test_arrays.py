@@ -1,0 +1,63 @@
+"""Views, dtypes and exchange protocols."""
+
+import numpy as np
+import pytest
+
+import kiln
+from kiln import OpKind
+
+
+class OnlyDLPack:
+    def __init__(self, array):
+        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+
+
+class OldDLPack(OnlyDLPack):
+    def __init__(self, array):
+        super().__init__(array)
+        self.__dlpack__ = lambda stream: array.__dlpack__(stream=stream)
+
+
+def test_random_views(on, rng):
+    items = rng.integers(0, 99, (4, 5, 6), np.int32)
+    source = on.put(items)
+    for _ in range(30):
+        cut = tuple(slice(rng.integers(2) or None, None, rng.choice([-2, -1, 1, 2, 3])) for _ in range(3))
+        order = tuple(rng.permutation(3).tolist())
+        expected, out = np.zeros_like(items), on.zeros(items.shape, np.int32)
+        view = expected[cut].transpose(order)
+        view[...] = items[cut].transpose(order).cumsum().reshape(view.shape)
+        kiln.inclusive_scan(d_in=source[cut].transpose(order), d_out=out[cut].transpose(order), op=OpKind.PLUS)
+        assert on.list(out) == expected.tolist()
+
+
+def test_views_may_interleave_or_coincide(on):
+    items = on.put(range(6), np.int32)
+    kiln.inclusive_scan(d_in=items[::2], d_out=items[1::2], op=OpKind.PLUS)
+    kiln.inclusive_scan(d_in=items[::2], d_out=items[::2], op=OpKind.PLUS)
+    assert on.list(items) == [0, 0, 2, 2, 6, 6]
+
+
+@pytest.mark.parametrize("wrap", [OnlyDLPack, OldDLPack])
+def test_dlpack(on, wrap):
+    out = on.zeros(1, np.int32)
+    kiln.reduce_into(d_in=wrap(on.put(range(10), np.int32)[1::3]), d_out=wrap(out), op=OpKind.PLUS)
+    assert on.list(out) == [12]
+
+
+def test_read_only_dlpack():
+    items = np.broadcast_to(np.int32([1]), 1)
+    with pytest.raises(ValueError, match="read-only"):
+        kiln.reduce_into(d_in=np.int32([1]), d_out=OnlyDLPack(items), op=OpKind.PLUS)
+
+
+def test_16_bit_floats(on):
+    items = on.put([1.5, -2.25], np.float16)
+    assert on.map(items, lambda x: x * 2, np.float16) == [3, -4.5]
+    rounded = kiln.TransformIterator(items, lambda x: x + 256, kiln.types.bfloat16)
+    assert on.reduce(rounded, OpKind.PLUS, np.float32, h_init=0.5) == 258 + 254 + 0.5
+
+
+def test_unaligned_structs(on):
+    items = on.put([(1, 0.5), (2, 0.25)], [("n", "u1"), ("x", "f8")])
+    assert on.map(items, lambda p: (p.n + 1, p.x * p.n), items.dtype) == [(2, 0.5), (3, 0.5)]
