@@ -96,6 +96,18 @@ TEST_CASE("a page number that is out of all range does not pass for a full disk"
   CHECK(heals(box));
 }
 
+TEST_CASE("a header that gives another page size, or forbids writing, is mended") {
+  const Sandbox box;
+  fill(box.store());
+  std::string bytes = core::read_file(box.cache.store());
+  const auto [offset, value] = GENERATE(std::pair(16, 0x02), std::pair(16, 0x20), std::pair(18, 3), std::pair(19, 3));
+  bytes[offset] = static_cast<char>(value);
+  box.write("cache/kiln-v1.sqlite", bytes);
+  Fake{kEntries}.hits(*box.open({{"KILN_LOG", "off"}}));
+  CHECK(Fake{kEntries}.hits(*box.open()));
+  CHECK_NOTHROW(box.store().check_structure());
+}
+
 TEST_CASE("1,000 seeded corruptions of the store or a bundle give no wrong result") {
   const Sandbox box;
   fill(box.store());

@@ -135,6 +135,29 @@ TEST_CASE("a forked child goes on with its parent's cache, whatever the other th
   CHECK_NOTHROW(box.store().check_structure());
 }
 
+TEST_CASE("the command may list, verify, prune and clear while programs write and evict") {
+  const Sandbox box;
+  const Overrides limited{{"KILN_CACHE_MAX_SIZE", "150K"}};
+  const std::vector<std::vector<std::string>> commands{
+      {"cache", "list"}, {"cache", "verify"}, {"cache", "prune", "--algorithm", "odd"}, {"cache", "clear"}};
+  std::vector<int> failures;
+  const std::string warnings = errors_of([&] {
+    failures = together(4, [&](int process) {
+      int failed = 0;
+      for (int round = 0; round < 30; ++round) {
+        const Ran ran = box.kiln(commands.at((round + process) % commands.size()));
+        if (ran.status != 0) fmt::print(stderr, "{}{}", ran.out, ran.err), ++failed;
+        const auto cache = box.open(limited);
+        for (int number = 0; number < 30; ++number) Fake{number + process * round}.hits(*cache);
+      }
+      return failed;
+    });
+  });
+  INFO(warnings);
+  CHECK(warnings.empty());
+  CHECK(sum(failures) == 0);
+}
+
 TEST_CASE("200 kills of a writer, at random moments, damage nothing") {
   const Sandbox box;
   const Overrides limited{{"KILN_CACHE_MAX_SIZE", "150K"}};

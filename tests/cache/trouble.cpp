@@ -86,6 +86,7 @@ TEST_CASE("a locked cache is read if it can be, and is used again once the lock 
   const bool readable = GENERATE(true, false);
   store.database.script(readable ? "BEGIN IMMEDIATE" : "BEGIN EXCLUSIVE");
   CHECK(survives(box, "locked") == readable);
+  CHECK_THROWS_WITH((core::CacheFolder{box.cache.path, false, 1ms}.reset()), "database is locked");
 
   const auto cache = box.open({{"KILN_LOG", "off"}}, {.for_store = 1ms, .after_failure = 0ms});
   Fake{4}.hits(*cache);

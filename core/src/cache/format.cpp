@@ -34,9 +34,6 @@ CREATE TABLE totals(hits INTEGER NOT NULL, misses INTEGER NOT NULL, saved_us INT
 INSERT INTO totals VALUES(0, 0, 0);
 )";
 
-// It must come before the first table, and makes the file shrink at each commit.
-constexpr const char* kShrink = "PRAGMA auto_vacuum = FULL";
-
 // False if the database is blank. The caller holds a transaction, so that the answers are of one moment.
 bool check_format(const Database& database, std::int64_t application) {
   const std::int64_t found = database.run("PRAGMA application_id");
@@ -62,7 +59,7 @@ bool has_format(const Database& database, std::int64_t application) {
 }
 
 void create_tables(const Database& database, std::int64_t application) {
-  database.script(kShrink);
+  database.script("PRAGMA page_size = 4096; PRAGMA auto_vacuum = FULL");  // The file shrinks at each commit.
   Transaction transaction(database, Transaction::Kind::write);
   if (check_format(database, application)) return;  // Another process came first.
   database.script(
@@ -105,9 +102,10 @@ void CacheFolder::reset() const {
     has_format(database, kCache);
   } catch (const Damage&) {  // which is what this cures
   }
-  database.reset();
-  database.script(fmt::format("{}; VACUUM", kShrink));
-  create_tables(database, kCache);
+  // Other connections may not notice that the schema was replaced, so the tables must come back on the same pages.
+  const Database blank(":memory:", SQLITE_OPEN_READWRITE);
+  create_tables(blank, kCache);
+  database.replace_with(blank);
 }
 
 Database open_bundle(const fs::path& file, bool shared) {

@@ -85,11 +85,15 @@ bool Database::moved() const {
 
 bool Database::read_only() const { return sqlite3_db_readonly(connection_.get(), "main") != 0; }
 
-void Database::reset() const {
-  sqlite3_db_config(connection_.get(), SQLITE_DBCONFIG_RESET_DATABASE, 1, nullptr);
-  const int result = sqlite3_exec(connection_.get(), "VACUUM", nullptr, nullptr, nullptr);
-  sqlite3_db_config(connection_.get(), SQLITE_DBCONFIG_RESET_DATABASE, 0, nullptr);
-  check(connection_.get(), result);
+void Database::replace_with(const Database& source) const {
+  sqlite3* connection = connection_.get();
+  sqlite3_db_config(connection, SQLITE_DBCONFIG_RESET_DATABASE, 1, nullptr);  // Ignore what the file holds.
+  sqlite3_backup* copy = sqlite3_backup_init(connection, "main", source.connection_.get(), "main");
+  const int step = copy != nullptr ? sqlite3_backup_step(copy, -1) : SQLITE_DONE;
+  const int result = copy != nullptr ? sqlite3_backup_finish(copy) : sqlite3_errcode(connection);
+  sqlite3_db_config(connection, SQLITE_DBCONFIG_RESET_DATABASE, 0, nullptr);
+  check(connection, result);
+  if (step != SQLITE_DONE) throw std::runtime_error(sqlite3_errstr(step));  // Finishing need not report a lock.
 }
 
 void Database::script(const std::string& sql) const {

@@ -61,8 +61,8 @@ class Database {
   bool moved() const;
   bool read_only() const;
 
-  // Drops everything, in place, even from a file that is no database. Others may have it open.
-  void reset() const;
+  // Overwrites the file in place and in one transaction, even if it is no database. Others may have it open.
+  void replace_with(const Database& source) const;
 
   void script(const std::string& sql) const;
 

@@ -25,7 +25,7 @@ class Encoder {
     }
   }
 
-  Json record;
+  Json record = Json::object();
 
  private:
   // JSON holds only Unicode, and source may be in any encoding.
