@@ -90,9 +90,11 @@ Database connect(const CacheFolder& folder) {
 
 Database CacheFolder::open() const {
   Database database = connect(*this);
+  const bool writable = !database.read_only();  // as far as the file system goes: nothing has been read yet
   // The journal still protects against a killed writer. What a power cut damages is found and rebuilt.
   database.script("PRAGMA synchronous = OFF");
   if (!has_format(database, kCache)) create_tables(database, kCache);
+  if (writable && database.read_only()) throw Damage("its header forbids writing");
   return database;
 }
 

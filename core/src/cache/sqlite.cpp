@@ -11,12 +11,9 @@ void check(sqlite3* connection, int result) {
   if (result == SQLITE_OK) return;
   std::string message = sqlite3_errmsg(connection);
   const int code = sqlite3_errcode(connection);
-  // The SQL is fixed and right, so an error in it means that the schema has changed. A header that forbids writing to
-  // a writable file is damage too.
-  const bool header_forbids =
-      sqlite3_extended_errcode(connection) == SQLITE_READONLY && sqlite3_db_readonly(connection, "main") == 0;
+  // The SQL is fixed and right, so an error in it means that the schema has changed.
   if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR || code == SQLITE_CONSTRAINT ||
-      code == SQLITE_MISMATCH || header_forbids) {
+      code == SQLITE_MISMATCH) {
     throw Damage(message);
   }
   if (code == SQLITE_FULL) throw NoRoom(message);
