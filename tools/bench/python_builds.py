@@ -53,7 +53,8 @@ def compiled(library: Any, body: str) -> Any:
 
     casts = "auto *a = (unsigned*)x, *b = (unsigned*)y, *r = (unsigned*)z;"
     source = f'extern "C" __device__ void op(void* x, void* y, void* z) {{ {casts} {body}; }}'
-    options = ProgramOptions(arch=f"sm_{cupy.cuda.Device().compute_capability}", link_time_optimization=True)
+    arch = f"sm_{cupy.cuda.Device().compute_capability}"
+    options = ProgramOptions(arch=arch, link_time_optimization=True, relocatable_device_code=True)
     raw = library.RawOp if library.__name__ == "kiln" else library.op.RawOp
     return raw(ltoir=bytes(Program(source, "c++", options).compile("ltoir").code), name="op")
 
@@ -68,11 +69,11 @@ def builds(name: str) -> dict[str, list[float]]:
     """For each algorithm: the first operator, a second one, and for Kiln a Python function."""
     library = importlib.import_module(name)
     times: dict[str, list[float]] = {}
+    if name == "kiln":
+        library.TransformIterator(np.zeros(1), abs)  # Numba's import is paid once, and not counted here.
     for algorithm, (cpp, python) in OPERATORS.items():
         ops = [compiled(library, cpp.format(i)) for i in (1, 2)]
         ops += [eval(python.format(len(times)))] if name == "kiln" else []
-        if name == "kiln":
-            library.TransformIterator(np.zeros(1), abs)  # Numba's import is paid once, and not counted here.
         make = getattr(library, f"make_{algorithm}")
         times[algorithm] = [milliseconds(make, op=op, **operands(algorithm, 1)) for op in ops]
     return times
@@ -81,12 +82,13 @@ def builds(name: str) -> dict[str, list[float]]:
 def threads(name: str) -> list[float]:
     """Eight new operators for a known shape: one at a time, and at once."""
     library, given = importlib.import_module(name), operands("inclusive_scan", 1)
-    ops = [compiled(library, FOLD[0].format(i)) for i in range(100, 116)]
+    ops = [compiled(library, FOLD[0].format(i)) for i in range(100, 117)]
 
     def build(workers: int, some: list[Any]) -> None:
         with concurrent.futures.ThreadPoolExecutor(workers) as pool:
             list(pool.map(lambda op: library.make_inclusive_scan(op=op, **given), some))
 
+    build(1, [ops.pop()])  # loads the compilers
     return [milliseconds(build, workers=1, some=ops[:8]), milliseconds(build, workers=8, some=ops[8:])]
 
 

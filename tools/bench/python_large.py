@@ -14,6 +14,9 @@ import kiln
 
 N = 1 << 28
 
+# Keywords that cuda.compute wants even when they are None.
+UNUSED = {"inclusive_scan": ["init_value"], "merge_sort": ["d_in_values", "d_out_values"]}
+
 
 def microseconds(call: Callable[[], object]) -> float:
     events = [cupy.cuda.Event() for _ in range(8)]
@@ -26,16 +29,16 @@ def microseconds(call: Callable[[], object]) -> float:
 
 def prebuilt(library: Any, algorithm: str, op: Any, given: dict[str, Any]) -> Callable[[], object]:
     plan = getattr(library, f"make_{algorithm}")(op=op, **given)
-    call = partial(plan, op=op, num_items=N, **given, **({"init_value": None} if "scan" in algorithm else {}))
+    call = partial(plan, op=op, num_items=N, **given, **dict.fromkeys(UNUSED.get(algorithm, ())))
     if "transform" in algorithm:
         return call
     return partial(call, temp_storage=cupy.empty(call(temp_storage=None), "u1"))
 
 
 def main() -> None:
-    items = cupy.random.default_rng(1).integers(0, 2**31, N, "u4")
-    other = items.copy()
-    tensor, other_tensor = (torch.as_tensor(array.view("i4"), device="cuda") for array in (items, other))
+    torch.manual_seed(1)
+    tensor, other_tensor = torch.randint(2**31 - 1, (2, N), dtype=torch.int32, device="cuda")
+    items, other = (cupy.from_dlpack(row).view("u4") for row in (tensor, other_tensor))
     add = ("a + b", lambda a, b: a + b, peer.OpKind.PLUS)
     cases: dict[str, tuple[Any, ...]] = {
         "reduce_into": (add, lambda: items.sum(dtype="u4"), lambda: tensor.sum(dtype=torch.int32)),

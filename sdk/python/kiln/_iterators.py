@@ -50,11 +50,12 @@ class Iterator(_native.Iterator):
         """`arguments` are those of the subclass, and `parts` the arrays and iterators among them."""
         super().__init__()
         self._arguments = arguments
-        self._arrays: tuple[Any, ...] = ()
-        self._functions: tuple[Any, ...] = (op,) if callable(op) else ()
+        arrays: list[Any] = []
+        functions = [op] if callable(op) else []
         for part in parts:
-            self._arrays += part._arrays if isinstance(part, Iterator) else (part,)
-            self._functions += part._functions if isinstance(part, Iterator) else ()
+            arrays += part._leaves[0] if isinstance(part, Iterator) else [part]
+            functions += part._leaves[1] if isinstance(part, Iterator) else []
+        self._leaves: tuple[tuple[Any, ...], tuple[Any, ...]] = tuple(arrays), tuple(functions)
         self._conversions: dict[tuple[Type, bool], Iterator] = {}
         self._items()
 

@@ -14,6 +14,7 @@ namespace {
 const Attribute kData("data"), kPtr("ptr"), kDeviceId("device_id"), kDtype("dtype"), kShape("shape");
 const Attribute kStrides("strides"), kIsConj("is_conj"), kIsNeg("is_neg"), kCudaStream("cuda_stream");
 
+const Attribute kSize("size"), kContiguous("_c_contiguous");
 const Memo kTypes("kiln._types", "type_of");
 
 // Types live for ever, and equal ones share an address.
@@ -66,13 +67,19 @@ void read_numpy(Array& array, PyArrayObject* object) {
 }
 
 // Its attributes cost a fraction of its __cuda_array_interface__.
-void read_cupy(Array& array, nb::handle object, const Library& library, Placement& placement) {
+void read_cupy(Array& array, nb::handle object, const Library& library, Placement& placement, bool axes) {
   const nb::object data = kData(object);
   const nb::object device = kDeviceId(data);
   array.type = type_of(kDtype(object));
   array.address = to_address(kPtr(data));
   array.device = array.address != nullptr ? nb::cast<int>(device) : KILN_CURRENT_DEVICE;
-  set_axes(array, kShape(object), kStrides(object));
+  if (axes || !kContiguous(object).is(Py_True)) {
+    set_axes(array, kShape(object), kStrides(object));
+  } else {
+    array.rank = 1;
+    array.shape[0] = nb::cast<std::int64_t>(kSize(object));
+    array.strides[0] = static_cast<std::int64_t>(kiln_type_size(array.type));
+  }
   if (array.address != nullptr && placement.meets(library.cupy_stream.ptr())) {
     placement.follow(nb::cast<std::uintptr_t>(kPtr(library.cupy_stream(device))));
   }
@@ -175,11 +182,11 @@ bool append_as(nb::handle object, const kiln_type* type, Bytes& bytes) {
 
 }  // namespace
 
-bool Array::read(nb::handle object, Placement& placement) {
+bool Array::read(nb::handle object, Placement& placement, bool axes) {
   if (const Library library = library_of(object); library.numpy) {
     read_numpy(*this, reinterpret_cast<PyArrayObject*>(object.ptr()));
   } else if (library.cupy_stream) {
-    read_cupy(*this, object, library, placement);
+    read_cupy(*this, object, library, placement, axes);
   } else if (library.exchange != nullptr) {
     read_exchanged(*this, object, *library.exchange, placement);
     if (library.torch) check_resolved(*this, object);

@@ -24,7 +24,8 @@ struct Array {
   Array() {}  // NOLINT(modernize-use-equals-default)
 
   // False if `object` is no array. The array's device and stream are added to `placement`.
-  bool read(nb::handle object, Placement& placement);
+  // Unless its `axes` matter, a contiguous array may come as one of rank 1.
+  bool read(nb::handle object, Placement& placement, bool axes = false);
 
   Iterator strided() const {
     return Iterator(kiln_iterator_strided, type, address, static_cast<std::size_t>(rank), shape.data(), strides.data());

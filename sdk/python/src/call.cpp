@@ -132,10 +132,10 @@ void Call::read_items(std::size_t index) {
   static auto* const iterator_class = reinterpret_cast<PyTypeObject*>(nb::type<NativeIterator>().ptr());
   Operand& operand = operands_[index];
   if (PyObject_TypeCheck(given_[index].ptr(), iterator_class) != 0) {
-    Items items = NativeIterator::refresh(given_[index], placement);
+    const Items& items = NativeIterator::refresh(given_[index], placement);
     operand.kind = Operand::Kind::iterator;
     operand.type = items.type;
-    return use(index, std::move(items));
+    return use(index, items);
   }
   Array& array = operand.array;
   if (!array.read(given_[index], placement)) refuse("an array or an iterator", given_[index]);

@@ -108,7 +108,7 @@ class Call {
   void read_value(std::size_t index, const kiln_type* fixed);
   void read_operator(std::size_t index);
   void use(std::size_t index, std::optional<Iterator> iterator, std::int64_t length, bool readonly);
-  void use(std::size_t index, Items items) { use(index, std::move(items.handle), items.length, items.readonly); }
+  void use(std::size_t index, const Items& items) { use(index, items.handle, items.length, items.readonly); }
   nb::object settle();
   void finish(std::size_t index, nb::handle settled);
   std::int64_t default_size(int size) const;

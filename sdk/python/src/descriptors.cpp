@@ -59,7 +59,7 @@ void bind_arrays(nb::module_& module) {
       [](nb::handle object) {
         Array array;
         Placement placement;
-        return array.read(object, placement) ? std::optional(array) : std::nullopt;
+        return array.read(object, placement, true) ? std::optional(array) : std::nullopt;
       },
       "object"_a.none());
   module.def(
@@ -156,10 +156,12 @@ void bind_iterators(nb::module_& module) {
           "type", [](const Items& items) { return items.type != nullptr ? MaybeType(Type(items.type)) : std::nullopt; })
       .def_prop_ro("length",
                    [](const Items& items) { return items.length >= 0 ? std::optional(items.length) : std::nullopt; });
-  nb::class_<NativeIterator>(module, "Iterator").def(nb::init<>()).def("_items", [](nb::handle_t<NativeIterator> self) {
-    Placement placement;
-    return NativeIterator::refresh(self, placement);
-  });
+  nb::class_<NativeIterator>(module, "Iterator")
+      .def(nb::init<>())
+      .def("_items", [](nb::handle_t<NativeIterator> self) -> Items {
+        Placement placement;
+        return NativeIterator::refresh(self, placement);
+      });
 }
 
 }  // namespace

@@ -20,21 +20,23 @@ class NativeIterator {
   NativeIterator& operator=(const NativeIterator&) = delete;
 
   // Reads the arrays and functions under `self`, and has it make its Items again if any of them has changed.
-  static Items refresh(nb::handle self, Placement& placement) {
-    static const Attribute kArrays("_arrays"), kFunctions("_functions");
+  // The result is good until Python code runs.
+  static const Items& refresh(nb::handle self, Placement& placement) {
+    static const Attribute kLeaves("_leaves");
+    const nb::object leaves = kLeaves(self);
     Bytes seen;
     const auto note = [&](auto word) { append(seen, &word, sizeof word); };
-    for (const nb::handle object : nb::borrow<nb::tuple>(kArrays(self))) {
+    for (const nb::handle object : nb::borrow<nb::tuple>(PyTuple_GET_ITEM(leaves.ptr(), 0))) {
       Array array;
       if (!array.read(object, placement)) fail(KILN_ERROR_TYPE, "{} is no array", nb::inst_name(object).c_str());
       array.append_to(seen);
       note(reinterpret_cast<std::uintptr_t>(array.type) | (array.readonly ? 1U : 0U));
     }
-    for (const nb::handle function : nb::borrow<nb::tuple>(kFunctions(self))) {
+    for (const nb::handle function : nb::borrow<nb::tuple>(PyTuple_GET_ITEM(leaves.ptr(), 1))) {
       note(nb::inst_ptr<Captures>(Captures::of(function, seen, placement))->serial);
     }
     NativeIterator& native = *nb::inst_ptr<NativeIterator>(self);
-    if (!native.items_.handle || native.seen_ != seen) {
+    if (!native.items_.handle || view(native.seen_) != view(seen)) {
       native.items_ = nb::cast<Items>(self.attr("_make")());
       native.seen_ = std::move(seen);
     }
@@ -42,6 +44,8 @@ class NativeIterator {
   }
 
  private:
+  static std::string_view view(const Bytes& bytes) { return {bytes.data(), bytes.size()}; }
+
   Items items_;
   Bytes seen_;
 };

@@ -42,7 +42,7 @@ bool meets(const Step& step, nb::handle found, Bytes& state, Placement& placemen
     }
     case Step::Expect::array: {
       Array array;
-      if (!array.read(found, placement)) return false;
+      if (!array.read(found, placement, true)) return false;
       placement.keep(found);
       array.append_to(state);
       return array.type == step.type && array.rank == step.rank && array.readonly == step.readonly;
