@@ -104,4 +104,5 @@ def collide(a: Array, b: Array, in_place: bool) -> bool:
         return False
     # NumPy works this out from the addresses alone, so they may be the GPU's.
     first, second = (np.asarray(SimpleNamespace(__array_interface__=layout)) for layout in layouts)
-    return np.may_share_memory(first, second, max_work=100_000)
+    effort: Any = 100_000  # after which it assumes that they do
+    return np.may_share_memory(first, second, max_work=effort)
