@@ -87,6 +87,17 @@ TEST_CASE("an operator's state is in no key") {
   CHECK(compiles == 1);
 }
 
+TEST_CASE("an operator that needs all of NVRTC's declarations is built and kept like any other") {
+  const Sandbox box;
+  const Operator fetch =
+      Operator::expression("tex1Dfetch<int>(cudaTextureObject_t(state), x)", {.state = std::uint64_t{0}});
+  for (const Builds& expected : {Builds{1, 1, 1}, Builds{0, 0, 0}}) {
+    const kiln::Runtime runtime = box.runtime();
+    precompile(runtime, 90, fetch);
+    CHECK(builds(runtime) == expected);
+  }
+}
+
 TEST_CASE("errors are the same cold and warm, and none is stored") {
   const Sandbox box;
   for (int run = 0; run < 2; ++run) {

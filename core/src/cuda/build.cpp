@@ -1,5 +1,6 @@
 #include "cuda/build.hpp"
 
+#include "base/error.hpp"
 #include "cuda/compilers.hpp"
 
 namespace kiln::core::cuda {
@@ -10,6 +11,21 @@ void add_unit(Key& key, const Unit& unit, int arch) {
   unit.add_to(key);
 }
 
+// NVRTC parses under one lock for the whole process, and for an operand unit a quarter of that time goes on declaring
+// textures and the device runtime. Code that needs those fails without them, and gets a second try.
+std::string compile(const Toolkit& toolkit, Key::Kind kind, const Unit& unit, int arch) {
+  if (kind == Key::Kind::operand && !unit.needs_toolkit) {
+    Unit lean = unit;
+    lean.flags.emplace_back("-minimal");
+    try {
+      return compile_to_ltoir(toolkit, lean, arch);
+    } catch (const Error& error) {
+      if (error.status() != KILN_ERROR_COMPILE) throw;
+    }
+  }
+  return compile_to_ltoir(toolkit, unit, arch);
+}
+
 }  // namespace
 
 BuildRef build_unit(Cache& cache, const Toolkit& toolkit, const std::string& algorithm, Key::Kind kind,
@@ -17,7 +33,7 @@ BuildRef build_unit(Cache& cache, const Toolkit& toolkit, const std::string& alg
   toolkit.require();
   Key key{kind, algorithm, fmt::format("sm_{}", arch)};
   add_unit(key, unit, arch);
-  return cache.get(key, toolkit.id, [&] { return compile_to_ltoir(toolkit, unit, arch); });
+  return cache.get(key, toolkit.id, [&] { return compile(toolkit, kind, unit, arch); });
 }
 
 BuildRef build_cubin(Cache& cache, const Toolkit& toolkit, const Origin& origin, const Unit& kernel,
