@@ -23,9 +23,7 @@ struct ForEach {
       : kernel(module, "for_each", kThreads), per_thread(packs_per_thread(module["items"]) * module["items"].pack) {}
 
   void run(Queue& queue, Update<"items", Extent<"n">> items, Size<"n"> n, Action<"op", "items"> op) const {
-    // A small input is spread over the whole GPU, in case the operator is slow.
-    const Count spread = divide_up(n, kThreads * kernel.resident_blocks());
-    const int tile = kThreads * static_cast<int>(spread <= 2 ? 1 : per_thread);
+    const int tile = kernel.spread_tile(n, kThreads * per_thread);
     queue.launch(kernel, divide_up(n, tile), items, n, op, tile);
   }
 

@@ -21,7 +21,9 @@ KILN_INLINE bool update(Packed& items, const arg::op& op) {
 
 KILN_INLINE void update_in_shared(const arg::items& items, Count first, const arg::op& op) {
   __shared__ __align__(16) Packed tile[staged ? threads * packs : 1];
-  load_tile<threads>(tile->items, items, first, full_tile);
+  Loads<threads> loads;
+  start_tile(loads, tile->items, items, first, full_tile);
+  loads.finish();
   bool changed = false;
 #pragma unroll
   for (int p = 0; p < packs; ++p) {

@@ -8,16 +8,16 @@ struct Tuning {
   explicit Tuning(const Shapes& shapes)
       : item_size(shapes["in"].item_size),
         threads(item_size <= 64 ? 512 : 128),
-        packs(packs_per_lane(shapes["in"])),
-        warp_step(Count{32} * packs * shapes["in"].pack) {}
+        rows(fold_rows(shapes["in"])),
+        step(Count{threads} * rows * shapes["in"].pack) {}
 
   std::size_t item_size;
   int threads;
-  int packs;        // that a lane takes at each step
-  Count warp_step;  // items
+  int rows;
+  Count step;  // the items that a block reads at once
 };
 
-// Each warp folds one range of the input. The last block folds the blocks' totals, so there is a single launch.
+// Each block folds one range of the input. The last block also folds the blocks' totals, so there is a single launch.
 struct Reduce {
   static constexpr auto name = "reduce";
 
@@ -26,7 +26,7 @@ struct Reduce {
     recipe.source("reduce.cuh");
     recipe.host_source("reduce_host.hpp");
     recipe.constant("threads", tuning.threads);
-    recipe.constant("packs", tuning.packs);
+    recipe.constant("rows", tuning.rows);
   }
 
   explicit Reduce(Module& module) : tuning(module), kernel(module, "reduce", tuning.threads) {}
@@ -34,14 +34,14 @@ struct Reduce {
   void run(Queue& queue, Input<"in", As<"op">, Extent<"n">> in,
            Output<"out", As<"op">, Extent<"1">, InPlace<"init">> out, Size<"n"> n, Fold<"op"> op,
            Initial<"init", "op"> init) const {
-    constexpr Count kStepsAlone = 2;  // One block takes this many sooner than several blocks could meet.
-    const Count block_steps = divide_up(n, tuning.warp_step * (tuning.threads / 32));
-    const Count most_blocks = block_steps <= kStepsAlone ? 1 : std::min(block_steps, kernel.resident_blocks());
-    const Count steps = std::max<Count>(divide_up(block_steps, most_blocks), 1);
-    const Count blocks = std::max<Count>(divide_up(block_steps, steps), 1);
-    auto* totals =
-        queue.zeroed_scratch<std::uint64_t>(most_blocks > 1 ? most_blocks * mailbox_words(tuning.item_size) : 0);
-    queue.launch(kernel, blocks, in, out, n, op, init, steps * tuning.warp_step, totals);
+    const Count steps = divide_up(n, tuning.step);
+    const Count box = mailbox_bytes(tuning.item_size);
+    // Half the GPU's blocks are enough to keep memory busy, if that makes their mailboxes quick to zero.
+    const Count enough = std::clamp(kQuicklyZeroed / box, kernel.resident_blocks() * 7 / 16, kernel.resident_blocks());
+    const Count most_blocks = std::clamp<Count>(steps, 1, enough);
+    const Count block_items = std::max<Count>(divide_up(steps, most_blocks), 1) * tuning.step;
+    std::byte* totals = queue.zeroed_scratch(most_blocks > 1 ? most_blocks * box : 0);
+    queue.launch(kernel, std::max<Count>(divide_up(n, block_items), 1), in, out, n, op, init, block_items, totals);
   }
 
   Tuning tuning;

@@ -30,6 +30,7 @@ struct Scan {
     recipe.source("scan.cuh");
     recipe.host_source("scan_host.hpp");
     recipe.constant("threads", tuning.threads);
+
     recipe.constant("pack", tuning.pack);
     recipe.constant("staged", tuning.shared_bytes > 0 ? 1 : 0);
   }
@@ -38,9 +39,9 @@ struct Scan {
 
   void run(Queue& queue, Input<"in", As<"op">, Extent<"n">> in, Output<"out", As<"op">, Extent<"n">, InPlace<"in">> out,
            Size<"n"> n, Fold<"op"> op, Initial<"init", "op"> init, Flag<"exclusive"> exclusive) const {
-    const Tiling tiling(n, tuning.threads * tuning.pack, tuning.runs, kernel.resident_blocks());
+    const Tiling tiling(n, tuning.threads * tuning.pack, tuning.runs, kernel, tuning.item_size);
     queue.launch(kernel, tiling.tiles, in, out, n, op, init, exclusive, static_cast<int>(tiling.runs * tuning.pack),
-                 look_back_scratch(queue, tiling, tuning.item_size));
+                 tiling.look_back_scratch(queue));
   }
 
   Tuning tuning;

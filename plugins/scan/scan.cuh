@@ -9,8 +9,9 @@ using constant::pack, constant::staged, constant::threads;
 // A block scans one tile, in which each thread owns `run` items in a row.
 extern "C" __global__ void __launch_bounds__(threads)
     scan(arg::in in, arg::out out, Count n, arg::op op, arg::init init, arg::exclusive exclusive, int run,
-         unsigned long long* scratch) {
+         char* scratch) {
   __shared__ LookBack<Item, threads>::Shared shared;
+  Loads<threads> loads;
   LookBack<Item, threads> look_back(shared, scratch);
   const Count first = look_back.tile() * (threads * run);
   const int count = items_before(n, first, threads * run);
@@ -21,7 +22,9 @@ extern "C" __global__ void __launch_bounds__(threads)
   // Fold each run.
   Partial<Item> total;
   if constexpr (staged) {
-    load_tile<threads>(tile, in, first, count);
+    start_tile(loads, tile, in, first, count);
+    prefetch_ahead(in, first, threads * run, n);
+    loads.finish();
     for_run<pack>(static_cast<const Item*>(tile + offset), owned, [&](const Item& item) { total.append(item, op); });
   } else if (owned > 0) {
     total.value = fold_items(in, first + offset, owned, op);
@@ -41,7 +44,6 @@ extern "C" __global__ void __launch_bounds__(threads)
   const int skipped = exclusive && !init && first == 0 ? 1 : 0;
   if constexpr (staged) {
     for_run<pack>(tile + offset, owned, advance);
-    __syncthreads();
     store_tile<threads>(out, first + skipped, tile + skipped, count - skipped);
   } else {
 #pragma unroll 1

@@ -43,7 +43,8 @@ Transcript describe(const kiln_algorithm& algorithm, const std::vector<int>& arc
                               .pack = 4,
                               .contiguous = 1,
                               .commutes = 0,
-                              .flag = 1};
+                              .flag = 1,
+                              .indirect = 0};
   const std::vector<const kiln_shape*> shapes(algorithm.parameter_count, &kShape);
   Transcript transcript;
   for (const int arch : architectures) {

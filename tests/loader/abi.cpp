@@ -24,8 +24,8 @@ TEST_CASE("the ABI's structs keep their offsets") {
   CHECK(LAYOUT(kiln_services, size, fail, recipe_file, recipe_source, recipe_host_source, recipe_constant,
                module_kernel, queue_launch, queue_zero) == Numbers{0, 8, 16, 24, 32, 40, 48, 56, 64, 72});
   CHECK(LAYOUT(kiln_request, size, arch, shared_limit, shapes) == Numbers{0, 8, 12, 16, 24});
-  CHECK(LAYOUT(kiln_shape, size, present, item_size, item_alignment, pack, contiguous, commutes, flag) ==
-        Numbers{0, 8, 12, 16, 20, 24, 28, 32, 40});
+  CHECK(LAYOUT(kiln_shape, size, present, item_size, item_alignment, pack, contiguous, commutes, flag, indirect) ==
+        Numbers{0, 8, 12, 16, 20, 24, 28, 32, 40, 48});
   CHECK(LAYOUT(kiln_kernel_info, size, kernel, threads, resident_blocks) == Numbers{0, 8, 16, 20, 24});
   CHECK(LAYOUT(kiln_argument, data, size) == Numbers{0, 8, 16});
 }

@@ -11,6 +11,15 @@ void compile_all(const kiln::Executor& on, const Items& items) {
   CAPTURE(on.target.arch, items.size);
   CHECK_NOTHROW(on.precompile("reduce", data, data, 0, Items::compose(), data));
   CHECK_NOTHROW(on.precompile("scan", data, data, 0, Items::compose()));
+  const std::int64_t* const numbers = nullptr;
+  const kiln::Arg none;
+  const auto less = Operator::expression("a.bytes[0] < b.bytes[0]");
+  CHECK_NOTHROW(on.precompile("segmented_reduce", data, data, 0, none, none, Items::compose(), data, 0, 1));
+  CHECK_NOTHROW(on.precompile("merge_sort", data, data, 0, less, data, data));
+  CHECK_NOTHROW(on.precompile("unique", data, data, numbers, 0, less, data, data));
+  CHECK_NOTHROW(on.precompile("reduce_by_key", data, data, data, data, numbers, 0, Items::compose(), less));
+  CHECK_NOTHROW(on.precompile("select", data, data, numbers, 0, Operator::expression("x.bytes[0] > 0")));
+  CHECK_NOTHROW(on.precompile("transform", data, data, 0, Items::compose(), data));
   CHECK_NOTHROW(on.precompile("for_each", data, 0, Operator::expression("x.bytes[0] += 1")));
 }
 

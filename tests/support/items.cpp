@@ -1,5 +1,6 @@
 #include "support/items.hpp"
 
+#include <cstdlib>
 #include <set>
 
 namespace test {
@@ -46,7 +47,13 @@ std::vector<std::int64_t> Items::edge_counts(std::size_t bytes) const {
 }
 
 const std::vector<Items>& item_shapes() {
-  static const std::vector<Items> shapes{{1, 1}, {3, 1}, {4, 4}, {8, 8}, {24, 8}, {200, 4}, {1024, 8}};
+  static const std::vector<Items> shapes = [] {
+    std::vector<Items> all{{1, 1}, {3, 1}, {4, 4}, {8, 8}, {24, 8}, {200, 4}, {1024, 8}};
+    if (const char* only = std::getenv("KILN_TEST_ITEM_SIZE")) {
+      std::erase_if(all, [&](const Items& items) { return items.size != std::stoul(only); });
+    }
+    return all;
+  }();
   return shapes;
 }
 

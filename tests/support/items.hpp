@@ -28,6 +28,7 @@ struct Items {
 };
 
 // Sizes that take different paths: packed several to a word, odd, wide, and too large for a tile.
+// KILN_TEST_ITEM_SIZE picks one of them, to debug it or to spread a test over processes.
 const std::vector<Items>& item_shapes();
 
 }  // namespace test

@@ -17,6 +17,9 @@ file(GLOB peers CONFIGURE_DEPENDS peers/*.cu)
 add_library(kiln_bench_peers STATIC ${peers})
 set_target_properties(kiln_bench_peers PROPERTIES CUDA_STANDARD 17)
 
+set(KILN_BENCH_CCCL "" CACHE PATH "The headers of a newer CCCL for the peers, such as those in the cuda-cccl wheel")
+target_include_directories(kiln_bench_peers PRIVATE ${KILN_BENCH_CCCL})
+
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(kiln-bench ${sources})
 target_link_libraries(kiln-bench PRIVATE kiln_bench_peers kiln::algorithms kiln_cuda_headers CLI11::CLI11

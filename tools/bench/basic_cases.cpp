@@ -1,4 +1,4 @@
-// reduce, scan and for_each.
+// reduce, scan, transform and for_each.
 #include "cases.hpp"
 #include "peers/basic.hpp"
 
@@ -10,8 +10,7 @@ void reduce(Trial& trial, const Item& item) {
   const void* in = trial.random(n * item.size);
   void* ours = trial.random(item.size);
   void* theirs = trial.random(item.size);
-  const kiln::Value zero(item.type, std::string(item.size, '\0').data());
-  trial.compare(kiln::arg_list(item.at(in), item.at(ours), n, item.add(), zero),
+  trial.compare(kiln::arg_list(item.at(in), item.at(ours), n, item.add(), item.zero()),
                 {[&](peer::Temporary& t) { peer::reduce(t, item.kind, in, theirs, n); }},
                 static_cast<double>(n * item.size), [&] { return trial.same(ours, theirs, item.size); });
 }
@@ -26,6 +25,22 @@ void scan(Trial& trial, const Item& item, std::size_t offset) {
   trial.compare(kiln::arg_list(item.at(in), item.at(ours), n, item.add()),
                 {[&](peer::Temporary& t) { peer::scan(t, item.kind, in, theirs, n); }},
                 2.0 * static_cast<double>(bytes), [&] { return trial.same(ours, theirs, bytes); });
+}
+
+void transform(Trial& trial, const Item& item, bool binary) {
+  const std::int64_t n = trial.row.n;
+  const std::size_t bytes = n * item.size;
+  const void* in = trial.random(bytes);
+  const void* in2 = binary ? trial.random(bytes) : nullptr;
+  void* ours = trial.random(bytes);
+  void* theirs = trial.random(bytes);
+  const kiln::TypedPointer second = item.at(in2);
+  const auto op =
+      binary ? item.add()
+             : item.source("Item twice(Item x) { for (int i = 0; i < words; ++i) w(x, i) *= 2; return x; }", "twice");
+  trial.compare(kiln::arg_list(item.at(in), item.at(ours), n, op, binary ? kiln::Arg(second) : kiln::Arg()),
+                {[&](peer::Temporary& t) { peer::transform(t, item.kind, in, in2, theirs, n); }},
+                (binary ? 3.0 : 2.0) * static_cast<double>(bytes), [&] { return trial.same(ours, theirs, bytes); });
 }
 
 void for_each(Trial& trial, const Item& item, const char* code) {
@@ -52,11 +67,13 @@ void add_basic_cases(Cases& cases) {
       const std::int64_t n = cases.draw(size);
       cases.add("reduce", item.name, n, [=](Trial& trial) { reduce(trial, item); });
       cases.add("scan", item.name, n, [=](Trial& trial) { scan(trial, item, 0); });
+      cases.add("transform", item.name, n, [=](Trial& trial) { transform(trial, item, false); });
       cases.add("for_each", item.name, n, [=](Trial& trial) { for_each(trial, item, kByReference); });
     }
     if (!usual) continue;
     const std::int64_t n = cases.draw(item.large());
     cases.add("scan", item.name + " offset by one", n, [=](Trial& trial) { scan(trial, item, 1); });
+    cases.add("transform", item.name + " binary", n, [=](Trial& trial) { transform(trial, item, true); });
     cases.add("for_each", item.name + " by address", n, [=](Trial& trial) { for_each(trial, item, kByPointer); });
   }
 }

@@ -55,13 +55,29 @@ Item::Item(peer::Item which) : kind(which), size(static_cast<std::size_t>(which)
   }
 }
 
-kiln::Operator Item::source(const std::string& code, const std::string& function) const {
+kiln::Operator Item::source(const std::string& code, const std::string& function,
+                            const kiln::OperatorOptions& options) const {
   const std::string word = size <= 8 ? type.name() : size % 8 == 0 ? "uint64" : "uint32";
   return kiln::Operator::source(
       fmt::format(
           "using Item = {};\nusing Word = {};\nconstexpr int words = sizeof(Item) / sizeof(Word);\n{}\n{}", type.name(),
           word, size <= 8 ? "auto& w(auto& x, int) { return x; }" : "auto& w(auto& x, int i) { return x.w[i]; }", code),
-      function);
+      function, options);
+}
+
+kiln::Iterator Item::generate(const std::string& expression, std::int64_t n, std::uint64_t seed) const {
+  const std::string code = R"(
+    Item make(const State& state, int64 i) {
+      const auto hash = [&](uint64 z) { z = (z + (state.seed << 40)) * 0x9e3779b97f4a7c15; z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9; return z ^ z >> 31; };
+      const int64 n = state.n;
+      Item item{};
+      w(item, 0) = )" + expression +
+                           R"(;
+      return item;
+    })";
+  const std::array<std::uint64_t, 2> state{static_cast<std::uint64_t>(n), seed};
+  const auto state_type = kiln::Type::structure("Input", {{"n", KILN_INT64}, {"seed", KILN_UINT64}});
+  return kiln::Iterator::custom(type, source(code, "make", {.state = {state_type, state.data()}}));
 }
 
 kiln::Operator Item::add() const {

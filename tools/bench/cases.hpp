@@ -38,6 +38,11 @@ class Trial {
   void compare(kiln::ArgList args, const std::vector<Peer>& peers, double bytes,
                const std::function<bool()>& verify) const;
 
+  // Runs an algorithm that makes the case's input.
+  void prepare(const char* algorithm, kiln::ArgList args) const {
+    gpu != nullptr ? on.run(algorithm, args) : on.precompile(algorithm, args);
+  }
+
   bool same(const void* a, const void* b, std::size_t bytes) const;
 
   const kiln::Executor on;
@@ -75,8 +80,12 @@ struct Item {
 
   kiln::TypedPointer at(const void* memory) const { return {type, memory}; }
   // Source in which `Item` is this type, `Word` and `words` are what it is made of, and `w(x, i)` is one of those.
-  kiln::Operator source(const std::string& code, const std::string& function) const;
+  kiln::Operator source(const std::string& code, const std::string& function,
+                        const kiln::OperatorOptions& options = {}) const;
   kiln::Operator add() const;
+  kiln::Value zero() const { return {type, std::string(size, 0).data()}; }
+  // Item i has `expression` in its first word and 0 in the others. It may use i, n and hash(i).
+  kiln::Iterator generate(const std::string& expression, std::int64_t n, std::uint64_t seed) const;
   // 1 GiB, or 2^25 items of 24 bytes.
   std::int64_t large() const { return size == 24 ? 1 << 25 : (1 << 30) / static_cast<std::int64_t>(size); }
 
@@ -87,6 +96,9 @@ struct Item {
 };
 
 void add_basic_cases(Cases& cases);
+void add_compaction_cases(Cases& cases);
+void add_segmented_cases(Cases& cases);
+void add_sort_cases(Cases& cases);
 void add_iterator_cases(Cases& cases);
 void add_overhead_cases(Cases& cases);
 

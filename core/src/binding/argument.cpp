@@ -24,7 +24,8 @@ std::int64_t integer_of(const kiln_arg& arg) {
 }
 
 Hash identity_of(const kiln_parameter& parameter, const kiln_arg& arg) {
-  if (parameter.role == KILN_ROLE_SIZE || arg.kind == KILN_ARG_NONE) return {};
+  if (arg.kind == KILN_ARG_NONE) return {};
+  if (parameter.role == KILN_ROLE_SIZE) return {parameter.traits & KILN_PARAMETER_OPTIONAL, 0};
   if (parameter.role == KILN_ROLE_FLAG) return {static_cast<std::uint64_t>(integer_of(arg)), 0};
   switch (arg.kind) {
     case KILN_ARG_POINTER: return pointer_hash(type_of(arg));

@@ -58,13 +58,13 @@ void Signature::fill(Arguments arguments, Frame& frame) const {
 
 void Signature::fill_slot(std::size_t index, const kiln_arg& arg, std::byte* state) const {
   const kiln_parameter& parameter = algorithm_->parameters[index];
-  if (parameter.role == KILN_ROLE_SIZE) return put(state, size_of(parameter, arg));
   const Hash identity = identity_of(parameter, arg);
   const bool flag = parameter.role == KILN_ROLE_FLAG;
   if (identity != slots_[index].identity) {
     fail(KILN_ERROR_TYPE, "the plan was built for {}, and was given {}", slots_[index].description,
          flag ? std::to_string(static_cast<std::int64_t>(identity.low)) : description_of(arg));
   }
+  if (parameter.role == KILN_ROLE_SIZE) return put(state, size_of(parameter, arg));
   if (flag) return put(state, identity.low);
   switch (arg.kind) {
     case KILN_ARG_NONE: return put(state, std::uintptr_t{0});

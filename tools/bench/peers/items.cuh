@@ -24,6 +24,22 @@ struct Add {
   }
 };
 
+template <class T>
+__device__ auto first_word(const T& x) {
+  if constexpr (cuda::std::is_arithmetic_v<T>) {
+    return x;
+  } else {
+    return x.w[0];
+  }
+}
+
+template <class Word, int N>
+__device__ bool operator==(const Record<Word, N>& a, const Record<Word, N>& b) {
+  bool equal = true;
+  for (int i = 0; i < N; ++i) equal &= a.w[i] == b.w[i];
+  return equal;
+}
+
 template <Item I>
 using TypeOf = cuda::std::conditional_t<
     I == Item::u8, std::uint8_t,
@@ -41,6 +57,11 @@ void with_type(Item item, Body body) {
   if (!((item == Compiled && (body(static_cast<TypeOf<Compiled>*>(nullptr)), true)) || ...)) {
     throw std::logic_error("the peer was not compiled for this item");
   }
+}
+
+template <class Body>
+void with_usual_type(Item item, Body body) {
+  with_type<Item::u8, Item::u32, Item::u64, Item::s24>(item, body);
 }
 
 template <class Body>

@@ -20,7 +20,7 @@ typedef enum kiln_role {
 } kiln_role;
 
 enum {
-  KILN_PARAMETER_OPTIONAL = 1, /* may be left out; an absent size is -1 */
+  KILN_PARAMETER_OPTIONAL = 1, /* may be left out, in all of a plan's launches or none; an absent size is -1 */
   KILN_PARAMETER_TYPED = 2,    /* the kernel sees the real number type instead of opaque words */
   KILN_PARAMETER_INTEGERS = 4, /* the argument's items must be integers */
   KILN_PARAMETER_FOLD = 8,     /* an operator that combines two accumulators; see `type` */

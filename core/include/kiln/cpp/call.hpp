@@ -5,6 +5,7 @@
 #include <array>
 #include <span>
 
+#include "kiln/c/memory.h"
 #include "kiln/cpp/arg.hpp"
 
 namespace kiln {
@@ -52,6 +53,9 @@ struct Executor {
   kiln_runtime* runtime;
   kiln_target target;
   kiln_stream stream;
+
+  // Waits for the work on the stream.
+  void synchronize() const { check(kiln_synchronize(target, stream)); }
 
   void run(const char* algorithm, ArgList args) const {
     check(kiln_run(runtime, target, algorithm, args.data(), args.size(), stream));

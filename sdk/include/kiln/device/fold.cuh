@@ -1,68 +1,154 @@
 // Folds that keep their operands in order. The grouping depends on the indices alone, never on where the items lie.
 #pragma once
 
+#include "kiln/device/copy.cuh"
 #include "kiln/device/warp.cuh"
 
 namespace kiln {
 
 // One thread's fold of `count` items from `first` on. There is at least one.
 template <class In, class Op>
-KILN_INLINE typename In::Item fold_items(const In& in, Count first, int count, const Op& op) {
+KILN_INLINE auto fold_items(const In& in, Count first, int count, const Op& op) {
   auto total = in[first];
-#pragma unroll unroll_if_small(sizeof(typename In::Item), 4)
+#pragma unroll unroll_if_small(sizeof(total), 4)
   for (int i = 1; i < count; ++i) total = op(total, in[first + i]);
   return total;
 }
 
-// The same for `Packs` whole packs, where the iterator is wide.
-template <int Packs, class In, class Op>
-KILN_INLINE typename In::Item fold_packs(const In& in, Count first, const Op& op) {
-  typename In::Pack packs[Packs];
-#pragma unroll
-  for (int p = 0; p < Packs; ++p) packs[p] = in.load_pack(first + p * In::pack);
-  auto total = packs[0].items[0];
-#pragma unroll
-  for (int i = 1; i < Packs * In::pack; ++i) total = op(total, packs[i / In::pack].items[i % In::pack]);
+// Gives thread 0 the fold of the totals of the first `holders` threads. The whole block calls it. `shared` has room for
+// an item for each warp, and is free again after the next barrier.
+template <int Threads, class T, class Op>
+KILN_INLINE T fold_threads(T total, int holders, T* shared, const Op& op) {
+  total = warp_fold(total, clamp(holders - 32 * warp(), 0, 32), op);
+  if (holders <= 32) return total;
+  if (lane() == 0 && threadIdx.x < holders) shared[warp()] = total;
+  __syncthreads();
+  if (warp() == 0) {
+    if (32 * lane() < holders) total = shared[lane()];
+    total = warp_fold<Threads / 32>(total, (holders + 31) / 32, op);
+  }
   return total;
 }
 
-// Gives lane 0 the fold of items [first, end), of which there is at least one. At each step a lane takes `Packs` packs
-// in a row. The whole warp calls it.
-template <int Packs, class In, class Op>
-KILN_INLINE typename In::Item fold_range(const In& in, Count first, Count end, const Op& op) {
-  using Item = typename In::Item;
-  constexpr int run = Packs * In::pack;
-  Partial<Item> total;
-  if (sizeof(Item) <= 128 && in.wide(first)) {
-#pragma unroll 1
-    for (; first + 32 * run <= end; first += 32 * run) {
-      const Item step = warp_fold(fold_packs<Packs>(in, first + lane() * run, op), 32, op);
-      if (lane() == 0) total.append(step, op);
+// Gives lane 0 the fold of row 0 across the warp, then row 1, and so on. Lanes first trade rows in halves until each
+// has just one, so the rows share their shuffles.
+template <int Rows, class T, class Op>
+KILN_INLINE T warp_fold_rows(T (&rows)[Rows], const Op& op) {
+#pragma unroll
+  for (int d = 1; d < Rows; d *= 2) {
+    const bool upper = lane() & d;
+#pragma unroll
+    for (int r = 0; r < Rows; r += 2 * d) {
+      const T kept = pick(upper, rows[r + d], rows[r]);
+      const T received = from_lane(pick(upper, rows[r], rows[r + d]), lane() ^ d);
+      rows[r] = op(pick(upper, received, kept), pick(upper, kept, received));
     }
   }
-#pragma unroll 1
-  for (; first < end; first += 32 * run) {
-    const int left = items_before(end, first, 32 * run);
-    Item step;
-    if (lane() * run < left) step = fold_items(in, first + lane() * run, min(run, left - lane() * run), op);
-    step = warp_fold(step, (left + run - 1) / run, op);
-    if (lane() == 0) total.append(step, op);
+  T total = rows[0];
+#pragma unroll unroll_if_small(sizeof(T), 5)
+  for (int d = Rows; d < 32; d *= 2) {
+    const T above = from_lane_above(total, d);
+    if (lane() + d < 32) total = op(total, above);
   }
-  return total.value;
+  return warp_fold<Rows>(total, Rows, op);
 }
 
-// Gives thread 0 the fold of the totals that lane 0 holds in each of the first `warps` warps. The whole block calls it.
-// `shared` has room for `Warps` items, and is free again after the next barrier.
-template <int Warps, class T, class Op>
-KILN_INLINE T fold_warps(const T& total, int warps, T* shared, const Op& op) {
-  if (lane() == 0 && warp() < warps) shared[warp()] = total;
-  __syncthreads();
-  T result;
-  if (warp() == 0) {
-    if (lane() < warps) result = shared[lane()];
-    result = warp_fold<Warps>(result, warps, op);
+// A block's fold of a range of any length. At each step the block reads one stretch of memory, of which a warp takes
+// `Rows` rows of 32 packs. The warps' totals wait in shared memory, so steps need no barrier.
+template <int Threads, int Rows, class In>
+class RangeFold {
+  using Item = typename In::Item;
+  using Pack = typename In::Pack;
+  static constexpr int kWarps = Threads / 32;
+  static constexpr int kRow = 32 * In::pack;
+  static constexpr int kStep = kWarps * Rows * kRow;
+  static constexpr int kSlots = sizeof(Item) <= 64 ? Threads : kWarps;
+
+ public:
+  struct Shared {
+    Item slots[kSlots];
+    Item warps[kWarps];
+  };
+
+  // Gives thread 0 the fold of items [first, end), of which there is at least one, from an input of `limit` items.
+  // `first` is a multiple of the pack. The whole block calls it, and `shared`
+  // is free again after the next barrier.
+  template <class Op>
+  static KILN_INLINE Item fold(const In& in, Count first, Count end, Count limit, Shared& shared, const Op& op) {
+    Partial<Item> total;
+    int filled = 0;
+#pragma unroll 1
+    while (first < end) {
+      int count = items_before(end, first, kStep);
+      int warps = count / (Rows * kRow);
+      Item part{};
+      if (warps > 0) {
+        count = warps * (Rows * kRow);
+        const bool inside = first >= 16 && limit - first >= count + 16;
+        if (warp() < warps)
+          part = fold_rows(in, first + warp() * (Rows * kRow) + lane() * In::pack, in.wide(first), inside, op);
+      } else {
+        const int each = (count + Threads - 1) / Threads;
+        const int holders = (count + each - 1) / each;
+        const int mine = threadIdx.x * each;
+        if (mine < count) part = fold_items(in, first + mine, min(each, count - mine), op);
+        part = warp_fold(part, clamp(holders - 32 * warp(), 0, 32), op);
+        warps = (holders + 31) / 32;
+      }
+      if (lane() == 0 && warp() < warps) shared.slots[filled + warp()] = part;
+      filled += warps;
+      first += count;
+      if (first < end && filled + kWarps <= kSlots) continue;
+
+      __syncthreads();
+      if (threadIdx.x < filled) part = shared.slots[threadIdx.x];
+      part = fold_threads<Threads>(part, filled, shared.warps, op);
+      if (threadIdx.x == 0) total.append(part, op);
+      if (first < end) __syncthreads();
+      filled = 0;
+    }
+    return total.value;
   }
-  return result;
-}
+
+ private:
+  // `inside` says that 16 items on either side of the step may be read.
+  template <class Op>
+  static KILN_INLINE Item fold_rows(const In& in, Count first, bool wide, bool inside, const Op& op) {
+    Item rows[Rows];
+    const auto fold_packs = [&](auto load) {
+      Pack packs[Rows];
+#pragma unroll
+      for (int r = 0; r < Rows; ++r) packs[r] = load(first + r * kRow);
+#pragma unroll
+      for (int r = 0; r < Rows; ++r) {
+        rows[r] = packs[r].items[0];
+#pragma unroll
+        for (int k = 1; k < In::pack; ++k) rows[r] = op(rows[r], packs[r].items[k]);
+      }
+    };
+    // Narrow items would take a load each where they are not aligned, so they are cut from aligned words instead.
+    constexpr bool narrow = sizeof(Item) < 4 && sizeof(Pack) == 16;
+    if (sizeof(Item) <= kLargeItem && wide) {
+      fold_packs([&](Count i) { return in.load_pack(i); });
+    } else if (narrow && inside && in.contiguous()) {
+      fold_packs([&](Count i) {
+        const int shift = misalignment(in.address(i));
+        const auto* words = reinterpret_cast<const Word16*>(reinterpret_cast<const char*>(in.address(i)) - shift);
+        Pack pack;
+        if constexpr (narrow) pack = __builtin_bit_cast(Pack, shifted(words[0], words[1], shift));
+        return pack;
+      });
+    } else {
+#pragma unroll
+      for (int r = 0; r < Rows; ++r) rows[r] = in[first + r * kRow];
+#pragma unroll In::pack <= 4 ? 4 : 1
+      for (int k = 1; k < In::pack; ++k) {
+#pragma unroll
+        for (int r = 0; r < Rows; ++r) rows[r] = op(rows[r], in[first + r * kRow + k]);
+      }
+    }
+    return warp_fold_rows(rows, op);
+  }
+};
 
 }  // namespace kiln

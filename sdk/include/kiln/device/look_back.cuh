@@ -24,7 +24,7 @@ class LookBack {
   };
 
   // Tiles go out by ticket, so those before this one have started, whatever order the GPU runs blocks in.
-  KILN_INLINE LookBack(Shared& shared, unsigned long long* scratch) : shared_(shared), scratch_(scratch) {
+  KILN_INLINE LookBack(Shared& shared, char* scratch) : shared_(shared), scratch_(scratch) {
     if (scratch == nullptr) return;
     if (threadIdx.x == 0) shared.tile = atomicAdd(reinterpret_cast<unsigned*>(scratch), 1);
     __syncthreads();
@@ -50,8 +50,7 @@ class LookBack {
       if (lane() < warps) shared_.warps[lane()] = through_warp;
       __syncwarp();
     }
-    if (scratch_ != nullptr) exchange(shared_.warps[warps - 1], op);
-    __syncthreads();
+    exchange(shared_.warps[warps - 1], op);
 
     if (threadIdx.x >= holders) return;
     append_earlier_tiles(prefix, op);
@@ -59,8 +58,14 @@ class LookBack {
     if (lane() > 0) prefix.append(before_lane, op);
   }
 
-  // These hold after `scan`, in any thread.
-  KILN_INLINE const T& tile_total(int holders) const { return shared_.warps[(holders - 1) / 32]; }
+  // For a block that scans within itself: instead of `scan`, it passes the tile's total, which thread 0 holds.
+  template <class Op>
+  KILN_INLINE void exchange(const T& tile_total, const Op& op) {
+    if (scratch_ != nullptr) post_and_fetch(tile_total, op);
+    __syncthreads();
+  }
+
+  // In any thread, after `scan` or `exchange`.
   template <class Op>
   KILN_INLINE void append_earlier_tiles(Partial<T>& prefix, const Op& op) const {
 #pragma unroll 1
@@ -72,32 +77,32 @@ class LookBack {
  private:
   // Posts this tile's total, and those of the groups that it completes, and fetches the elder siblings at each level.
   template <class Op>
-  KILN_INLINE void exchange(const T& tile_total, const Op& op) {
-    auto* boxes = reinterpret_cast<Mailbox<T>*>(scratch_ + kTicketWords);
-    T total;
+  KILN_INLINE void post_and_fetch(const T& tile_total, const Op& op) {
+    Mailboxes<T> boxes{scratch_ + kTicketBytes, look_back_stride(gridDim.x, sizeof(T))};
+    T total{};
     if (threadIdx.x == 0) total = tile_total;
     // Warp 0 takes the levels whose totals others wait for, so that posting them never waits on a higher level.
     bool posts = true;
     unsigned nodes = gridDim.x;
 #pragma unroll 1
     for (unsigned level = 0, node = tile_; node != 0 || posts; ++level, node /= 32) {
-      if (posts && threadIdx.x == 0) boxes[node].post(total);
+      if (posts && threadIdx.x == 0) boxes.post(node, total);
       const int elders = node % 32;
       posts &= elders == 31;
       if (elders > 0 && warp() == (posts ? 0 : level % kWarps)) {
-        T elder;
-        if (lane() < elders) elder = boxes[node - elders + lane()].wait();
+        T elder{};
+        if (lane() < elders) elder = boxes.wait(node - elders + lane());
         elder = warp_fold(elder, elders, op);
         if (lane() == 0) shared_.levels[level] = elder;
         if (lane() == 0 && posts) total = op(elder, total);
       }
-      boxes += nodes;
+      boxes = boxes.after(nodes);
       nodes /= 32;
     }
   }
 
   Shared& shared_;
-  unsigned long long* scratch_;
+  char* scratch_;
   unsigned tile_ = 0;
 };
 

@@ -1,68 +1,11 @@
-// Moves a tile of items between an iterator and shared memory, with the widest accesses that the iterator allows.
-// The whole block calls these. `tile` is aligned to 16 bytes, and `first` is a multiple of 16 for full speed.
+// Moves a tile of items between an iterator and shared memory, with the widest accesses that the iterator allows. The
+// whole block calls these. They are fastest when the tile is aligned to 16 bytes and `first` is a multiple of 16.
 #pragma once
 
+#include "kiln/device/copy.cuh"
 #include "kiln/device/warp.cuh"
 
 namespace kiln {
-
-// Copies a word from global to shared memory. It has arrived after finish_copies().
-template <class W>
-KILN_INLINE void start_copy(W* to, const W* from) {
-#if __CUDA_ARCH__ >= 800
-  const unsigned address = __cvta_generic_to_shared(to);
-  if constexpr (sizeof(W) == 16) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(from) : "memory");
-    return;
-  } else if constexpr (sizeof(W) >= 4) {
-    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(from), "n"(sizeof(W)) : "memory");
-    return;
-  }
-#endif
-  *to = *from;
-}
-
-// Waits for this thread's copies.
-KILN_INLINE void finish_copies() {
-#if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.wait_all;" ::: "memory");
-#endif
-}
-
-// Calls `move(to_word, from_word)` across `count` items: on 16-byte words where both ends allow, and then on the items'
-// own.
-template <int Threads, class T, class Move>
-KILN_INLINE void for_words(T* to, const T* from, int count, int rank, Move move) {
-  using W = Word<widest(alignof(T))>;
-  const bool aligned = (reinterpret_cast<unsigned long>(to) | reinterpret_cast<unsigned long>(from)) % 16 == 0;
-  const int wide = aligned ? count * unsigned(sizeof(T)) / 16 : 0;
-#pragma unroll 4
-  for (int w = rank; w < wide; w += Threads)
-    move(reinterpret_cast<Word16*>(to) + w, reinterpret_cast<const Word16*>(from) + w);
-  if constexpr (sizeof(W) < 16) {
-#pragma unroll 4
-    for (int w = wide * (16 / sizeof(W)) + rank; w < count * int(sizeof(T) / sizeof(W)); w += Threads) {
-      move(reinterpret_cast<W*>(to) + w, reinterpret_cast<const W*>(from) + w);
-    }
-  }
-}
-
-// Calls `store(i, load(i))` for i = rank, rank + Threads, ... below `end`, with `Batch` loads in flight.
-template <int Threads, int Batch, class Load, class Store>
-KILN_INLINE void in_batches(int i, int end, Load load, Store store) {
-  if constexpr (Batch > 1) {
-#pragma unroll 1
-    for (; i + (Batch - 1) * Threads < end; i += Batch * Threads) {
-      decltype(load(i)) held[Batch];
-#pragma unroll
-      for (int b = 0; b < Batch; ++b) held[b] = load(i + b * Threads);
-#pragma unroll
-      for (int b = 0; b < Batch; ++b) store(i + b * Threads, held[b]);
-    }
-  }
-#pragma unroll 1
-  for (; i < end; i += Threads) store(i, load(i));
-}
 
 // How many loads of T a thread keeps in flight.
 template <class T>
@@ -71,60 +14,101 @@ constexpr int kInFlight = sizeof(T) <= 8    ? 8
                           : sizeof(T) <= 64 ? 2
                                             : 1;
 
-// Starts loading items [first, first + count). `Threads` threads share the work, and `rank` is this one's place among
-// them.
-template <int Threads, class In>
-KILN_INLINE void start_tile_load(typename In::Item* tile, const In& in, Count first, int count,
-                                 int rank = threadIdx.x) {
-  using Pack = typename In::Pack;
-  if (in.contiguous()) {
-    for_words<Threads>(tile, in.address(first), count, rank, [](auto* to, const auto* from) { start_copy(to, from); });
-    return;
+// Of items [first, first + count), `packs` whole packs can move between an iterator and `tile`, after `head` single
+// items.
+struct PackedPart {
+  template <class It>
+  KILN_INLINE PackedPart(const It& items, Count first, const typename It::Item* tile, int count)
+      : head(-first & (It::pack - 1)) {
+    const bool wide =
+        head < count && misalignment(tile + head) % alignof(typename It::Pack) == 0 && items.wide(first + head);
+    packs = wide ? (count - head) / It::pack : 0;
+    packed = packs * It::pack;
   }
-  const int packs = in.wide(first) ? count / In::pack : 0;
-  in_batches<Threads, kInFlight<Pack>>(
-      rank, packs, [&](int p) { return in.load_pack(first + p * In::pack); },
-      [&](int p, const Pack& pack) { copy_words(reinterpret_cast<Pack*>(tile) + p, &pack); });
-  in_batches<Threads, kInFlight<typename In::Item>>(
-      packs * In::pack + rank, count, [&](int i) { return in[first + i]; },
-      [&](int i, const auto& item) { tile[i] = item; });
-}
 
-// Ends with a barrier.
+  // The place of single item number i.
+  KILN_INLINE int single(int i) const { return i < head ? i : i + packed; }
+
+  int head;
+  int packs;
+  int packed;  // items
+};
+
+// A group of threads loads items that do not lie side by side.
 template <int Threads, class In>
-KILN_INLINE void load_tile(typename In::Item* tile, const In& in, Count first, int count) {
-  start_tile_load<Threads>(tile, in, first, count);
-  finish_copies();
-  __syncthreads();
+KILN_INLINE void gather_tile(typename In::Item* tile, const In& in, Count first, int count) {
+  using Pack = typename In::Pack;
+  const PackedPart part(in, first, tile, count);
+  in_batches<Threads, kInFlight<Pack>>(
+      threadIdx.x % Threads, part.packs, [&](int p) { return in.load_pack(first + part.head + p * In::pack); },
+      [&](int p, const Pack& pack) { copy_words(reinterpret_cast<Pack*>(tile + part.head) + p, &pack); });
+  in_batches<Threads, kInFlight<typename In::Item>>(
+      threadIdx.x % Threads, count - part.packed, [&](int i) { return in[first + part.single(i)]; },
+      [&](int i, const auto& item) { tile[part.single(i)] = item; });
 }
 
-// Writes tile[0, count) to items [first, first + count). The caller puts a barrier before it.
+// Items [first, first + count) are in `tile` after loads.finish().
+template <int Threads, class In>
+KILN_INLINE void start_tile(Loads<Threads>& loads, typename In::Item* tile, const In& in, Count first, int count) {
+  if (in.contiguous()) return loads.start(tile, in.address(first), count);
+  gather_tile<Threads>(tile, in, first, count);
+}
+
+// One warp loads items [first, first + count) by itself, waits for them, and returns where they start. `buffer` is
+// aligned to 16 bytes and has room for two packs and 32 bytes more, so that the items can lie as they do in memory.
+template <class In>
+KILN_INLINE const typename In::Item* warp_load_tile(char* buffer, const In& in, Count first, int count) {
+  using Item = typename In::Item;
+  const int skew = in.contiguous() ? misalignment(in.address(first)) : (first & (In::pack - 1)) * sizeof(Item);
+  auto* const tile = reinterpret_cast<Item*>(buffer + skew);
+  if (in.contiguous()) {
+    warp_copy(tile, in.address(first), count);
+  } else {
+    gather_tile<32>(tile, in, first, count);
+  }
+  __syncwarp();
+  return tile;
+}
+
+// Starts bringing those of items [first, first + count) that come before `end` into L2, if they lie side by side.
+template <class In>
+KILN_INLINE void prefetch(const In& in, Count first, int count, Count end) {
+  if (in.contiguous() && threadIdx.x == 0) prefetch_bytes(in.address(first), in.address(min(first + count, end)));
+}
+
+// How far ahead of its own a block prefetches a tile. Its load then takes a short and even time, so others wait less
+// for its total. Much further ahead, and the data is evicted from L2 before its turn.
+constexpr int kTilesAhead = 64;
+
+template <class In>
+KILN_INLINE void prefetch_ahead(const In& in, Count first, int tile_items, Count end) {
+  prefetch(in, first + Count(kTilesAhead) * tile_items, tile_items, end);
+}
+
+// Writes tile[0, count) to items [first, first + count). It starts with a barrier.
 template <int Threads, class Out>
 KILN_INLINE void store_tile(const Out& out, Count first, const typename Out::Item* tile, int count) {
   using Pack = typename Out::Pack;
-  if (out.contiguous()) {
-    for_words<Threads>(out.address(first), tile, count, threadIdx.x, [](auto* to, const auto* from) { *to = *from; });
-    return;
-  }
-  const bool wide = reinterpret_cast<unsigned long>(tile) % alignof(Pack) == 0 && out.wide(first);
-  const int packs = wide ? count / Out::pack : 0;
+  if (out.contiguous()) return copy_out<Threads>(out.address(first), tile, count);
+  __syncthreads();
+  const PackedPart part(out, first, tile, count);
 #pragma unroll 1
-  for (int p = threadIdx.x; p < packs; p += Threads) {
+  for (int p = threadIdx.x; p < part.packs; p += Threads) {
     Pack pack;
-    copy_words(&pack, reinterpret_cast<const Pack*>(tile) + p);
-    out.store_pack(first + p * Out::pack, pack);
+    copy_words(&pack, reinterpret_cast<const Pack*>(tile + part.head) + p);
+    out.store_pack(first + part.head + p * Out::pack, pack);
   }
 #pragma unroll unroll_if_small(sizeof(typename Out::Item), 2)
-  for (int i = packs * Out::pack + threadIdx.x; i < count; i += Threads) out.store(first + i, tile[i]);
+  for (int i = threadIdx.x; i < count - part.packed; i += Threads)
+    out.store(first + part.single(i), tile[part.single(i)]);
 }
 
-// Calls `visit(item)` on `count` neighbouring items in shared memory, in order, reading them a pack at a time. With a
-// pointer that is not const, it writes them back. `run` is aligned for a Pack.
+// Calls `visit(item)` on the items of `packs` packs of K in shared memory, in order. With a pointer that is not const,
+// it writes them back.
 template <int K, class T, class Visit>
-KILN_INLINE void for_run(T* run, int count, Visit visit) {
-  using Item = typename cuda::std::remove_const<T>::type;
+KILN_INLINE void for_packs(T* run, int packs, Visit visit) {
+  using Item = cuda::std::remove_const_t<T>;
   using Packed = Pack<Item, K>;
-  const int packs = K > 1 ? count / K : 0;
 #pragma unroll 1
   for (int p = 0; p < packs; ++p) {
     Packed pack;
@@ -133,6 +117,13 @@ KILN_INLINE void for_run(T* run, int count, Visit visit) {
     for (int k = 0; k < K; ++k) visit(pack.items[k]);
     if constexpr (same<T, Item>) copy_words((Packed*)run + p, &pack);
   }
+}
+
+// The same for any `count` of items, which start at a pack.
+template <int K, class T, class Visit>
+KILN_INLINE void for_run(T* run, int count, Visit visit) {
+  const int packs = K > 1 ? count / K : 0;
+  for_packs<K>(run, packs, visit);
 #pragma unroll 1
   for (int i = packs * K; i < count; ++i) visit(run[i]);
 }

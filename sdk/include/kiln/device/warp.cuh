@@ -13,6 +13,13 @@ constexpr unsigned kAllLanes = 0xffffffff;
 // Unrolling is for items that fit in registers. For others it only slows the link.
 constexpr int unroll_if_small(int item_size, int count) { return item_size <= 64 ? count : 1; }
 
+// By value, so that both stay in registers.
+template <class T>
+KILN_INLINE T pick(bool first, T a, T b) {
+  if (!first) a = b;
+  return a;
+}
+
 // A fold that may still be empty, since no identity is known.
 template <class T>
 struct Partial {
@@ -22,7 +29,7 @@ struct Partial {
     filled = true;
   }
 
-  T value;
+  T value{};
   bool filled = false;
 };
 

@@ -16,34 +16,72 @@ constexpr int odd_up_to(Count limit) { return static_cast<int>(limit < 1 ? 0 : (
 // and the system's own.
 inline int shared_per_block(const Shapes& shapes, int blocks) { return shapes.shared_limit() / blocks - 2048; }
 
-// How many packs in a row each lane takes in kiln::fold_range: a 32-byte sector, and at least two items.
-inline int packs_per_lane(const kiln_shape& items) {
+// The rows that a warp of kiln::RangeFold reads at once: about 64 bytes for each lane.
+inline int fold_rows(const kiln_shape& items) {
   const Count pack_bytes = Count{items.pack} * items.item_size;
-  return pack_bytes < 32 || items.pack == 1 || pack_bytes > 128 ? 2 : 1;
+  return pack_bytes <= 16 ? 4 : pack_bytes <= 64 ? 2 : 1;
 }
 
-// Cuts `n` items into tiles of `unit * runs` items. It takes the shortest odd `runs` that still lets the GPU hold all
-// tiles at once, and a single tile if one will do, which needs no look-back.
-struct Tiling {
-  Tiling(Count n, Count unit, int most_runs, Count resident_blocks) {
+// Cuts `n` items into tiles of `unit * runs` items, for a kiln::LookBack whose totals have `total_size` bytes. `runs`
+// is odd and at most `most_runs`. It is the least that gives a single tile, which needs no look-back; or else scratch
+// that is quickly zeroed; or else tiles that the GPU holds all at once.
+class Tiling {
+ public:
+  Tiling(Count n, Count unit, int most_runs, const Kernel& kernel, std::size_t total_size) : total_size_(total_size) {
     const Count units = divide_up(n, unit);
-    runs = static_cast<int>(
-        std::min<Count>((units <= most_runs ? units : divide_up(units, resident_blocks)) | 1, most_runs));
+    const Count quick = std::clamp<Count>(quickly_zeroed_tiles(total_size), 1, kernel.resident_blocks());
+    const Count wanted = units <= most_runs ? 1 : units <= most_runs * quick ? quick : kernel.resident_blocks();
+    runs = static_cast<int>(std::min<Count>(divide_up(units, wanted) | 1, most_runs));
     tiles = divide_up(units, runs);
-    most_tiles = tiles <= 1 ? tiles : std::max(tiles, std::min(units, resident_blocks));
+    // Scratch never shrinks as `n` grows, so what is allocated for the largest input serves the others.
+    bytes_ = tiles > 1 ? look_back_bytes(std::max(tiles, std::min(units, wanted)), total_size) : 0;
   }
+
+  // Null for a single tile.
+  std::byte* look_back_scratch(Queue& queue, Count at_least = 0) const {
+    std::byte* const memory = queue.scratch(std::max(bytes_, at_least));
+    if (tiles <= 1) return nullptr;
+    queue.zero(memory, look_back_bytes(tiles, total_size_));
+    return memory;
+  }
+  Count scratch_bytes() const { return bytes_; }
 
   int runs;
   Count tiles;
-  Count most_tiles;  // for this `n` or any smaller one, so that scratch never grows as `n` shrinks
+
+ private:
+  std::size_t total_size_;
+  Count bytes_;
 };
 
-// The scratch of a kiln::LookBack whose totals have `total_size` bytes.
-inline std::uint64_t* look_back_scratch(Queue& queue, const Tiling& tiling, std::size_t total_size) {
-  if (tiling.tiles <= 1) return nullptr;
-  auto* memory = queue.scratch<std::uint64_t>(look_back_words(tiling.most_tiles, total_size));
-  queue.zero(memory, look_back_words(tiling.tiles, total_size));
-  return memory;
-}
+// Tiles for the kernels of kiln/device/compact.cuh, which hold keys, and values of `value_size` bytes, in `bytes` of
+// shared memory.
+class CompactTiles {
+ public:
+  static constexpr int kThreads = 384;
+  // On a multiprocessor.
+  static int blocks(const Shapes& shapes) { return shapes.arch() >= 80 ? 3 : 2; }
+
+  CompactTiles(int bytes, std::uint32_t key_size, std::uint32_t value_size)
+      : key_size_(key_size), value_size_(value_size) {
+    const int fixed = CompactLayout(0, key_size_, 0).bytes + 3 * 128;
+    const int items =
+        std::min((bytes - fixed) * 32 / (32 * (key_size_ + value_size_) + selection_bytes(32)), kMostSelected);
+    unit_ = items >= 1024 ? 256 : items >= 64 ? 16 : 1;
+    most_units_ = odd_up_to(items / unit_);
+  }
+
+  // There is always a tile, to write the count.
+  Tiling tiling(Count n, const Kernel& kernel, std::size_t total_size = sizeof(Count)) const {
+    return {std::max<Count>(n, 1), unit_, most_units_, kernel, total_size};
+  }
+  CompactLayout layout(const Tiling& tiling) const { return {tiling.runs * unit_, key_size_, value_size_}; }
+
+ private:
+  int key_size_;
+  int value_size_;
+  int unit_;
+  int most_units_;
+};
 
 }  // namespace kiln

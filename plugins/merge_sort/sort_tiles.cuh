@@ -1,0 +1,104 @@
+#pragma once
+
+#include "merge.cuh"
+
+namespace sorting {
+
+template <bool Indexed, class T, class In>
+KILN_INLINE void start_column(Loads<threads>& loads, T* tile, const In& in, Count first, int count) {
+  if constexpr (Indexed) {
+    for (int i = threadIdx.x; i < count; i += threads) tile[i] = first + i;
+  } else {
+    start_tile(loads, tile, in, first, count);
+  }
+}
+
+// The longest run that a thread sorts in registers.
+constexpr int kInRegisters = constant::run / 2 + 1;
+
+// Sorts `count` records, which are at least `Least`, by odd-even transposition. It swaps only neighbours, so it is
+// stable.
+template <int Least>
+KILN_INLINE void sort_in_registers(int begin, int count, const Less& less) {
+  Record records[kInRegisters]{};
+  const auto exists = [&](int i) { return i < Least || i < count; };
+#pragma unroll
+  for (int i = 0; i < kInRegisters && exists(i); ++i) {
+    records[i].key = shared_keys()[begin + i];
+    if constexpr (has_values) records[i].value = shared_values()[begin + i];
+  }
+  const auto order_pairs = [&](int first) {
+#pragma unroll
+    for (int i = first; i + 1 < kInRegisters && exists(i + 1); i += 2) {
+      const bool swap = less(records[i + 1].key, records[i].key);
+      const Record lower = pick(swap, records[i + 1], records[i]);
+      records[i + 1] = pick(swap, records[i], records[i + 1]);
+      records[i] = lower;
+    }
+  };
+#pragma unroll 1
+  for (int round = 0; round < count; round += 2) {
+    order_pairs(0);
+    order_pairs(1);
+  }
+#pragma unroll
+  for (int i = 0; i < kInRegisters && exists(i); ++i) {
+    shared_keys()[begin + i] = records[i].key;
+    if constexpr (has_values) shared_values()[begin + i] = records[i].value;
+  }
+}
+
+// Sorts the `count` records on the first side. Returns the place of the result, or -1 if the comparator broke it.
+KILN_INLINE int sort_tile(int count, int run, const Less& less) {
+  const int begin = threadIdx.x * run;
+  const int mine = min(count - begin, run);
+  // A thread sorts its run in two halves, which the first level merges, unless it is short.
+  const int half = run <= min(kInRegisters, 15) ? run : run / 2 + 1;
+#pragma unroll 1
+  for (int done = 0; done < mine; done += half) {
+    if (run == constant::run && mine == run) {
+      sort_in_registers<kInRegisters - 1>(begin + done, min(half, mine - done), less);
+    } else {
+      sort_in_registers<0>(begin + done, min(half, mine - done), less);
+    }
+  }
+  __syncwarp();
+
+  Merger merger(less);
+  int from = 0;
+  // Each merge of a level has `width` threads.
+#pragma unroll 1
+  for (int width = half < run ? 1 : 2; width / 2 * run < count; width *= 2, from = side - from) {
+    const int a = min(int(threadIdx.x & -width) * run, count);
+    const int b = min(a + (width == 1 ? half : width / 2 * run), count);
+    if (width == 64) __syncthreads();
+    merger.level(
+        {from + a, from + b, from + b, from + min(a + width * run, count), begin - a, mine, side - from + begin},
+        width <= 32);
+  }
+  return merger.succeeded() ? from : -1;
+}
+
+// A block sorts a tile of `run` records for each thread.
+extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
+    sort_tiles(arg::keys_in keys_in, arg::keys_out keys_out, Count n, arg::op op, arg::values_in values_in,
+               arg::values_out values_out, Stash stash, int run, Arrays to, int* broken) {
+  admit_next_kernel();
+  if (broken != nullptr && blockIdx.x == 0 && threadIdx.x < kMostPasses) broken[threadIdx.x] = 0;
+  const Count first = Count(blockIdx.x) * threads * run;
+  const int count = items_before(n, first, threads * run);
+
+  if (!wide_keys) prefetch_ahead(keys_in, first, threads * run, n);
+  Loads<threads> loads;
+  int place = -1;
+#pragma unroll 1
+  for (bool sorts = true; place < 0; sorts = false) {
+    start_column<wide_keys != 0>(loads, shared_keys(), keys_in, first, count);
+    if constexpr (has_values) start_column<wide_values != 0>(loads, shared_values(), values_in, first, count);
+    loads.finish();
+    place = sorts ? sort_tile(count, run, Less{op, stash}) : 0;
+  }
+  store_records(to, keys_out, values_out, first, place, count);
+}
+
+}  // namespace sorting

@@ -1,0 +1,83 @@
+#include "kiln/device/compact.cuh"
+
+using namespace kiln;
+using Key = arg::keys_in::Item;
+using Value = arg::values_in::Item;
+using constant::threads;
+
+// What some items pass on: how many runs start among them, and the fold of those from the last start on.
+struct Carry {
+  Count heads;
+  Value open;
+};
+static_assert(sizeof(Carry) == constant::carry_size);
+
+// Each head's value is replaced by the total of the run that ends before it. The heads are then written out.
+extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
+    reduce_by_key(arg::keys_in keys_in, arg::values_in values_in, arg::keys_out keys_out, arg::values_out values_out,
+                  arg::count_out count_out, Count n, arg::op op, arg::equal equal, CompactLayout layout,
+                  char* scratch) {
+  if (n == 0) {
+    if (threadIdx.x == 0) count_out.store(0, 0);
+    return;
+  }
+  __shared__ LookBack<Carry, threads>::Shared shared;
+  Loads<threads> loads;
+  LookBack<Carry, threads> look_back(shared, scratch);
+  const Count first = look_back.tile() * layout.items;
+  const int count = items_before(n, first, layout.items);
+  Key* const keys = dynamic_shared<Key>(layout.keys);
+  Value* const values = dynamic_shared<Value>(layout.values);
+
+  start_keys(loads, keys, keys_in, first, count);
+  start_tile(loads, values, values_in, first, count);
+  prefetch_ahead(keys_in, first, layout.items, n);
+  prefetch_ahead(values_in, first, layout.items, n);
+  loads.finish();
+  Selection<threads> heads(dynamic_shared<char>(layout.selection), count);
+  mark_heads<keys_in.pack>(heads, keys, first, equal);
+
+  // Each thread folds an odd number of values in a row, which keeps neighbours out of each other's banks.
+  const int run = (layout.items + threads - 1) / threads | 1;
+  const int begin = threadIdx.x * run;
+  const int end = min(begin + run, count);
+  Carry carry{};
+  int first_head = -1;
+#pragma unroll 1
+  for (int i = begin; i < end;) {
+    const int stop = min(i + 32, end);
+    unsigned bits = heads.bits_from(i) & ~0U >> (32 - (stop - i));
+    if (first_head < 0 && bits != 0) first_head = i + __ffs(bits) - 1;
+    carry.heads += __popc(bits);
+    if (i == begin) carry.open = values[i++], bits >>= 1;
+#pragma unroll unroll_if_small(sizeof(Value), 4)
+    for (; i < stop; ++i, bits >>= 1) {
+      const Value value = values[i];
+      if (bits & 1) values[i] = carry.open;
+      carry.open = bits & 1 ? value : op(carry.open, value);
+    }
+  }
+
+  // The run that ends at a thread's first head may have begun in other threads and tiles.
+  const auto join = [&](const Carry& a, const Carry& b) {
+    return Carry{a.heads + b.heads, b.heads > 0 ? b.open : op(a.open, b.open)};
+  };
+  Partial<Carry> before;
+  look_back.scan(carry, (count + run - 1) / run, before, join);
+  __shared__ Count place;
+  if (threadIdx.x == 0) place = before.filled ? before.value.heads : 0;
+  if (first_head >= 0 && before.filled) {
+    values[first_head] = first_head == begin ? before.value.open : op(before.value.open, values[first_head]);
+  }
+  if (begin < end && first + end == n) {
+    before.append(carry, join);
+    values_out.store(before.value.heads - 1, before.value.open);
+    count_out.store(0, before.value.heads);
+  }
+
+  heads.count();
+  __syncthreads();
+  heads.write(keys_out, place, [&](int i) { return keys[i]; });
+  heads.write(
+      values_out, place - 1, [&](int i) { return values[i]; }, first == 0 ? 1 : 0);
+}

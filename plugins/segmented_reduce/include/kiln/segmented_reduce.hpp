@@ -1,0 +1,33 @@
+#pragma once
+
+#include "kiln/kiln.hpp"
+
+namespace kiln {
+
+// out[s] = init op in[begin[s]] op ... op in[end[s] - 1], for each s below `segments`. Segments may overlap, leave gaps
+// and come in any order. One with end <= begin gives the initial value, or leaves out[s] alone if there is none.
+inline void segmented_reduce(const Executor& on, InputArg in, OutputArg out, std::int64_t segments, InputArg begin,
+                             InputArg end, OperatorArg op, InitialArg init = {}) {
+  on.run("segmented_reduce", in, out, segments, begin, end, op, init);
+}
+
+// The input is an array of this shape, last index fastest.
+struct AxisShape {
+  std::int64_t outer;
+  std::int64_t length;
+  std::int64_t inner = 1;
+};
+
+// Reduces along the middle axis, into outer * inner items. Rows are {rows, columns}, and columns are {1, rows,
+// columns}.
+inline void reduce_axis(const Executor& on, InputArg in, OutputArg out, AxisShape shape, OperatorArg op,
+                        InitialArg init = {}) {
+  std::int64_t segments = 0;
+  if (shape.outer < 0 || shape.inner < 0 || __builtin_mul_overflow(shape.outer, shape.inner, &segments)) {
+    throw Error(KILN_ERROR_ARGUMENT, "reduce_axis: the shape is negative or too large");
+  }
+  on.run("segmented_reduce", in, out, segments, Arg(), Arg(), op, init, shape.length,
+         shape.inner > 1 ? Arg(shape.inner) : Arg());
+}
+
+}  // namespace kiln

@@ -1,0 +1,55 @@
+// What the host code and the kernels of segmented_reduce agree on.
+#pragma once
+
+namespace segmented {
+
+constexpr int kWarps = 4;  // in a block that folds segments
+constexpr int kColumnThreads = 256;
+
+struct Range {
+  constexpr long long length() const { return end > begin ? end - begin : 0; }
+
+  long long begin;
+  long long end;
+};
+
+// How the first kernel shares out the segments.
+struct Batches {
+  int segments;  // in a batch: at most 32
+  int rounds;
+  int longest;  // a segment with more items than this is left to the second kernel
+  bool shared;  // whether a batch goes to a whole block, and not to a warp
+};
+
+// A segment that is too long for the first kernel, which is therefore cut into chunks.
+struct LongSegment {
+  Range range;
+  long long segment;
+  unsigned first_chunk;  // among those of all the listed segments
+  unsigned chunks_done;
+};
+
+// The long segments of one launch. One atomic hands out a place in the list and a range of chunks together, so the list
+// is sorted by `first_chunk`. If either runs out, the list is not used.
+struct LongList {
+  static constexpr int kEntryBits = 24;
+  static constexpr unsigned entries_in(unsigned long long taken) { return taken & ((1 << kEntryBits) - 1); }
+
+  unsigned long long* taken;  // chunks << kEntryBits | entries
+  LongSegment* entries;
+  void* chunk_totals;
+  unsigned most_entries;
+  unsigned most_chunks;
+};
+
+// One pass down the columns of [outer, length, stride], which leaves [outer, parts, stride].
+struct ColumnPass {
+  long long outer;
+  long long length;
+  long long stride;
+  long long parts;
+  long long rows;  // in each part but the last
+  int width;       // columns for each thread: 1, or a pack
+};
+
+}  // namespace segmented

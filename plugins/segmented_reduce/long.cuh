@@ -1,0 +1,83 @@
+// The second kernel: blocks share out the chunks of the long segments.
+#pragma once
+
+#include "window.cuh"
+
+namespace segmented {
+
+// The listed segment that a chunk belongs to. The warp searches 32 ways at once.
+KILN_INLINE int find_entry(const LongList& list, int entries, unsigned chunk) {
+  int found = 0;
+  for (int range = entries; range > 1;) {
+    const int step = (range + 31) / 32;
+    const bool reached = lane() * step < range && list.entries[found + lane() * step].first_chunk <= chunk;
+    const int skipped = (__popc(__ballot_sync(kAllLanes, reached)) - 1) * step;
+    found += skipped;
+    range = min(step, range - skipped);
+  }
+  return found;
+}
+
+// Gives lane 0 of each warp the fold of a chunk. One of billions of items is taken in parts.
+KILN_INLINE Item fold_chunk(Range chunk, const arg::in& in, const arg::op& op) {
+  constexpr int kMostAtOnce = 1 << 30;
+  Partial<Item> total;
+#pragma unroll 1
+  for (; chunk.begin < chunk.end; chunk.begin += kMostAtOnce) {
+    const Range part = lane() == 0 ? part_for_warp({chunk.begin, min(chunk.end, chunk.begin + kMostAtOnce)}) : Range{};
+    const Partial<Item> joined = join_warps(fold_ranges(part.begin, part.length(), true, in, op), op);
+    if (joined.filled) total.append(joined.value, op);
+  }
+  return total.value;
+}
+
+// Whether this block's chunk was the last of its segment to be done. If so, it can read the totals of the others.
+KILN_INLINE bool finish_chunk(LongSegment& entry, int chunks, Item& slot, const Item& total) {
+  bool last = false;
+  if (threadIdx.x == 0) {
+    slot = total;
+    __threadfence();
+    last = atomicAdd(&entry.chunks_done, 1) == chunks - 1;
+    __threadfence();
+  }
+  return __syncthreads_or(last);
+}
+
+// The chunks' totals are folded the same way whether or not the list overflowed: each thread folds a few in a row, and
+// then the block folds those. So a full list costs speed, since one block does a whole segment, but changes no bits.
+extern "C" __global__ void __launch_bounds__(32 * kWarps, constant::resident < 8 ? constant::resident : 8)
+    fold_long(arg::in in, arg::out out, Count segments, arg::begin begin, arg::end end, arg::op op, arg::init init,
+              Count length, Batches batches, LongList list) {
+  constexpr int kThreads = 32 * kWarps;
+  __shared__ Item shared[kWarps];
+  wait_for_previous_kernel();
+  const int entries = LongList::entries_in(*list.taken);
+  const Count listed_chunks = *list.taken >> LongList::kEntryBits;
+  const bool listed = entries <= list.most_entries && listed_chunks <= list.most_chunks;
+
+  for (Count job = blockIdx.x; job < (listed ? listed_chunks : segments); job += gridDim.x) {
+    LongSegment* const entry = list.entries + (listed ? find_entry(list, entries, job) : 0);
+    const Range range = listed ? entry->range : range_of(job, begin, end, length);
+    if (range.length() <= batches.longest) continue;
+    const Chunks chunks(range);
+    const int each = (chunks.count + kThreads - 1) / kThreads;
+    const int first = listed ? job - entry->first_chunk : 0;
+
+    Partial<Item> mine;
+#pragma unroll 1
+    for (int chunk = first; chunk < (listed ? first + 1 : chunks.count); ++chunk) {
+      const Item total = from_lane(fold_chunk(chunks[chunk], in, op), 0);
+      if (threadIdx.x == (listed ? 0 : chunk / each)) mine.append(total, op);
+    }
+    if (listed && chunks.count > 1) {
+      Item* const totals = static_cast<Item*>(list.chunk_totals) + entry->first_chunk;
+      if (!finish_chunk(*entry, chunks.count, totals[first], mine.value)) continue;
+      const int count = min(chunks.count - int(threadIdx.x) * each, each);
+      if (count > 0) mine.value = fold_items(totals, threadIdx.x * each, count, op);
+    }
+    const Item total = fold_threads<kThreads>(mine.value, (chunks.count + each - 1) / each, shared, op);
+    if (threadIdx.x == 0) write_result(out, listed ? entry->segment : job, {total, true}, op, init);
+  }
+}
+
+}  // namespace segmented

@@ -1,0 +1,42 @@
+// What the kernels of segmented_reduce share.
+#pragma once
+
+#include "kiln/device/fold.cuh"
+#include "layout.hpp"
+
+namespace segmented {
+
+using namespace kiln;
+using Item = arg::in::Item;
+
+KILN_INLINE Range range_of(Count segment, const arg::begin& begin, const arg::end& end, Count length) {
+  if constexpr (arg::begin::present) return {begin[segment], end[segment]};
+  return {segment * length, (segment + 1) * length};
+}
+
+KILN_INLINE void write_result(const arg::out& out, Count segment, const Partial<Item>& total, const arg::op& op,
+                              const arg::init& init) {
+  Partial<Item> result;
+  if (init) result = {*init, true};
+  if (total.filled) result.append(total.value, op);
+  if (result.filled) out.store(segment, result.value);
+}
+
+// How a long segment is cut.
+struct Chunks {
+  KILN_INLINE explicit Chunks(Range whole) : range(whole) {
+    const Count wanted = min((range.length() + constant::chunk - 1) / constant::chunk, Count(constant::most_chunks));
+    items = ((range.length() + wanted - 1) / wanted + 15) / 16 * 16;
+    count = (range.length() + items - 1) / items;
+  }
+
+  KILN_INLINE Range operator[](int chunk) const {
+    return {range.begin + chunk * items, min(range.begin + (chunk + 1) * items, range.end)};
+  }
+
+  Range range;
+  Count items;
+  int count;
+};
+
+}  // namespace segmented

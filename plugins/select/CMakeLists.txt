@@ -1,0 +1,1 @@
+kiln_add_plugin(select SOURCES select.cpp KERNELS select.cuh select_host.hpp)

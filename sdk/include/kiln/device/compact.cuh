@@ -1,0 +1,38 @@
+// The steps that kernels share when they keep some of their items.
+#pragma once
+
+#include "kiln/device/look_back.cuh"
+#include "kiln/device/selection.cuh"
+
+namespace kiln {
+
+// Loads keys [first, first + count) into `tile`, and the one before them into tile[-1].
+template <int Threads, class In>
+KILN_INLINE void start_keys(Loads<Threads>& loads, typename In::Item* tile, const In& keys, Count first, int count) {
+  start_tile(loads, tile, keys, first, count);
+  if (threadIdx.x == Threads - 1 && first > 0) tile[-1] = keys[first - 1];
+}
+
+// Keeps the first key of each run of equal neighbours.
+template <int K, int Threads, class Key, class Equal>
+KILN_INLINE void mark_heads(Selection<Threads>& heads, const Key* tile, Count first, const Equal& equal) {
+  heads.template mark<K>(tile, [&](const Key& previous, const Key& key, bool starts_tile) {
+    return (starts_tile && first == 0) || !equal(previous, key);
+  });
+}
+
+// After selection.count(): returns how many items the tiles before this one kept. The last tile writes the total to
+// `count_out`. In place, later tiles may overwrite this one's items from here on, so all reading must be done.
+template <int Threads, class CountOut>
+KILN_INLINE Count place_selection(Selection<Threads>& selection, LookBack<Count, Threads>& look_back,
+                                  const CountOut& count_out) {
+  const auto plus = [](Count a, Count b) { return a + b; };
+
+  look_back.exchange(selection.size(), plus);
+  Partial<Count> before{0, true};
+  look_back.append_earlier_tiles(before, plus);
+  if (threadIdx.x == 0 && look_back.tile() == gridDim.x - 1) count_out.store(0, before.value + selection.size());
+  return before.value;
+}
+
+}  // namespace kiln

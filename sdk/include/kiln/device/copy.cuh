@@ -1,0 +1,208 @@
+// Copies between global and shared memory, at any alignment.
+//
+// From sm_90 the copy engine does the work. Beyond saving instructions, that keeps the load-store unit free: when it is
+// backed up with one block's tile, every shuffle and shared-memory access of the other blocks waits behind it.
+#pragma once
+
+#include "kiln/device/grid.cuh"
+
+namespace kiln {
+
+KILN_INLINE int misalignment(const void* address) { return reinterpret_cast<unsigned long>(address) % 16; }
+
+// The 16 bytes that start `shift` bytes into `low` and go on into `high`.
+KILN_INLINE Word16 shifted(Word16 low, Word16 high, int shift) {
+  unsigned w[] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
+#pragma unroll
+  for (int i = 0; i < 6; ++i) w[i] = shift & 8 ? w[i + 2] : w[i];
+#pragma unroll
+  for (int i = 0; i < 5; ++i) w[i] = shift & 4 ? w[i + 1] : w[i];
+  const auto join = [&](int i) { return __funnelshift_r(w[i], w[i + 1], 8 * shift); };
+  return {join(0), join(1), join(2), join(3)};
+}
+
+// Calls `store(i, load(i))` for i, i + Threads, ... below `end`, with `Batch` loads in flight.
+template <int Threads, int Batch, class Load, class Store>
+KILN_INLINE void in_batches(int i, int end, Load load, Store store) {
+  if constexpr (Batch > 1) {
+#pragma unroll 1
+    for (; i + (Batch - 1) * Threads < end; i += Batch * Threads) {
+      decltype(load(i)) held[Batch];
+#pragma unroll
+      for (int b = 0; b < Batch; ++b) held[b] = load(i + b * Threads);
+#pragma unroll
+      for (int b = 0; b < Batch; ++b) store(i + b * Threads, held[b]);
+    }
+  }
+#pragma unroll 1
+  for (; i < end; i += Threads) store(i, load(i));
+}
+
+// A group of `Threads` threads copies `count` items, touching no other byte. The part where both ends are aligned to 16
+// bytes is left to `bulk(to, from, words, rank)`.
+template <int Threads, class T, class Bulk>
+KILN_INLINE void copy_items(T* to_items, const T* from_items, int count, Bulk bulk) {
+  using W = Word<widest(alignof(T))>;
+  auto* to = reinterpret_cast<char*>(to_items);
+  auto* from = reinterpret_cast<const char*>(from_items);
+  const int rank = threadIdx.x % Threads;
+  const int bytes = count * sizeof(T);
+  // Shifted words reach up to 15 bytes to each side, so they keep a word away from the ends.
+  const int shift = alignof(T) >= 16 ? 0 : (misalignment(from) - misalignment(to)) & 15;
+  const int margin = shift != 0 ? 16 : 0;
+  const int head = min(margin + (-misalignment(to) & 15), bytes);
+  const int words = max(bytes - head - margin, 0) / 16;
+  auto* to_words = reinterpret_cast<Word16*>(to + head);
+  auto* from_words = reinterpret_cast<const Word16*>(from + head - shift);
+  if (shift == 0) {
+    if (words > 0) bulk(to_words, from_words, words, rank);
+  } else {
+    in_batches<Threads, 4>(
+        rank, words, [&](int w) { return shifted(from_words[w], from_words[w + 1], shift); },
+        [&](int w, const Word16& word) { to_words[w] = word; });
+  }
+#pragma unroll 1
+  for (int edge = rank * sizeof(W); edge < bytes - 16 * words; edge += Threads * sizeof(W)) {
+    const int at = edge < head ? edge : edge + 16 * words;
+    *reinterpret_cast<W*>(to + at) = *reinterpret_cast<const W*>(from + at);
+  }
+}
+
+KILN_INLINE unsigned shared_address(const void* pointer) { return __cvta_generic_to_shared(pointer); }
+
+// A group of threads starts to copy words into shared memory by itself. Each thread's have arrived after
+// finish_words().
+template <int Threads>
+KILN_INLINE void start_words(Word16* to, const Word16* from, int words, int rank) {
+#if __CUDA_ARCH__ >= 800
+#pragma unroll 2
+  for (int w = rank; w < words; w += Threads) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(to + w)), "l"(from + w) : "memory");
+  }
+#else
+  in_batches<Threads, 4>(
+      rank, words, [&](int w) { return from[w]; }, [&](int w, const Word16& word) { to[w] = word; });
+#endif
+}
+
+KILN_INLINE void finish_words() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
+// A warp copies items into shared memory that is misaligned as they are, and each lane waits for its part. To save
+// instructions it may also copy the bytes before them in their first aligned word, and clear those after them in the
+// last.
+template <class T>
+KILN_INLINE void warp_copy(T* shared, const T* global, int count) {
+#if __CUDA_ARCH__ >= 800
+  const int skew = misalignment(global);
+  const int bytes = skew + count * sizeof(T);
+  const unsigned to = shared_address(shared) - skew;
+  const char* from = reinterpret_cast<const char*>(global) - skew;
+#pragma unroll 1
+  for (int at = 16 * lane(); at < bytes; at += 16 * 32) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to + at), "l"(from + at),
+                 "r"(min(bytes - at, 16))
+                 : "memory");
+  }
+  finish_words();
+#else
+  copy_items<32>(shared, global, count, [](auto... copy) { start_words<32>(copy...); });
+#endif
+}
+
+// A block's copies into shared memory. A kernel makes at most one of these, and the whole block calls its functions.
+template <int Threads>
+class Loads {
+ public:
+  KILN_INLINE Loads() {
+#if __CUDA_ARCH__ >= 900
+    if (threadIdx.x != 0) return;
+    asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(barrier()) : "memory");
+#endif
+  }
+
+  // With a `Group` of 32, each warp starts a copy of its own. That needs a barrier before it and one after it.
+  template <int Group = Threads, class T>
+  KILN_INLINE void start(T* shared, const T* global, int count) {
+    copy_items<Group>(shared, global, count, [](Word16* to, const Word16* from, int words, int rank) {
+#if __CUDA_ARCH__ >= 900
+      if (rank == 0) start_bulk(to, from, words);
+#else
+      start_words<Group>(to, from, words, rank);
+#endif
+    });
+  }
+
+  // Waits for all that was started. It ends with a barrier.
+  KILN_INLINE void finish() {
+#if __CUDA_ARCH__ >= 900
+    if (threadIdx.x == 0) {
+      asm volatile(
+          "{ .reg .pred done; mbarrier.arrive.shared::cta.b64 _, [%0];"
+          "  again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1; @!done bra again; }" ::"r"(barrier()),
+          "r"(phase_)
+          : "memory");
+    }
+    phase_ ^= 1;
+#else
+    finish_words();
+#endif
+    __syncthreads();
+  }
+
+ private:
+  static KILN_INLINE unsigned barrier() {
+    __shared__ unsigned long long state;
+    return shared_address(&state);
+  }
+
+  static KILN_INLINE void start_bulk(Word16* to, const Word16* from, int words) {
+    asm volatile(
+        "fence.proxy.async.shared::cta; mbarrier.expect_tx.shared::cta.b64 [%3], %2;"
+        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
+            shared_address(to)),
+        "l"(from), "r"(16 * words), "r"(barrier())
+        : "memory");
+  }
+
+  unsigned phase_ = 0;
+};
+
+// The block copies items out of shared memory. It starts with a barrier, and they may be changed after the next one.
+template <int Threads, class T>
+KILN_INLINE void copy_out(T* global, const T* shared, int count) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+#endif
+  __syncthreads();
+  copy_items<Threads>(global, shared, count, [](Word16* to, const Word16* from, int words, int rank) {
+#if __CUDA_ARCH__ >= 900
+    if (rank != 0) return;
+    asm volatile(
+        "cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;"
+        "cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;" ::"l"(to),
+        "r"(shared_address(from)), "r"(16 * words)
+        : "memory");
+#else
+#pragma unroll 4
+    for (int w = rank; w < words; w += Threads) to[w] = from[w];
+#endif
+  });
+}
+
+KILN_INLINE void prefetch_sector(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
+
+// Asks for the whole 16-byte words in [begin, end) to be brought into L2, on GPUs that can. One thread calls it.
+KILN_INLINE void prefetch_bytes(const void* begin, const void* end) {
+#if __CUDA_ARCH__ >= 900
+  const auto first = (reinterpret_cast<unsigned long>(begin) + 15) / 16 * 16;
+  const auto last = reinterpret_cast<unsigned long>(end) / 16 * 16;
+  if (first < last)
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(first), "r"(unsigned(last - first)));
+#endif
+}
+
+}  // namespace kiln

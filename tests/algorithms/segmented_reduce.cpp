@@ -1,0 +1,189 @@
+#include "kiln/segmented_reduce.hpp"
+
+#include "support/gpu.hpp"
+#include "support/items.hpp"
+#include "support/spans.hpp"
+
+using namespace test;
+
+namespace {
+
+struct Segments {
+  std::vector<std::int64_t> begin, end;
+  std::int64_t size() const { return std::ssize(begin); }
+};
+
+// Lengths of every order of magnitude, end to end.
+Segments ragged(std::int64_t n, int most_bits, std::uint64_t seed) {
+  std::mt19937_64 engine(seed);
+  Segments segments;
+  for (std::int64_t at = 0; at < n; at = segments.end.back()) {
+    segments.begin.push_back(at);
+    segments.end.push_back(std::min<std::int64_t>(at + engine() % (2ULL << engine() % most_bits), n));
+  }
+  return segments;
+}
+
+// They overlap, leave gaps, come in any order, and some end before they begin.
+Segments scattered(std::int64_t n, int count) {
+  std::mt19937_64 engine(5);
+  Segments segments;
+  for (int s = 0; s < count; ++s) {
+    const auto begin = static_cast<std::int64_t>(engine() % n);
+    segments.begin.push_back(begin);
+    segments.end.push_back(
+        std::clamp<std::int64_t>(begin - 3 + engine() % (s % 100 == 0 ? n : 2 << engine() % 9), 0, n));
+  }
+  return segments;
+}
+
+Bytes fold_each(const Items& items, const Bytes& input, const Segments& segments, const Bytes& init,
+                std::int64_t step = 1) {
+  Bytes results;
+  for (std::int64_t s = 0; s < segments.size(); ++s) {
+    results.insert(results.end(), init.begin(), init.end());
+    for (std::int64_t i = segments.begin[s]; i < segments.end[s]; i += step) {
+      items.compose_into(&results[s * items.size], &input[i * items.size]);
+    }
+  }
+  return results;
+}
+
+}  // namespace
+
+TEST_CASE("segmented_reduce keeps order, for every item size and layout of segments") {
+  for (const Items& items : item_shapes()) {
+    const auto n = static_cast<std::int64_t>((on_gpu() ? 8 << 20 : 1 << 18) / items.size);
+    const Bytes input = items.random(n);
+    const Bytes init = items.random(1, 2);
+    const Buffer<std::uint8_t> in(on(), input.size() + items.size);
+    int layout = 0;
+    for (const Segments& segments : {ragged(n, 3, 1), ragged(n, 7, 2), ragged(n, 12, 3), ragged(n, 22, 4),
+                                     scattered(n, 700), Segments{{0}, {n}}, Segments{{3}, {n - 1}}}) {
+      const int offset = ++layout % 3 / 2;
+      in.write(input, offset * items.size);
+      const auto begin = upload(segments.begin);
+      const auto end = upload(segments.end);
+      const Buffer<std::uint8_t> out(on(), segments.size() * items.size);
+      launch("segmented_reduce", items.at(in, offset), items.at(out), segments.size(), begin.data(), end.data(),
+             Items::compose(), kiln::Value(items.type, init.data()));
+      CAPTURE(items.size, layout);
+      REQUIRE(first_difference(out.read(), fold_each(items, input, segments, init)) == -1);
+    }
+  }
+}
+
+TEST_CASE("segmented_reduce reduces along any axis") {
+  for (const Items& items : {Items(1, 1), Items(4, 4), Items(24, 8)}) {
+    const Bytes init = items.random(1, 2);
+    const std::int64_t many = on_gpu() ? 300001 : 3001;
+    for (const kiln::AxisShape shape : {kiln::AxisShape{many, 5},
+                                        {77, 1000},
+                                        {many / 4, 32},
+                                        {3, many},
+                                        {5, 0},
+                                        {1, many, 3},
+                                        {2, 1100, 64},
+                                        {300, 7, 33},
+                                        {2, 0, 16},
+                                        {1, 1, many}}) {
+      const Bytes input = items.random(shape.outer * shape.length * shape.inner);
+      Segments segments;
+      for (std::int64_t s = 0; s < shape.outer * shape.inner; ++s) {
+        segments.begin.push_back(s / shape.inner * shape.length * shape.inner + s % shape.inner);
+        segments.end.push_back(segments.begin.back() + shape.length * shape.inner);
+      }
+      const auto in = upload(input);
+      const Buffer<std::uint8_t> out(on(), segments.size() * items.size);
+      kiln::reduce_axis(on(), items.at(in), items.at(out), shape, Items::compose(),
+                        kiln::Value(items.type, init.data()));
+      CAPTURE(items.size, shape.outer, shape.length, shape.inner);
+      REQUIRE(first_difference(out.read(), fold_each(items, input, segments, init, shape.inner)) == -1);
+    }
+  }
+}
+
+TEST_CASE("segmented_reduce shows its operator only neighbours, and with no initial value skips empty segments") {
+  constexpr int kCount = 500000;
+  const Segments segments = ragged(kCount, 17, 6);
+  const auto in = upload(unit_spans(kCount));
+  const auto begin = upload(std::vector<std::uint32_t>(segments.begin.begin(), segments.begin.end()));
+  const auto end = upload(std::vector<std::int32_t>(segments.end.begin(), segments.end.end()));
+  const auto faults = filled(1, 0);
+  const auto out = filled(segments.size(), Span{-1, -1});
+  kiln::segmented_reduce(on(), in.data(), out.data(), segments.size(), begin.data(), end.data(),
+                         join_spans(faults.data()));
+  std::vector<Span> expected;
+  for (std::int64_t s = 0; s < segments.size(); ++s) {
+    const Span span{static_cast<int>(segments.begin[s]), static_cast<int>(segments.end[s])};
+    expected.push_back(span.begin < span.end ? span : Span{-1, -1});
+  }
+  CHECK(first_difference(out.read(), expected) == -1);
+  CHECK(faults.read()[0] == 0);
+}
+
+TEST_CASE("segmented_reduce gives the same bits wherever the array lies, and however many long segments there are") {
+  constexpr std::int64_t kLength = 90001;
+  const auto numbers = random_numbers<float>(kLength, -1, 1);
+  const Buffer<float> in(on(), kLength + 1);
+  std::vector<float> sums;
+  // The larger count overflows the list of long segments.
+  for (const std::int64_t segments : {2, 3, on_gpu() ? 140000 : 4}) {
+    in.write(numbers, segments % 2);
+    const Buffer<float> out(on(), segments);
+    launch("segmented_reduce", in.data() + segments % 2, out.data(), segments, Iterator::constant(1),
+           Iterator::constant(kLength), KILN_PLUS);
+    for (const float sum : out.read()) sums.push_back(sum);
+  }
+  CHECK(std::ranges::count(sums, sums[0]) == std::ssize(sums));
+  CHECK(std::abs(sums[0] - std::accumulate(numbers.begin() + 1, numbers.end(), 0.0)) < 0.01);
+}
+
+TEST_CASE("segmented_reduce takes more than 2^31 segments") {
+  constexpr std::int64_t kSegments = (1LL << 31) + 3;
+  const auto seen = filled<std::int64_t>(2, 0);
+  const auto check =
+      Operator::expression("if (b != a) state[0] = 1; if (a == (1LL << 31) + 2) state[1] = b", {.state = seen.data()});
+  const auto index = Iterator::counting(std::int64_t{0});
+  launch("segmented_reduce", index, Iterator::custom(KILN_INT64, {}, check), kSegments, index, index + 1, KILN_PLUS);
+  CHECK(seen.read() == std::vector<std::int64_t>{0, kSegments - 1});
+}
+
+TEST_CASE("segmented_reduce needs a few MiB of scratch at most") {
+  const float* const data = nullptr;
+  const int* const offsets = nullptr;
+  const kiln::Plan plan = on().build("segmented_reduce", data, data, 0, offsets, offsets, KILN_PLUS);
+  CHECK(plan.scratch_size(data, data, 0, offsets, offsets, KILN_PLUS) == 0);
+  CHECK(plan.scratch_size(data, data, 1LL << 33, offsets, offsets, KILN_PLUS) < 5 << 20);
+}
+
+TEST_CASE("segmented_reduce refuses what cannot describe segments") {
+  const auto data = filled(12, 1.0F);
+  const auto out = filled(4, 0.0F);
+  const auto offsets = filled(5, 0);
+  const kiln::Arg none;
+  const auto run = [&](auto... args) {
+    return [=, &data, &out] { on().run("segmented_reduce", data.data(), out.data(), 4, args...); };
+  };
+  expect_error(KILN_ERROR_TYPE, {"'begin'", "integers", "float32"}, run(data.data(), offsets.data(), KILN_PLUS));
+  expect_error(KILN_ERROR_ARGUMENT, {"'begin'", "'length'"}, run(offsets.data(), none, KILN_PLUS));
+  expect_error(KILN_ERROR_ARGUMENT, {"'begin'", "'length'"}, run(offsets.data(), offsets.data(), KILN_PLUS, none, 3));
+  expect_error(KILN_ERROR_ARGUMENT, {"'stride'", "divide"}, run(none, none, KILN_PLUS, none, 3, 3));
+}
+
+TEST_CASE("segmented_reduce replays in a graph, with other segments each time") {
+  constexpr int kCount = 300000;
+  const auto in = filled(kCount, 1);
+  const Buffer<int> offsets(on(), 4);
+  const Buffer<int> out(on(), 3);
+  replay(
+      [&](const kiln::Executor& on) {
+        kiln::segmented_reduce(on, in.data(), out.data(), 3, offsets.data(), offsets.data() + 1, KILN_PLUS, 0);
+      },
+      [&](int round) {
+        offsets.write(std::vector{0, round, round + 100000 * round, kCount});
+      },
+      [&](int round) {
+        CHECK(out.read() == std::vector{round, 100000 * round, kCount - 100001 * round});
+      });
+}

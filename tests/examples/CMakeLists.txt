@@ -1,0 +1,7 @@
+find_package(Python3 COMPONENTS Interpreter REQUIRED)
+if(TARGET wordcount)
+  add_test(NAME examples/wordcount COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/check_wordcount.py" $<TARGET_FILE:wordcount>)
+  add_test(NAME examples/first COMMAND first host)
+  set_tests_properties(examples/first PROPERTIES PASS_REGULAR_EXPRESSION "farthest -7, sum 3")
+  set_tests_properties(examples/wordcount examples/first PROPERTIES ENVIRONMENT "KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache-of-examples")
+endif()

@@ -1,0 +1,91 @@
+// unique, select and reduce_by_key.
+#include <cmath>
+
+#include "cases.hpp"
+#include "peers/compaction.hpp"
+
+namespace bench {
+namespace {
+
+// One item in `spacing`, at random, is kept.
+void compact(Trial& trial, const Item& item, int spacing, bool with_values) {
+  const std::string& algorithm = trial.row.algorithm;
+  const Item value(peer::Item::u32);
+  const std::int64_t n = trial.row.n;
+  void* keys = trial.allocate(n * item.size);
+  const void* values = with_values ? trial.random(n * value.size) : nullptr;
+  const kiln::Iterator flags = item.generate(fmt::format("hash(i) % {} == 0", spacing), n, trial.seed);
+  if (algorithm == "select") {
+    trial.prepare("transform", kiln::arg_list(flags, item.at(keys), n, KILN_IDENTITY));
+  } else {
+    trial.prepare("scan", kiln::arg_list(flags, item.at(keys), n, item.add()));
+  }
+  const auto outputs = [&] {
+    return peer::Compaction{item.kind,
+                            keys,
+                            values,
+                            trial.allocate(n * item.size),
+                            trial.allocate(with_values ? n * value.size : 0),
+                            static_cast<std::int64_t*>(trial.random(8)),
+                            static_cast<std::int32_t>(n)};
+  };
+  const peer::Compaction ours = outputs();
+  const peer::Compaction theirs = outputs();
+  const auto verify = [&] {
+    std::int64_t kept = 0;
+    kiln::check(kiln_copy(trial.on.target, &kept, theirs.count_out, sizeof kept, trial.on.stream));
+    return trial.same(ours.count_out, theirs.count_out, sizeof kept) &&
+           trial.same(ours.keys_out, theirs.keys_out, kept * item.size) &&
+           trial.same(ours.values_out, theirs.values_out, with_values ? kept * value.size : 0);
+  };
+
+  // Of the values, unique need read only the 32-byte sectors that hold a kept one.
+  const double share = 1.0 / spacing;
+  const double values_read = algorithm == "unique" ? 1 - std::pow(1 - share, 8) : 1;
+  const double bytes = static_cast<double>(n) *
+                       (static_cast<double>(item.size) * (1 + share) + (with_values ? 4 * (values_read + share) : 0));
+  const kiln::TypedPointer in = item.at(keys), out = item.at(ours.keys_out);
+  const kiln::TypedPointer values_in = value.at(values), values_out = value.at(ours.values_out);
+  const auto equal = item.source(
+      "bool equal(Item a, Item b) { bool e = true; for (int i = 0; i < words; ++i) e &= w(a, i) == w(b, i); return e; "
+      "}",
+      "equal");
+  const auto against = [&](auto function) { return Peer([&, function](peer::Temporary& t) { function(t, theirs); }); };
+  if (algorithm == "select") {
+    trial.compare(
+        kiln::arg_list(in, out, ours.count_out, n, item.source("bool keep(Item x) { return w(x, 0) != 0; }", "keep")),
+        {against(peer::select)}, bytes, verify);
+  } else if (algorithm == "reduce_by_key") {
+    trial.compare(kiln::arg_list(in, values_in, out, values_out, ours.count_out, n, value.add(), equal),
+                  {against(peer::reduce_by_key)}, bytes, verify);
+  } else {
+    trial.compare(kiln::arg_list(in, out, ours.count_out, n, equal, with_values ? kiln::Arg(values_in) : kiln::Arg(),
+                                 with_values ? kiln::Arg(values_out) : kiln::Arg()),
+                  {against(peer::unique)}, bytes, verify);
+  }
+}
+
+}  // namespace
+
+void add_compaction_cases(Cases& cases) {
+  using enum peer::Item;
+  for (const Item item : {u8, u32, u64, s24}) {
+    for (const int spacing : {1, 4, 1000}) {
+      std::vector<std::int64_t> sizes{item.large()};
+      if (spacing == 4 && item.kind == u32) sizes.insert(sizes.begin(), {1000, 1 << 16, 1 << 20, 1 << 24});
+      for (const std::int64_t size : sizes) {
+        const auto add = [&](const char* algorithm, const char* suffix, bool with_values) {
+          const std::int64_t n = cases.draw(with_values ? std::min<std::int64_t>(size, 1 << 28) : size);
+          cases.add(algorithm, fmt::format("{}{} 1 in {}", item.name, suffix, spacing), n,
+                    [=](Trial& trial) { compact(trial, item, spacing, with_values); });
+        };
+        add("unique", "", false);
+        add("unique", "+u32", true);
+        add("select", "", false);
+        add("reduce_by_key", "+u32", true);
+      }
+    }
+  }
+}
+
+}  // namespace bench

@@ -1,0 +1,52 @@
+#include <cub/device/device_reduce.cuh>
+#include <cub/device/device_select.cuh>
+
+#include "compaction.hpp"
+#include "items.cuh"
+
+namespace peer {
+namespace {
+
+struct NotZero {
+  template <class T>
+  __device__ bool operator()(const T& x) const {
+    return first_word(x) != 0;
+  }
+};
+
+// Calls `body` with typed keys and values, in and out.
+template <class Body>
+void with_arrays(const Compaction& c, Body body) {
+  with_usual_type(c.item, [&](auto* type) {
+    using T = std::decay_t<decltype(*type)>;
+    body(static_cast<const T*>(c.keys_in), static_cast<T*>(c.keys_out), static_cast<const std::uint32_t*>(c.values_in),
+         static_cast<std::uint32_t*>(c.values_out));
+  });
+}
+
+}  // namespace
+
+void unique(Temporary& t, const Compaction& c) {
+  with_arrays(c, [&](auto in, auto out, auto values_in, auto values_out) {
+    if (values_in == nullptr) {
+      cub::DeviceSelect::Unique(t.memory, t.bytes, in, out, c.count_out, c.n, t.stream);
+    } else {
+      cub::DeviceSelect::UniqueByKey(t.memory, t.bytes, in, values_in, out, values_out, c.count_out, c.n, t.stream);
+    }
+  });
+}
+
+void select(Temporary& t, const Compaction& c) {
+  with_arrays(c, [&](auto in, auto out, auto, auto) {
+    cub::DeviceSelect::If(t.memory, t.bytes, in, out, c.count_out, c.n, NotZero{}, t.stream);
+  });
+}
+
+void reduce_by_key(Temporary& t, const Compaction& c) {
+  with_arrays(c, [&](auto in, auto out, auto values_in, auto values_out) {
+    cub::DeviceReduce::ReduceByKey(t.memory, t.bytes, in, out, values_in, values_out, c.count_out, Add{}, c.n,
+                                   t.stream);
+  });
+}
+
+}  // namespace peer

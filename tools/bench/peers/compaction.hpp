@@ -1,0 +1,23 @@
+#pragma once
+
+#include "common.hpp"
+
+namespace peer {
+
+// Values are u32. `unique` takes keys alone if they are null.
+struct Compaction {
+  Item item;
+  const void* keys_in;
+  const void* values_in;
+  void* keys_out;
+  void* values_out;
+  std::int64_t* count_out;
+  std::int32_t n;
+};
+
+void unique(Temporary& temporary, const Compaction& c);
+// Keeps the keys whose first word is not 0.
+void select(Temporary& temporary, const Compaction& c);
+void reduce_by_key(Temporary& temporary, const Compaction& c);
+
+}  // namespace peer

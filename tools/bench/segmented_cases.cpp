@@ -1,0 +1,95 @@
+// segmented_reduce over 256 MiB of items, with 64-bit offsets. The peer is told the longest segment, if it can use
+// that.
+#include <cmath>
+
+#include "cases.hpp"
+#include "peers/segmented.hpp"
+
+namespace bench {
+namespace {
+
+using Lengths = std::function<std::int64_t(std::mt19937_64&, std::int64_t n)>;
+
+void ragged(Trial& trial, const Item& item, const Lengths& draw) {
+  const std::int64_t n = trial.row.n;
+  std::mt19937_64 engine(trial.seed);
+  std::vector<std::int64_t> offsets{0};
+  std::int64_t longest = 0;
+  while (trial.gpu != nullptr && offsets.back() < n) {
+    const std::int64_t length = std::min(draw(engine, n), n - offsets.back());
+    longest = std::max(longest, length);
+    offsets.push_back(offsets.back() + length);
+  }
+  const std::int64_t segments = std::ssize(offsets) - 1;
+  auto* begin = static_cast<std::int64_t*>(trial.copy_of(offsets.data(), offsets.size() * 8));
+  const void* in = trial.random(n * item.size);
+  void* ours = trial.random(segments * item.size);
+  void* theirs = trial.random(segments * item.size);
+  const auto hint = static_cast<std::size_t>(longest);
+  std::vector<Peer> peers{
+      [&](peer::Temporary& t) { peer::segmented_reduce(t, item.kind, in, theirs, segments, begin, hint); }};
+  // With long segments the hint can be the slower way.
+  if (peer::segmented_reduce_takes_hints() && longest > 256 && segments > 256) {
+    peers.emplace_back(
+        [&](peer::Temporary& t) { peer::segmented_reduce(t, item.kind, in, theirs, segments, begin, 0); });
+  }
+  trial.compare(kiln::arg_list(item.at(in), item.at(ours), segments, begin, begin + 1, item.add(), item.zero()), peers,
+                static_cast<double>((n + segments) * item.size + 8 * segments),
+                [&] { return trial.same(ours, theirs, segments * item.size); });
+}
+
+// CUB has no such call. The result is checked against offsets into a transposed view.
+void axis(Trial& trial, const Item& item, std::int64_t length, std::int64_t stride) {
+  const std::int64_t n = trial.row.n;
+  const std::int64_t segments = n / length;
+  const auto size = static_cast<std::int64_t>(item.size);
+  const void* in = trial.random(n * size);
+  void* ours = trial.random(segments * size);
+  void* reference = trial.random(segments * size);
+  const auto view = kiln::Iterator::strided(item.at(in), {segments / stride, stride, length},
+                                            {length * stride * size, size, stride * size});
+  const auto begin = kiln::Iterator::counting(std::int64_t{0}, length);
+  trial.prepare("segmented_reduce", kiln::arg_list(view, item.at(reference), segments, begin, begin + 1, item.add()));
+  const kiln::Arg none;
+  trial.compare(kiln::arg_list(item.at(in), item.at(ours), segments, none, none, item.add(), none, length, stride), {},
+                static_cast<double>((n + segments) * size),
+                [&] { return trial.same(ours, reference, segments * size); });
+}
+
+Lengths up_to(std::int64_t most) {
+  return [most](std::mt19937_64& engine, std::int64_t) { return static_cast<std::int64_t>(engine() % (most + 1)); };
+}
+
+}  // namespace
+
+void add_segmented_cases(Cases& cases) {
+  using enum peer::Item;
+  const std::vector<std::pair<std::string, Lengths>> distributions{
+      {"0 to 8", up_to(8)},
+      {"0 to 20", up_to(20)},
+      {"0 to 64", up_to(64)},
+      {"0 to 512", up_to(512)},
+      {"0 to 8192", up_to(8192)},
+      {"0 to 100000", up_to(100000)},
+      {"16 equal", [](std::mt19937_64&, std::int64_t n) { return (n + 15) / 16; }},
+      {"one", [](std::mt19937_64&, std::int64_t n) { return n; }},
+      {"Pareto 1.1", [](std::mt19937_64& engine, std::int64_t) {
+         return static_cast<std::int64_t>(std::pow(1 - std::generate_canonical<double, 53>(engine), -1 / 1.1));
+       }}};
+  for (const Item item : {u8, u32, u64, s24}) {
+    const auto items = static_cast<std::int64_t>((256 << 20) / item.size);
+    for (const auto& [name, lengths] : distributions) {
+      cases.add("segmented_reduce", item.name + " " + name, cases.draw(items),
+                [=, draw = lengths](Trial& trial) { ragged(trial, item, draw); });
+    }
+    for (const auto& [length, stride] : {std::pair(1000, 1), {16, 1}, {64, 1}, {0, 3}, {0, 4096}, {10, 1000}}) {
+      const std::int64_t rows = length != 0 ? length : cases.draw(items) / stride;
+      cases.add("segmented_reduce",
+                fmt::format("{} axis {} by {}", item.name, length != 0 ? std::to_string(length) : "all", stride),
+                std::max<std::int64_t>(items / (rows * stride), 1) * rows * stride,
+                [=, across = stride](Trial& trial) { axis(trial, item, rows, across); });
+    }
+  }
+}
+
+}  // namespace bench
