@@ -24,3 +24,4 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(kiln-bench ${sources})
 target_link_libraries(kiln-bench PRIVATE kiln_bench_peers kiln::algorithms kiln_cuda_headers CLI11::CLI11
                                          nlohmann_json::nlohmann_json fmt::fmt)
+add_dependencies(kiln-bench kiln_cli)

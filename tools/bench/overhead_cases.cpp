@@ -1,26 +1,16 @@
 // What a build and a launch cost on the host. The rival that compiles at run time is measured from Python.
 #include <unistd.h>
 
-#include <chrono>
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
 #include <iterator>
 
-#include "cases.hpp"
+#include "overhead.hpp"
 #include "peers/basic.hpp"
 
 namespace bench {
-namespace {
 
-template <class Work>
-double wall_us(Work&& work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
-}
-
-// Builds the algorithm with an operator that differs for each `variant`.
 kiln::Plan build(const kiln::Executor& on, const std::string& algorithm, const Item& item, int variant) {
   const kiln::TypedPointer data = item.at(nullptr);
   const auto op = [&](const char* head, const char* result) {
@@ -31,6 +21,17 @@ kiln::Plan build(const kiln::Executor& on, const std::string& algorithm, const I
   if (algorithm == "for_each") return on.build("for_each", data, 0, op("void f(Item& a, Item b = {})", ""));
   return on.build(algorithm.c_str(), data, data, 0, op("Item f(Item a, Item b)", "a"));
 }
+
+double time_cached_start(const std::string& algorithm) {
+  double time = 0;
+  const std::string command = fmt::format("exec /proc/{}/exe --cached-start {}", getpid(), algorithm);
+  FILE* child = popen(command.c_str(), "r");
+  const bool answered = child != nullptr && std::fread(&time, sizeof(double), 1, child) == 1;
+  if (child == nullptr || pclose(child) != 0 || !answered) throw std::runtime_error("the second process failed");
+  return time;
+}
+
+namespace {
 
 void new_shape(Trial& trial, const Item& item) {
   trial.row.kiln_us = wall_us([&] {
@@ -55,10 +56,7 @@ void new_operator(Trial& trial, const Item& item) {
 void cached(Trial& trial) {
   build(trial.on, trial.row.algorithm, peer::Item::u32, 0);
   if (trial.gpu == nullptr) return;
-  const std::string command = fmt::format("exec /proc/{}/exe --cached-start {}", getpid(), trial.row.algorithm);
-  FILE* child = popen(command.c_str(), "r");
-  const bool answered = child != nullptr && std::fread(&trial.row.kiln_us, sizeof(double), 1, child) == 1;
-  if (child == nullptr || pclose(child) != 0 || !answered) throw std::runtime_error("the second process failed");
+  trial.row.kiln_us = time_cached_start(trial.row.algorithm);
 }
 
 // The host's time for one call, from short bursts that take turns. The floor is a bare launch through the driver.
