@@ -9,6 +9,9 @@ target_include_directories(kiln-tests PRIVATE .)
 target_link_libraries(kiln-tests PRIVATE kiln::algorithms kiln_cuda_headers Catch2::Catch2 Boost::headers fmt::fmt
                                          ${CMAKE_DL_LIBS})
 target_compile_options(kiln-tests PRIVATE -O1)
+find_library(NVRTC_LIBRARY libnvrtc.so.13 PATHS "${KILN_CUDA_ROOT}" PATH_SUFFIXES lib64 lib NO_DEFAULT_PATH REQUIRED)
+set_source_files_properties(descriptors/compiled.cpp PROPERTIES COMPILE_DEFINITIONS
+                            "NVRTC_LIBRARY=\"${NVRTC_LIBRARY}\"")
 
 # A folder with a CMakeLists.txt of its own brings its own programs and tests.
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)

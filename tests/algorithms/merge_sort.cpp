@@ -158,7 +158,7 @@ TEST_CASE("merge_sort loses nothing under a comparator that is no strict weak or
 
 TEST_CASE("merge_sort takes large inputs") {
   // Multiplying by an odd number permutes the numbers below a power of two.
-  const std::int64_t n = on_gpu() ? 1LL << 28 : 1 << 16;
+  const std::int64_t n = on_gpu() ? 1LL << 29 : 1 << 16;
   const auto faults = filled(1, 0);
   const Buffer<std::int64_t> data(on(), n);
   const auto keys = Iterator::transform(Iterator::counting(std::int64_t{0}),
