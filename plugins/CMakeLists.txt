@@ -6,8 +6,6 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   set(KILN_PLUGIN_TARGET_PREFIX kiln_)
 endif()
 
-add_library(kiln::algorithms ALIAS kiln)
-
 # A host that links kiln::kiln gets the plugins built, and their typed calls, such as kiln/reduce.hpp.
 file(GLOB plugin_lists CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(plugin_list IN LISTS plugin_lists)

@@ -6,7 +6,7 @@ file(GLOB sources CONFIGURE_DEPENDS support/*.cpp algorithms/*.cpp descriptors/*
      loader/*.cpp)
 add_executable(kiln-tests ${sources})
 target_include_directories(kiln-tests PRIVATE .)
-target_link_libraries(kiln-tests PRIVATE kiln::algorithms kiln_cuda_headers Catch2::Catch2 Boost::headers fmt::fmt
+target_link_libraries(kiln-tests PRIVATE kiln::kiln kiln_cuda_headers Catch2::Catch2 Boost::headers fmt::fmt
                                          ${CMAKE_DL_LIBS})
 target_compile_options(kiln-tests PRIVATE -O1)
 find_library(NVRTC_LIBRARY libnvrtc.so.13 PATHS "${KILN_CUDA_ROOT}" PATH_SUFFIXES lib64 lib NO_DEFAULT_PATH REQUIRED)

@@ -22,6 +22,6 @@ target_include_directories(kiln_bench_peers PRIVATE ${KILN_BENCH_CCCL})
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(kiln-bench ${sources})
-target_link_libraries(kiln-bench PRIVATE kiln_bench_peers kiln::algorithms kiln_cuda_headers CLI11::CLI11
+target_link_libraries(kiln-bench PRIVATE kiln_bench_peers kiln::kiln kiln_cuda_headers CLI11::CLI11
                                          nlohmann_json::nlohmann_json fmt::fmt)
 add_dependencies(kiln-bench kiln_cli)
