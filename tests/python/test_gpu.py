@@ -6,12 +6,16 @@ import pytest
 import kiln
 from kiln import OpKind
 
-# Keeps a stream busy for about 200 ms.
-DELAY = kiln.RawOp(source="void f(long long) { for (auto t = clock64(); clock64() - t < 400000000;) {} }", name="f")
+DELAY = """void delay(const State& s, long long) {
+  for (auto start = clock64(); clock64() - start < s.cycles && !(s.gate && *(volatile int*)s.gate);) {}
+}"""
 
 
-def delay(stream):
-    kiln.for_each(d_in=kiln.CountingIterator(0), op=DELAY, num_items=1, stream=stream)
+def delay(stream, cycles=400_000_000, gate=0):
+    """Keeps a stream busy, for about 200 ms by default, or until the int at the address `gate` is set."""
+    state = kiln.gpu_struct({"cycles": np.int64, "gate": np.int64})(cycles, gate)
+    op = kiln.RawOp(source=DELAY, name="delay", state=state)
+    kiln.for_each(d_in=kiln.CountingIterator(0), op=op, num_items=1, stream=stream)
 
 
 class Interface:
@@ -33,7 +37,7 @@ def late_ones(cupy):
     """Ones that a non-blocking stream has yet to write, an output, and that stream."""
     items, out, stream = cupy.zeros(1000, "i4"), cupy.zeros(1, "i4"), cupy.cuda.Stream(non_blocking=True)
     total(items, out)
-    items.fill(0)
+    items.fill(2)  # Loading a kernel later would wait for the delay.
     cupy.cuda.Device().synchronize()
     delay(stream)
     with stream:
@@ -41,12 +45,19 @@ def late_ones(cupy):
     return items, out, stream
 
 
-def test_a_given_stream(late_ones):
+def test_a_given_stream_and_no_waiting(cupy, late_ones):
     items, out, stream = late_ones
     total(items, out, stream=stream)
-    assert not stream.done
     stream.synchronize()
     assert out.item() == 1000
+
+    gate = pytest.importorskip("cupyx").zeros_pinned(1, "i4")
+    delay(stream, cycles=40 * 10**9, gate=gate.ctypes.data)
+    total(items, out, stream=stream)
+    held_up = not stream.done
+    gate[0] = 1
+    stream.synchronize()
+    assert held_up
 
 
 @pytest.mark.parametrize("wrap", [lambda array: array, Interface, DLPack])
@@ -69,7 +80,7 @@ def test_pytorchs_current_stream(torch, has_table):
     if not has_table:
         items, out = items.as_subclass(Old), out.as_subclass(Old)
     total(items, out)
-    items.fill_(0)
+    items.fill_(2)
     torch.cuda.synchronize()
     with torch.cuda.stream(torch.cuda.Stream()):
         delay(torch.cuda.current_stream())
