@@ -13,27 +13,38 @@ KILN_INLINE void start_column(Loads<threads>& loads, T* tile, const In& in, Coun
   }
 }
 
+KILN_INLINE Record shared_record(int place) {
+  if constexpr (has_values) return {shared_keys()[place], shared_values()[place]};
+  return {shared_keys()[place], {}};
+}
+
+KILN_INLINE void set_shared_record(int place, const Record& record) {
+  shared_keys()[place] = record.key;
+  if constexpr (has_values) shared_values()[place] = record.value;
+}
+
+KILN_INLINE void order(Record& a, Record& b, const Less& less) {
+  const bool swap = less(b.key, a.key);
+  const Record lower = pick(swap, b, a);
+  b = pick(swap, a, b);
+  a = lower;
+}
+
 // The longest run that a thread sorts in registers.
 constexpr int kInRegisters = constant::run / 2 + 1;
 
-// Sorts `count` records, which are at least `Least`, by odd-even transposition. It swaps only neighbours, so it is
-// stable.
-template <int Least>
+// Sorts kInRegisters records, or one fewer, by odd-even transposition. It swaps only neighbours, so it is stable.
 KILN_INLINE void sort_in_registers(int begin, int count, const Less& less) {
   Record records[kInRegisters]{};
-  const auto exists = [&](int i) { return i < Least || i < count; };
+  const auto exists = [&](int i) { return i + 1 < kInRegisters || count == kInRegisters; };
 #pragma unroll
-  for (int i = 0; i < kInRegisters && exists(i); ++i) {
-    records[i].key = shared_keys()[begin + i];
-    if constexpr (has_values) records[i].value = shared_values()[begin + i];
+  for (int i = 0; i < kInRegisters; ++i) {
+    if (exists(i)) records[i] = shared_record(begin + i);
   }
   const auto order_pairs = [&](int first) {
 #pragma unroll
-    for (int i = first; i + 1 < kInRegisters && exists(i + 1); i += 2) {
-      const bool swap = less(records[i + 1].key, records[i].key);
-      const Record lower = pick(swap, records[i + 1], records[i]);
-      records[i + 1] = pick(swap, records[i], records[i + 1]);
-      records[i] = lower;
+    for (int i = first; i + 1 < kInRegisters; i += 2) {
+      if (exists(i + 1)) order(records[i], records[i + 1], less);
     }
   };
 #pragma unroll 1
@@ -42,9 +53,27 @@ KILN_INLINE void sort_in_registers(int begin, int count, const Less& less) {
     order_pairs(1);
   }
 #pragma unroll
-  for (int i = 0; i < kInRegisters && exists(i); ++i) {
-    shared_keys()[begin + i] = records[i].key;
-    if constexpr (has_values) shared_values()[begin + i] = records[i].value;
+  for (int i = 0; i < kInRegisters; ++i) {
+    if (exists(i)) set_shared_record(begin + i, records[i]);
+  }
+}
+
+// A bubble sort, for the shorter runs of small inputs. Its loads do not wait for its comparisons, and its code is
+// small.
+KILN_INLINE void sort_in_place(int begin, int count, const Less& less) {
+#pragma unroll 1
+  for (int end = begin + count; end > begin + 1; --end) {
+    Record held = shared_record(begin);
+    Record next = shared_record(begin + 1);
+#pragma unroll 1
+    for (int i = begin + 1; i < end; ++i) {
+      const Record after = shared_record(min(i + 1, end - 1));
+      order(held, next, less);
+      set_shared_record(i - 1, held);
+      held = next;
+      next = after;
+    }
+    set_shared_record(end - 1, held);
   }
 }
 
@@ -53,13 +82,13 @@ KILN_INLINE int sort_tile(int count, int run, const Less& less) {
   const int begin = threadIdx.x * run;
   const int mine = min(count - begin, run);
   // A thread sorts its run in two halves, which the first level merges, unless it is short.
-  const int half = run <= min(kInRegisters, 15) ? run : run / 2 + 1;
+  const int half = run <= min(kInRegisters, 7) ? run : run / 2 + 1;
 #pragma unroll 1
   for (int done = 0; done < mine; done += half) {
     if (run == constant::run && mine == run) {
-      sort_in_registers<kInRegisters - 1>(begin + done, min(half, mine - done), less);
+      sort_in_registers(begin + done, min(half, mine - done), less);
     } else {
-      sort_in_registers<0>(begin + done, min(half, mine - done), less);
+      sort_in_place(begin + done, min(half, mine - done), less);
     }
   }
   __syncwarp();

@@ -33,7 +33,7 @@ struct Tuning {
 struct SegmentedReduce {
   static constexpr auto name = "segmented_reduce";
 
-  using In = Input<"in", As<"op">>;
+  using In = Input<"in", As<"op">, Extent<"segments*length">>;
   using Out = Output<"out", As<"op">, Extent<"segments">>;
   using Begin = Input<"begin", As<"int64">, Integers, Optional, Extent<"segments">>;
   using End = Input<"end", As<"int64">, Integers, Optional, Extent<"segments">>;

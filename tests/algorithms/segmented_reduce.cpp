@@ -169,6 +169,9 @@ TEST_CASE("segmented_reduce refuses what cannot describe segments") {
   expect_error(KILN_ERROR_ARGUMENT, {"'begin'", "'length'"}, run(offsets.data(), none, KILN_PLUS));
   expect_error(KILN_ERROR_ARGUMENT, {"'begin'", "'length'"}, run(offsets.data(), offsets.data(), KILN_PLUS, none, 3));
   expect_error(KILN_ERROR_ARGUMENT, {"'stride'", "divide"}, run(none, none, KILN_PLUS, none, 3, 3));
+  expect_error(KILN_ERROR_OVERLAP, {"'out'", "'in'"}, [&] {
+    kiln::reduce_axis(on(), data.data(), data.data() + 10, {2, 6}, KILN_PLUS);
+  });
 }
 
 TEST_CASE("segmented_reduce replays in a graph, with other segments each time") {

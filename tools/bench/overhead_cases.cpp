@@ -19,7 +19,14 @@ kiln::Plan build(const kiln::Executor& on, const std::string& algorithm, const I
                        "f");
   };
   if (algorithm == "for_each") return on.build("for_each", data, 0, op("void f(Item& a, Item b = {})", ""));
-  return on.build(algorithm.c_str(), data, data, 0, op("Item f(Item a, Item b)", "a"));
+  const std::int64_t* const numbers = nullptr;
+  const kiln::Operator fold = op("Item f(Item a, Item b)", "a");
+  const kiln::Operator test = item.source(
+      fmt::format("bool f(Item a, Item b = {{}}) {{ return (w(a, 0) ^ {0}) < (w(b, 0) ^ {0}); }}", variant), "f");
+  if (algorithm == "merge_sort") return on.build("merge_sort", data, data, 0, test);
+  if (algorithm == "unique") return on.build("unique", data, data, numbers, 0, test);
+  if (algorithm == "segmented_reduce") return on.build("segmented_reduce", data, data, 0, numbers, numbers, fold);
+  return on.build(algorithm.c_str(), data, data, 0, fold);
 }
 
 double time_cached_start(const std::string& algorithm) {
@@ -115,12 +122,14 @@ void add_overhead_cases(Cases& cases) {
     cases.add("scan", "host cost of a launch", n, [](Trial& trial) { launch_cost(trial, false); });
     cases.add("scan", "host cost of a one-shot call", n, [](Trial& trial) { launch_cost(trial, true); });
   }
-  for (const char* algorithm : {"reduce", "scan", "for_each"}) {
+  for (const char* algorithm : {"reduce", "scan", "for_each", "segmented_reduce", "unique", "merge_sort"}) {
     cases.add(algorithm, "build cached", 0, cached);
     cases.add(algorithm, "build new shape", 0, [](Trial& trial) {
       if (trial.gpu != nullptr) new_shape(trial, u32);
     });
     for (const Item item : {u8, u32, u64, s24}) {
+      if (item.kind != u32 && std::string_view(algorithm) != "scan" && std::string_view(algorithm) != "reduce")
+        continue;
       cases.add(algorithm, "build new operator " + item.name, 0, [=](Trial& trial) {
         if (trial.gpu != nullptr) new_operator(trial, item);
       });

@@ -1,15 +1,17 @@
 #include "api/handles.hpp"
 #include "base/sized.hpp"
+#include "base/trace.hpp"
 #include "runtime/runtime.hpp"
 
 using namespace kiln::core;
 
 namespace {
 
-// Runs `body` on the arguments, and names the algorithm in any error.
+// Runs `body` on the arguments, and names the algorithm to a profiler and in any error.
 template <class Body>
 auto call(const char* algorithm, const kiln_arg* args, size_t count, Body&& body) {
-  return within(&required(algorithm, "algorithm"), [&] { return body(Arguments{required(args, count, "args")}); });
+  const TraceRange range(&required(algorithm, "algorithm"));
+  return within(algorithm, [&] { return body(Arguments{required(args, count, "args")}); });
 }
 
 const char* name_of(const kiln_plan* plan) { return required(plan, "plan").algorithm->name.c_str(); }

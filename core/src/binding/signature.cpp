@@ -1,5 +1,6 @@
 #include "binding/signature.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "base/numbers.hpp"
@@ -26,6 +27,14 @@ std::int64_t size_of(const kiln_parameter& parameter, const kiln_arg& arg) {
   return size;
 }
 
+// An absent size counts as 0. The product stops growing at the limit on sizes, so it cannot overflow.
+std::int64_t product(const std::vector<int>& sizes, const Frame& frame) {
+  __int128_t items = 1;
+  for (const int size : sizes)
+    items = std::clamp<__int128_t>(items * take<std::int64_t>(frame.arguments[size]), 0, KILN_MAX_SIZE);
+  return static_cast<std::int64_t>(items);
+}
+
 }  // namespace
 
 Signature::Signature(const Algorithm& algorithm, const Operands& operands) : algorithm_(&algorithm) {
@@ -33,10 +42,9 @@ Signature::Signature(const Algorithm& algorithm, const Operands& operands) : alg
   for (const Operand& operand : operands.all()) {
     const kiln_parameter& parameter = *operand.parameter;
     if (operand.iterator && operand.iterator->is_pointer()) {
-      const bool one = parameter.role == KILN_ROLE_VALUE || (parameter.extent != nullptr && parameter.extent[0] == '1');
       const bool written = parameter.role != KILN_ROLE_INPUT && parameter.role != KILN_ROLE_VALUE;
-      memory_.push_back({static_cast<int>(slots_.size()), operand.iterator->type, algorithm.find(parameter.extent),
-                         one ? 1 : 0, algorithm.find(parameter.in_place), written});
+      memory_.push_back({static_cast<int>(slots_.size()), operand.iterator->type, algorithm.extent_of(parameter),
+                         algorithm.find(parameter.in_place), written});
     }
     slots_.push_back(
         {operand.identity, round_up(end, operand.state_alignment), operand.state_size, operand.description});
@@ -95,14 +103,13 @@ void Signature::check_memory(const Frame& frame) const {
   for (std::size_t i = 0; i < memory_.size(); ++i) {
     const Memory& mine = memory_[i];
     const auto begin = take<std::uintptr_t>(frame.arguments[mine.index]);
-    const std::int64_t items =
-        mine.extent == Algorithm::kNone ? mine.fixed_extent : take<std::int64_t>(frame.arguments[mine.extent]);
+    const std::int64_t items = mine.extent ? product(*mine.extent, frame) : 0;
     if ((begin & (mine.type->alignment - 1)) != 0) {
       for_parameter(algorithm_->parameters[mine.index],
                     [&] { check_aligned(*mine.type, take<const void*>(frame.arguments[mine.index])); });
     }
     if (begin == 0 && items > 0) fail(KILN_ERROR_ARGUMENT, "parameter '{}': the pointer is null", name(mine));
-    ranges[i] = {begin, begin + std::max<std::int64_t>(items, 0) * mine.type->size};
+    ranges[i] = {begin, begin + items * mine.type->size};
 
     for (std::size_t j = 0; j < i; ++j) {
       const Memory& other = memory_[j];

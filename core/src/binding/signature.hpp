@@ -38,8 +38,7 @@ class Signature {
   struct Memory {
     int index;
     TypeRef type;
-    int extent;  // the parameter that counts its items, or Algorithm::kNone
-    std::int64_t fixed_extent;
+    std::optional<std::vector<int>> extent;  // see Algorithm::extent_of
     int in_place;
     bool written;
   };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <ranges>
 #include <utility>
 
 #include "base/sized.hpp"
@@ -54,6 +55,21 @@ int Algorithm::find(const char* parameter) const {
   return kNone;
 }
 
+std::optional<std::vector<int>> Algorithm::extent_of(const kiln_parameter& parameter) const {
+  std::vector<int> sizes;
+  if (parameter.role == KILN_ROLE_VALUE) return sizes;
+  if (parameter.extent == nullptr) return std::nullopt;
+  for (const auto factor : std::views::split(std::string_view(parameter.extent), '*')) {
+    const std::string text(factor.begin(), factor.end());
+    if (text == "1") continue;
+    sizes.push_back(find(text.c_str()));
+    if (sizes.back() == kNone || parameters[sizes.back()].role != KILN_ROLE_SIZE) {
+      fail(KILN_ERROR_PLUGIN, "its extent '{}' is not a SIZE parameter", text);
+    }
+  }
+  return sizes;
+}
+
 void Algorithm::check_parameter(const kiln_parameter& parameter) const {
   if (&parameters[find(parameter.name)] != &parameter) fail(KILN_ERROR_PLUGIN, "the name is used twice");
   if (static_cast<unsigned>(parameter.role) > KILN_ROLE_FLAG) fail(KILN_ERROR_PLUGIN, "unknown role");
@@ -64,11 +80,7 @@ void Algorithm::check_parameter(const kiln_parameter& parameter) const {
   check_type_name(parameter.type);
   for (const char* argument : parameter.arguments) check_type_name(argument);
 
-  const int extent = find(parameter.extent);
-  if (parameter.extent != nullptr && std::string_view(parameter.extent) != "1" &&
-      (extent == kNone || parameters[extent].role != KILN_ROLE_SIZE)) {
-    fail(KILN_ERROR_PLUGIN, "its extent '{}' is not a SIZE parameter", parameter.extent);
-  }
+  extent_of(parameter);
   if (parameter.in_place != nullptr && find(parameter.in_place) == kNone) {
     fail(KILN_ERROR_PLUGIN, "its in_place '{}' is not a parameter", parameter.in_place);
   }

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,9 @@ class Algorithm {
 
   // The index of a parameter, or kNone. `parameter` may be null.
   int find(const char* parameter) const;
+
+  // The sizes whose product is a parameter's extent: none for one item. Nothing if the extent is unknown.
+  std::optional<std::vector<int>> extent_of(const kiln_parameter& parameter) const;
 
   // Calls one of the plugin's functions, and throws the error that it recorded or let escape.
   template <class Function, class... Args>

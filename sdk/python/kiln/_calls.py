@@ -16,9 +16,6 @@ from ._types import DType, dtype_of, fields_of, intern, is_tuple, type_of
 
 Role = enum.IntEnum("Role", ["INPUT", "OUTPUT", "UPDATE", "POINTER", "VALUE", "OPERATOR", "SIZE", "FLAG"], start=0)
 
-# Arrays whose length is a product of sizes, which a table cannot say.
-_PRODUCTS = {("segmented_reduce", "in"): ("segments", "length")}
-
 
 class Declared(NamedTuple):
     """A row of the plugin's table."""
@@ -92,7 +89,7 @@ class Algorithm(_native.Algorithm):
             label = labels.get(row.name, row.name)
             demanded = label in signature and signature[label].default is inspect.Parameter.empty
             required = demanded or not (row.optional or row.role == Role.FLAG)
-            extent = [index[size] for size in _PRODUCTS.get((self.name, row.name), (row.extent,)) if size in index]
+            extent = [index[size] for size in row.extent.split("*") if size in index]
             single = row.extent == "1" or row.role == Role.VALUE
             preset, in_place = self._presets.get(row.name), index.get(row.in_place, -1)
             rows.append(Row(row.name, label, row.role, required, bool(row.type), preset, single, extent, in_place))

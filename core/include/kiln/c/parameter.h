@@ -41,7 +41,8 @@ typedef struct kiln_parameter {
    * with no result may change its first argument if that names an UPDATE parameter. */
   const char* arguments[KILN_MAX_ARITY];
 
-  /* The number of items: the name of a SIZE parameter, "1", or NULL if only the device knows. */
+  /* The number of items: the name of a SIZE parameter, a product such as "rows*columns", "1", or NULL if only the
+   * device knows. It is unknown too if a size in it is absent. */
   const char* extent;
 
   /* The parameter whose memory this output may coincide with exactly, or NULL. Any other overlap is refused. */

@@ -38,6 +38,25 @@ KILN_INLINE void in_batches(int i, int end, Load load, Store store) {
   for (; i < end; i += Threads) store(i, load(i));
 }
 
+// One copy of this serves a whole kernel, which keeps links short.
+inline __attribute__((noinline)) void copy_shifted(Word16* to, const Word16* from, int words, int shift, int rank,
+                                                   int threads) {
+  constexpr int kBatch = 3;
+#pragma unroll 1
+  for (int first = rank; first < words; first += kBatch * threads) {
+    Word16 low[kBatch], high[kBatch];
+#pragma unroll
+    for (int b = 0; b < kBatch; ++b) {
+      const int w = min(first + b * threads, words - 1);
+      low[b] = from[w], high[b] = from[w + 1];
+    }
+#pragma unroll
+    for (int b = 0; b < kBatch; ++b) {
+      if (first + b * threads < words) to[first + b * threads] = shifted(low[b], high[b], shift);
+    }
+  }
+}
+
 // A group of `Threads` threads copies `count` items, touching no other byte. The part where both ends are aligned to 16
 // bytes is left to `bulk(to, from, words, rank)`.
 template <int Threads, class T, class Bulk>
@@ -57,9 +76,7 @@ KILN_INLINE void copy_items(T* to_items, const T* from_items, int count, Bulk bu
   if (shift == 0) {
     if (words > 0) bulk(to_words, from_words, words, rank);
   } else {
-    in_batches<Threads, 4>(
-        rank, words, [&](int w) { return shifted(from_words[w], from_words[w + 1], shift); },
-        [&](int w, const Word16& word) { to_words[w] = word; });
+    copy_shifted(to_words, from_words, words, shift, rank, Threads);
   }
 #pragma unroll 1
   for (int edge = rank * sizeof(W); edge < bytes - 16 * words; edge += Threads * sizeof(W)) {

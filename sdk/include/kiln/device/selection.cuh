@@ -136,16 +136,21 @@ class Selection {
   }
 
   // Stands at kept item number j.
-  KILN_INLINE Cursor find(int j) const {
+  KILN_INLINE Cursor find(int j) const { return find(j, words_, count_ - size_, shared_address(bits_)); }
+
+  // Out of line, which keeps links short.
+  static __attribute__((noinline)) Cursor find(int j, int words, int dropped, unsigned memory) {
+    const auto* all_bits = static_cast<const unsigned*>(__cvta_shared_to_generic(memory));
+    const auto* before = reinterpret_cast<const unsigned short*>(all_bits + words);
     // At most 32 are kept in a word, and at most as many are dropped before it as in all.
     int word = j / 32;
-    for (int range = min(words_, (j + count_ - size_) / 32 + 1) - word; range > 1;) {
+    for (int range = min(words, (j + dropped) / 32 + 1) - word; range > 1;) {
       const int half = range / 2;
-      if (before_[word + half] <= j) word += half;
+      if (before[word + half] <= j) word += half;
       range -= half;
     }
-    const unsigned bits = bits_[word];
-    int rank = j - before_[word];
+    const unsigned bits = all_bits[word];
+    int rank = j - before[word];
     int position = 0;
 #pragma unroll
     for (int width = 16; width > 0; width /= 2) {

@@ -28,7 +28,8 @@ template <Name Type>
 struct As {
   static constexpr void apply(kiln_parameter& row) { row.type = Type.text; }
 };
-// The parameter has this many items: a Size's name, or "1". Core then checks it for null and for overlap.
+// The parameter has this many items: a Size's name, a product such as "rows*columns", or "1". Core then checks it for
+// null and for overlap.
 template <Name Size>
 struct Extent {
   static constexpr void apply(kiln_parameter& row) { row.extent = Size.text; }
