@@ -5,13 +5,13 @@ namespace {
 
 std::string opaque(std::size_t size, std::size_t alignment) { return fmt::format("Opaque<{}, {}>", size, alignment); }
 
-std::string argument_type(Writer& writer, const Operands& operands, const Operand& operand) {
+std::string argument_type(Writer& writer, const Operands& operands, const Operand& operand, bool real_types) {
   const kiln_parameter& parameter = *operand.parameter;
   const auto index = &operand - operands.all().data();
   const auto item = [&](const char* name) {
     const TypeRef type = operands.type_named(name);
     if (!type) return opaque(1, 1);
-    return operands.exposed(name) ? writer.type(type.get()) : opaque(type->size, type->alignment);
+    return real_types || operands.exposed(name) ? writer.type(type.get()) : opaque(type->size, type->alignment);
   };
   const std::string state = fmt::format("Bytes<{}, {}>", operand.state_size, operand.state_alignment);
   switch (parameter.role) {
@@ -35,16 +35,20 @@ std::string argument_type(Writer& writer, const Operands& operands, const Operan
 
 }  // namespace
 
-Unit kernel_unit(const Operands& operands, const kiln_recipe& recipe, const std::string& source) {
-  Writer writer("kernel", KILN_TARGET_CUDA);
+Unit kernel_unit(const Operands& operands, const kiln_recipe& recipe, kiln_target_kind target) {
+  // The host compiles both units as one file, so nothing is gained by hiding types, and floats would leave their
+  // registers.
+  const bool host = target == KILN_TARGET_HOST;
+  Writer writer("kernel", target);
+  if (host) writer.assume_types_defined();
   writer.include("arg.hpp");
   writer.line("namespace kiln::constant {{");
   for (const auto& [name, value] : recipe.constants) writer.line("constexpr auto {} = {};", name, value);
   writer.line("}}\nnamespace kiln::arg {{");
   for (const Operand& operand : operands.all()) {
-    writer.line("using {} = {};", operand.parameter->name, argument_type(writer, operands, operand));
+    writer.line("using {} = {};", operand.parameter->name, argument_type(writer, operands, operand, host));
   }
-  writer.line("}}\n#include \"{}\"", source);
+  writer.line("}}\n#include \"{}\"", host ? recipe.host_source : recipe.source);
   Unit unit = writer.finish();
   unit.files = recipe.files;
   return unit;

@@ -25,8 +25,8 @@ struct Unit {
 // The headers under kiln/jit, which every unit may include.
 std::span<const SourceFile> prelude();
 
-// The plugin's file `source`, after a type for each parameter that shows the operand's shape and no more.
-Unit kernel_unit(const Operands& operands, const kiln_recipe& recipe, const std::string& source);
+// The plugin's source for the target, after a type for each parameter that shows the operand's shape and no more.
+Unit kernel_unit(const Operands& operands, const kiln_recipe& recipe, kiln_target_kind target);
 
 // The definitions of the functions that those types call.
 Unit operand_unit(const Operands& operands, kiln_target_kind target);

@@ -21,7 +21,7 @@ std::string Writer::type(const Type* type) {
     case TypeKind::pointer: return fmt::format("::kiln::jit::Address<{}>", this->type(type->element.get()));
     default:
       const std::string space = "kiln_type_" + type->hash.tag();
-      if (first_time(space)) define_struct(*type, space);
+      if (!types_defined_ && first_time(space)) define_struct(*type, space);
       return fmt::format("::{}::{}", space, type->name);
   }
 }

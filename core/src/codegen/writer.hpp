@@ -17,6 +17,9 @@ class Writer {
   std::string call(const OperatorUse& use);
   std::string iterator(const IteratorCode& code);
 
+  // For text that follows an operand unit.
+  void assume_types_defined() { types_defined_ = true; }
+
   void include(const std::string& prelude_header);
 
   template <class... Args>
@@ -38,6 +41,7 @@ class Writer {
   std::string compiled_body(const OperatorUse& use, const std::string& space);
 
   kiln_target_kind target_;
+  bool types_defined_ = false;
   std::set<std::string> defined_;
   std::string includes_;
   std::string body_;

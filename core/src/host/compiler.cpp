@@ -16,10 +16,12 @@ namespace fs = std::filesystem;
 
 // Integers wrap and multiplies and adds stay apart, as on the GPU.
 const std::vector<std::string> kOptions{"-std=c++20",
-                                        "-O2",
+                                        "-O3",
                                         "-shared",
                                         "-fPIC",
                                         "-fvisibility=hidden",
+                                        "-fno-semantic-interposition",
+                                        "-Wl,-Bsymbolic",
                                         "-fwrapv",
                                         "-fno-strict-aliasing",
                                         "-ffp-contract=off",

@@ -69,7 +69,7 @@ void kiln_runtime::compile_kernel_unit(kiln_target target, const char* name, Arg
   const Request request(loader.find(name), arguments, arch);
   const kiln_recipe recipe = request.describe();
   cuda::build_unit(cache, toolkit(), request.algorithm->name, Key::Kind::kernel,
-                   kernel_unit(request.operands, recipe, recipe.source), arch);
+                   kernel_unit(request.operands, recipe, KILN_TARGET_CUDA), arch);
 }
 
 PlanRef kiln_runtime::load(const AlgorithmRef& algorithm, Arguments arguments, cuda::Device* device,
@@ -105,12 +105,12 @@ BuildRef kiln_runtime::compile(const Request& request, Arguments arguments, int 
   const kiln_recipe recipe = request.describe();
   const Origin origin{request.algorithm->name, [&] { return record_call(*request.algorithm, arguments); }};
   if (machine != 0) {
-    return cuda::build_cubin(cache, toolkit(), origin, kernel_unit(request.operands, recipe, recipe.source),
+    return cuda::build_cubin(cache, toolkit(), origin, kernel_unit(request.operands, recipe, KILN_TARGET_CUDA),
                              operand_unit(request.operands, KILN_TARGET_CUDA),
                              {static_cast<int>(request.get()->arch), machine});
   }
   const Unit operands = operand_unit(request.operands, KILN_TARGET_HOST);
-  return host::build_library(cache, host_compiler(), origin, kernel_unit(request.operands, recipe, recipe.host_source),
+  return host::build_library(cache, host_compiler(), origin, kernel_unit(request.operands, recipe, KILN_TARGET_HOST),
                              operands, operands.needs_toolkit ? &toolkit() : nullptr);
 }
 
