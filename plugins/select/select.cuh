@@ -21,5 +21,5 @@ extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
   Selection<threads> kept(dynamic_shared<char>(layout.selection), count);
   kept.mark<in.pack>(tile, [&](const Item&, const Item& item, bool) { return keep(item); });
   kept.count();
-  kept.write(out, place_selection(kept, look_back, count_out), [&](int i) { return tile[i]; });
+  write_selection(kept, look_back, tile, out, count_out);
 }

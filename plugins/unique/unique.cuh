@@ -29,12 +29,12 @@ extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
   heads.count();
   // A few values come in while the tile waits for its place.
   if constexpr (values_in.present) {
-    if (!stage_values && heads.size() <= 2 * threads)
+    if (!stage_values && heads.size() <= 2 * threads) {
       heads.for_each([&](int i) { prefetch_sector(values_in.address(first + i)); });
+    }
   }
-  const Count place = place_selection(heads, look_back, count_out);
+  const Count place = write_selection(heads, look_back, keys, keys_out, count_out);
 
-  heads.write(keys_out, place, [&](int i) { return keys[i]; });
   if constexpr (values_in.present) {
     // Where most sectors of the values are wanted, one request for all of them is quicker than many gathers.
     if (!stage_values && heads.size() * max(32 / int(sizeof(Value)), 1) >= count) prefetch(values_in, first, count, n);

@@ -21,17 +21,21 @@ KILN_INLINE void mark_heads(Selection<Threads>& heads, const Key* tile, Count fi
   });
 }
 
-// After selection.count(): returns how many items the tiles before this one kept. The last tile writes the total to
-// `count_out`. In place, later tiles may overwrite this one's items from here on, so all reading must be done.
-template <int Threads, class CountOut>
-KILN_INLINE Count place_selection(Selection<Threads>& selection, LookBack<Count, Threads>& look_back,
-                                  const CountOut& count_out) {
+// After selection.count(): writes the kept items of `tile` to their place in `out`, which it returns. The last tile
+// writes the total to `count_out`. In place, later tiles may overwrite this one's items from here on, so all reading
+// must be done.
+template <int Threads, class Out, class CountOut>
+KILN_INLINE Count write_selection(const Selection<Threads>& selection, LookBack<Count, Threads>& look_back,
+                                  typename Out::Item* tile, const Out& out, const CountOut& count_out) {
   const auto plus = [](Count a, Count b) { return a + b; };
-
-  look_back.exchange(selection.size(), plus);
+  __syncthreads();
+  look_back.post(selection.size(), plus);
+  selection.compact(tile);
+  look_back.fetch(plus);
   Partial<Count> before{0, true};
   look_back.append_earlier_tiles(before, plus);
   if (threadIdx.x == 0 && look_back.tile() == gridDim.x - 1) count_out.store(0, before.value + selection.size());
+  store_tile<Threads>(out, before.value, tile, selection.size());
   return before.value;
 }
 

@@ -217,8 +217,8 @@ KILN_INLINE void prefetch_bytes(const void* begin, const void* end) {
 #if __CUDA_ARCH__ >= 900
   const auto first = (reinterpret_cast<unsigned long>(begin) + 15) / 16 * 16;
   const auto last = reinterpret_cast<unsigned long>(end) / 16 * 16;
-  if (first < last)
-    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(first), "r"(unsigned(last - first)));
+  if (first >= last) return;
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(first), "r"(unsigned(last - first)));
 #endif
 }
 

@@ -50,7 +50,8 @@ class LookBack {
       if (lane() < warps) shared_.warps[lane()] = through_warp;
       __syncwarp();
     }
-    exchange(shared_.warps[warps - 1], op);
+    post(shared_.warps[warps - 1], op);
+    fetch(op);
 
     if (threadIdx.x >= holders) return;
     append_earlier_tiles(prefix, op);
@@ -58,14 +59,35 @@ class LookBack {
     if (lane() > 0) prefix.append(before_lane, op);
   }
 
-  // For a block that scans within itself: instead of `scan`, it passes the tile's total, which thread 0 holds.
+  // For a block that scans within itself, instead of `scan`: it posts the tile's total, which thread 0 holds, may do
+  // other work while the earlier tiles catch up, and then fetches theirs. The whole block calls both, and `fetch` ends
+  // with a barrier.
   template <class Op>
-  KILN_INLINE void exchange(const T& tile_total, const Op& op) {
-    if (scratch_ != nullptr) post_and_fetch(tile_total, op);
+  KILN_INLINE void post(const T& tile_total, const Op& op) {
+    if (scratch_ == nullptr || warp() != 0) return;
+    // A tile that completes a group posts that group's total too, and so on up.
+    T total = tile_total;
+#pragma unroll 1
+    for (Level level(*this);; level.climb()) {
+      if (lane() == 0) level.boxes.post(level.node, total);
+      if (level.elders() != 31) return;
+      const T elder = fetch_level(level, op);
+      if (lane() == 0) total = op(elder, total);
+    }
+  }
+
+  template <class Op>
+  KILN_INLINE void fetch(const Op& op) {
+    bool fetched = true;
+#pragma unroll 1
+    for (Level level(*this); level.node != 0; level.climb()) {
+      fetched &= level.elders() == 31;
+      if (!fetched && level.elders() > 0 && warp() == level.number % kWarps) fetch_level(level, op);
+    }
     __syncthreads();
   }
 
-  // In any thread, after `scan` or `exchange`.
+  // In any thread, after `scan` or `fetch`.
   template <class Op>
   KILN_INLINE void append_earlier_tiles(Partial<T>& prefix, const Op& op) const {
 #pragma unroll 1
@@ -75,30 +97,30 @@ class LookBack {
   }
 
  private:
-  // Posts this tile's total, and those of the groups that it completes, and fetches the elder siblings at each level.
-  template <class Op>
-  KILN_INLINE void post_and_fetch(const T& tile_total, const Op& op) {
-    Mailboxes<T> boxes{scratch_ + kTicketBytes, look_back_stride(gridDim.x, sizeof(T))};
-    T total{};
-    if (threadIdx.x == 0) total = tile_total;
-    // Warp 0 takes the levels whose totals others wait for, so that posting them never waits on a higher level.
-    bool posts = true;
-    unsigned nodes = gridDim.x;
-#pragma unroll 1
-    for (unsigned level = 0, node = tile_; node != 0 || posts; ++level, node /= 32) {
-      if (posts && threadIdx.x == 0) boxes.post(node, total);
-      const int elders = node % 32;
-      posts &= elders == 31;
-      if (elders > 0 && warp() == (posts ? 0 : level % kWarps)) {
-        T elder{};
-        if (lane() < elders) elder = boxes.wait(node - elders + lane());
-        elder = warp_fold(elder, elders, op);
-        if (lane() == 0) shared_.levels[level] = elder;
-        if (lane() == 0 && posts) total = op(elder, total);
-      }
-      boxes = boxes.after(nodes);
-      nodes /= 32;
+  // This tile's node at one level of the tree.
+  struct Level {
+    KILN_INLINE explicit Level(const LookBack& tree)
+        : boxes{tree.scratch_ + kTicketBytes, look_back_stride(gridDim.x, sizeof(T))}, node(tree.tile_) {}
+
+    KILN_INLINE int elders() const { return node % 32; }
+    KILN_INLINE void climb() {
+      boxes = boxes.after(gridDim.x >> 5 * number++);
+      node /= 32;
     }
+
+    Mailboxes<T> boxes;
+    unsigned node;
+    int number = 0;
+  };
+
+  // A warp waits for the node's elder siblings, and gives lane 0 their fold.
+  template <class Op>
+  KILN_INLINE T fetch_level(const Level& level, const Op& op) {
+    T elder{};
+    if (lane() < level.elders()) elder = level.boxes.wait(level.node - level.elders() + lane());
+    elder = warp_fold(elder, level.elders(), op);
+    if (lane() == 0) shared_.levels[level.number] = elder;
+    return elder;
   }
 
   Shared& shared_;

@@ -50,7 +50,7 @@ class Selection {
     __syncthreads();
   }
 
-  // Counts the kept items, for `size` at once and for `write` after the next barrier. The whole block calls it.
+  // Counts the kept items, for `size` at once and for the others after the next barrier. The whole block calls it.
   KILN_INLINE void count() {
     using Scan = cub::BlockScan<int, Threads, cub::BLOCK_SCAN_WARP_SCANS>;
     __shared__ typename Scan::TempStorage storage;
@@ -81,6 +81,15 @@ class Selection {
     }
   }
 
+  // Moves the kept items to the front of `tile`, which is aligned to 16 bytes. The whole block calls it.
+  template <class T>
+  KILN_INLINE void compact(T* tile) const {
+    constexpr int K = 16 % sizeof(T) == 0 ? 16 / sizeof(T) : 1;
+    if (size_ == count_) return;
+    if (K > 1 && dense()) return compact_in_rounds<K>(tile);
+    compact_in_rounds<1>(tile);
+  }
+
   // Writes `fetch(i)` for the kept items i, but for the first `skip`, to out[first + skip], out[first + skip + 1], ...
   template <class Out, class Fetch>
   KILN_INLINE void write(const Out& out, Count first, Fetch fetch, int skip = 0) const {
@@ -89,7 +98,7 @@ class Selection {
     // Where many are kept, a thread gathers a whole aligned word, and finds its items by walking the bits.
     int head = size_;
     int packs = 0;
-    if (K > 1 && out.contiguous() && size_ >= count_ / 16 && misalignment(out.address(first)) % sizeof(Item) == 0) {
+    if (K > 1 && out.contiguous() && dense() && misalignment(out.address(first)) % sizeof(Item) == 0) {
       head = min(skip + (-misalignment(out.address(first + skip)) & 15) / int(sizeof(Item)), size_);
       packs = (size_ - head) / K;
       in_batches<Threads, K <= 4 ? 2 : 1>(
@@ -120,6 +129,27 @@ class Selection {
     int word;
     unsigned bits;  // those of the word that are still to come
   };
+
+  // Whether the next kept item is usually near enough to be found by walking the bits.
+  KILN_INLINE bool dense() const { return size_ >= count_ / 16; }
+
+  // Items only move down, so a round overwrites nothing that a later one reads.
+  template <int K, class T>
+  KILN_INLINE void compact_in_rounds(T* tile) const {
+#pragma unroll 1
+    for (int j = threadIdx.x * K; j - threadIdx.x * K < size_; j += Threads * K) {
+      Pack<T, K> pack{};
+      if (j < size_) {
+        Cursor cursor = find(j);
+#pragma unroll
+        for (int k = 0; k < K; ++k) {
+          if (j + k < size_) pack.items[k] = tile[next(cursor)];
+        }
+      }
+      __syncthreads();
+      if (j < size_) copy_words(reinterpret_cast<Pack<T, K>*>(tile + j), &pack);
+    }
+  }
 
   // Lanes join their bits until they have a whole byte.
   template <int K>
