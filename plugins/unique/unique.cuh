@@ -29,7 +29,7 @@ extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
   heads.count();
   // A few values come in while the tile waits for its place.
   if constexpr (values_in.present) {
-    if (!stage_values && heads.size() <= 2 * threads) {
+    if (values_in.addressable() && !stage_values && heads.size() <= 2 * threads) {
       heads.for_each([&](int i) { prefetch_sector(values_in.address(first + i)); });
     }
   }

@@ -1,4 +1,6 @@
 #include "kiln/for_each.hpp"
+#include "kiln/merge_sort.hpp"
+#include "kiln/reduce.hpp"
 #include "kiln/scan.hpp"
 #include "support/apply.hpp"
 
@@ -61,6 +63,31 @@ TEST_CASE("an N-dimensional view takes any strides, and new ones cause no build"
     CHECK(first_difference(out.read(), expected) == -1);
   }
   CHECK(runtime.counters().links + runtime.counters().cache_hits == 1);
+}
+
+TEST_CASE("a view whose items lie side by side is read and written like a pointer") {
+  const int skipped = GENERATE(0, 1);
+  const std::int64_t rows = on_gpu() ? 1000 : 10;
+  const std::int64_t n = rows * 300;
+  const auto view = [&](const Buffer<int>& memory) {
+    return Iterator::strided(memory.data() + skipped, {rows, 300}, {1200, 4});
+  };
+  std::vector<int> expected = random_numbers<int>(n + 2, -9, 9, 1);
+  const auto in = upload(expected);
+  const auto out = upload(expected);
+  const std::span items = std::span(expected).subspan(skipped, n);
+
+  const Buffer<int> total(on(), 1);
+  kiln::reduce(on(), view(in), total.data(), n, KILN_PLUS);
+  CHECK(total.read()[0] == std::accumulate(items.begin(), items.end(), 0));
+
+  kiln::inclusive_scan(on(), view(in), view(out), n, KILN_PLUS);
+  std::partial_sum(items.begin(), items.end(), items.begin());
+  CHECK(first_difference(out.read(), expected) == -1);
+
+  kiln::merge_sort(on(), view(out), view(out), n, KILN_LESS);
+  std::ranges::sort(items);
+  CHECK(first_difference(out.read(), expected) == -1);
 }
 
 TEST_CASE("every cache hint reads the same items") {

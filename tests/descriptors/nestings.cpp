@@ -78,7 +78,7 @@ class Nestings {
   Sink sink(unsigned n, int depth) {
     const unsigned k = draw(3) + 1;
     // Item i is at `place(i)` of the base, with the bits of `mask` flipped.
-    const auto view = [n](std::function<Numbers()> base, auto place, unsigned mask = 0) {
+    const auto view = [n](const std::function<Numbers()>& base, auto place, unsigned mask = 0) {
       return [=] {
         const Numbers stored = base();
         Numbers items(n);
@@ -89,7 +89,7 @@ class Nestings {
     if (depth == 0) {
       unsigned* memory = keep(Numbers(k * n));
       const auto read = [buffer = &buffers_.back()] { return buffer->read(); };
-      return {k == 1 ? Iterator(memory) : Iterator::strided(memory, {n}, {4L * k}),
+      return {k == 1 && draw(2) == 0 ? Iterator(memory) : Iterator::strided(memory, {n}, {4L * k}),
               view(read, [k](unsigned i) { return i * k; })};
     }
     const Sink base = sink(n + k, depth - 1);

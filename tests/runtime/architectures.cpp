@@ -31,6 +31,15 @@ TEST_CASE("every kernel links for odd and large items, within the smallest share
   for (const Items& items : {Items(3, 1), Items(24, 8), Items(4096, 8)}) compile_all(for_arch(75), items);
 }
 
+TEST_CASE("kernels link for items that have no address") {
+  const Iterator in = Iterator::counting(0);
+  const Iterator out = Iterator::discard();
+  const kiln::Executor on = for_arch(90);
+  CHECK_NOTHROW(on.precompile("unique", in, out, out, 0, KILN_EQUAL_TO, in, out));
+  CHECK_NOTHROW(on.precompile("reduce_by_key", in, in, out, out, out, 0, KILN_PLUS, KILN_EQUAL_TO));
+  CHECK_NOTHROW(on.precompile("segmented_reduce", in, out, 0, in, in, KILN_PLUS));
+}
+
 TEST_CASE("an architecture that is too old is refused") {
   const int* const data = nullptr;
   expect_error(KILN_ERROR_UNSUPPORTED, {"sm_70", "sm_75"},

@@ -17,6 +17,7 @@ namespace {
 void rehearse(const std::vector<Case>& cases) {
   const unsigned workers = std::min(std::thread::hardware_concurrency(), 16U);
   std::vector<std::string> groups;
+  groups.reserve(cases.size());
   for (const Case& each : cases) groups.push_back(each.row.algorithm + each.row.name);
   std::ranges::sort(groups);
   groups.erase(std::unique(groups.begin(), groups.end()), groups.end());

@@ -157,6 +157,8 @@ std::vector<std::string> link_options(const Unit& operands, int arch) {
     }
   }
   std::vector<std::string> options{fmt::format("-arch=sm_{}", arch), "-lto", "-no-cache", "-optimize-unused-variables"};
+  // A program's kernels are optimised side by side.
+  options.insert(options.end(), {"-split-compile=4", "-Xptxas=--split-compile=4"});
   for (const auto& [name, on] : floats) options.push_back(fmt::format("-{}={:d}", name, on));
   return options;
 }

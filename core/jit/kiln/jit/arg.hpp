@@ -46,6 +46,8 @@ struct IteratorArg {
   // Whether they also lie side by side:
   KILN_INLINE bool contiguous() const { return (link::constant<P>() & link::contiguous) != 0; }
 
+  // Whether they lie side by side in this call, as those of a view may.
+  KILN_INLINE bool flat() const { return contiguous() || (addressable() && link::flat<P>(&state)); }
   KILN_INLINE Item* address(Count i) const { return static_cast<Item*>(link::address<P>(&state, i)); }
 
   State state;

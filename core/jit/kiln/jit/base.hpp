@@ -103,6 +103,8 @@ void set_pack(const void* state, Count i, const void* pack);
 template <int P>
 bool wide(const void* state, Count i);
 template <int P>
+bool flat(const void* state);
+template <int P>
 void* address(const void* state, Count i);
 template <int P>
 void call(const void* state, void* result, void* const* arguments);

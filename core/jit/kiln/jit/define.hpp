@@ -39,6 +39,10 @@ struct Applied {
     return It::wide<K>(jit::State(state), i);                \
   }                                                          \
   template <>                                                \
+  bool kiln::link::flat<P>(const void* state) {              \
+    return jit::is_flat<It>(jit::State(state));              \
+  }                                                          \
+  template <>                                                \
   void* kiln::link::address<P>(const void* state, Count i) { \
     return It::address(jit::State(state), i);                \
   }

@@ -57,6 +57,13 @@ struct InMemory {
   }
 };
 
+// A kind whose state can put its items side by side says when it does, through `flat`.
+template <class Kind>
+KILN_INLINE bool is_flat(State state) {
+  if constexpr (requires { Kind::flat(state); }) return Kind::flat(state);
+  return false;
+}
+
 // Tells the compiler that an address from the state is in global memory, which spares it generic loads.
 template <class T>
 KILN_INLINE T* global(T* address) {

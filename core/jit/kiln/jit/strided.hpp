@@ -16,16 +16,21 @@ struct Strided : InMemory<Strided<T, Rank>, T> {
     const StridedHead& head = at<StridedHead>(state);
     unsigned long long rest = head.index + i;
     Count offset = 0;
-    Count last_stride = axis(state, 0).stride;
+    // Each axis is read at a fixed place. A computed one would move the whole state to local memory.
     KILN_UNROLL
-    for (int a = 0; a + 1 < Rank; ++a) {
-      if (a + 1 >= head.axes) break;
-      const unsigned long long above = __umul64hi(rest, axis(state, a).magic) >> axis(state, a).shift;
-      offset += (rest - above * axis(state, a).extent) * axis(state, a).stride;
+    for (int a = 0; a < Rank; ++a) {
+      const Axis along = axis(state, a);
+      const bool last = a + 1 == Rank || a + 1 >= head.axes;
+      const unsigned long long above = last ? 0 : __umul64hi(rest, along.magic) >> along.shift;
+      offset += (rest - above * along.extent) * along.stride;
       rest = above;
-      last_stride = axis(state, a + 1).stride;
+      if (last) break;
     }
-    return global((T*)(head.address + offset + Count(rest) * last_stride));
+    return global((T*)(head.address + offset));
+  }
+
+  static KILN_INLINE bool flat(State state) {
+    return at<StridedHead>(state).axes == 1 && axis(state, 0).stride == sizeof(T);
   }
 
   // Packs must lie within rows that are contiguous and equally aligned.

@@ -210,6 +210,7 @@ KILN_INLINE void copy_out(T* global, const T* shared, int count) {
   });
 }
 
+// Pass it the address of addressable items only: nvJitLink 13.0 crashes on a prefetch of a constant null.
 KILN_INLINE void prefetch_sector(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
 
 // Asks for the whole 16-byte words in [begin, end) to be brought into L2, on GPUs that can. One thread calls it.

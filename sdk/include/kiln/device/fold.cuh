@@ -128,7 +128,14 @@ class RangeFold {
     };
     // Narrow items would take a load each where they are not aligned, so they are cut from aligned words instead.
     constexpr bool narrow = sizeof(Item) < 4 && sizeof(Pack) == 16;
-    if (sizeof(Item) <= kLargeItem && wide) {
+    if (sizeof(Item) <= kLargeItem && wide && !in.contiguous() && in.flat()) {
+      const Item* const items = in.address(first);  // once, as a view's addresses are costly
+      fold_packs([&](Count i) {
+        Pack pack;
+        copy_words(&pack, reinterpret_cast<const Pack*>(items + (i - first)));
+        return pack;
+      });
+    } else if (sizeof(Item) <= kLargeItem && wide) {
       fold_packs([&](Count i) { return in.load_pack(i); });
     } else if (narrow && inside && in.contiguous()) {
       fold_packs([&](Count i) {

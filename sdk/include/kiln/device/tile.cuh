@@ -50,7 +50,7 @@ KILN_INLINE void gather_tile(typename In::Item* tile, const In& in, Count first,
 // Items [first, first + count) are in `tile` after loads.finish().
 template <int Threads, class In>
 KILN_INLINE void start_tile(Loads<Threads>& loads, typename In::Item* tile, const In& in, Count first, int count) {
-  if (in.contiguous()) return loads.start(tile, in.address(first), count);
+  if (in.flat()) return loads.start(tile, in.address(first), count);
   gather_tile<Threads>(tile, in, first, count);
 }
 
@@ -73,7 +73,7 @@ KILN_INLINE const typename In::Item* warp_load_tile(char* buffer, const In& in, 
 // Starts bringing those of items [first, first + count) that come before `end` into L2, if they lie side by side.
 template <class In>
 KILN_INLINE void prefetch(const In& in, Count first, int count, Count end) {
-  if (in.contiguous() && threadIdx.x == 0) prefetch_bytes(in.address(first), in.address(min(first + count, end)));
+  if (in.flat() && threadIdx.x == 0) prefetch_bytes(in.address(first), in.address(min(first + count, end)));
 }
 
 // How far ahead of its own a block prefetches a tile. Its load then takes a short and even time, so others wait less
@@ -89,7 +89,7 @@ KILN_INLINE void prefetch_ahead(const In& in, Count first, int tile_items, Count
 template <int Threads, class Out>
 KILN_INLINE void store_tile(const Out& out, Count first, const typename Out::Item* tile, int count) {
   using Pack = typename Out::Pack;
-  if (out.contiguous()) return copy_out<Threads>(out.address(first), tile, count);
+  if (out.flat()) return copy_out<Threads>(out.address(first), tile, count);
   __syncthreads();
   const PackedPart part(out, first, tile, count);
 #pragma unroll 1
