@@ -124,6 +124,7 @@ TEST_CASE_METHOD(Filled, "show and diff explain real builds") {
   const json kernels = ask({"show", first})["kernels"];
   REQUIRE(kernels.size() == 1);
   CHECK(kernels[0]["name"] == "probe");
+  CHECK(kernels[0]["parameters"] == 4);
   CHECK(kernels[0]["shared_bytes"] == 256 * sizeof(int));
   CHECK((kernels[0]["registers"] >= 4 && kernels[0]["registers"] <= 64));
   CHECK(mentions(run({"show", first}).out, "x + K"));

@@ -5,11 +5,13 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "cache.hpp"
-#include "cubin.hpp"
+#include "cuda/cubin.hpp"
 #include "describe.hpp"
 
 namespace kiln::cli {
 namespace {
+
+using core::cuda::KernelResources;
 
 namespace fs = std::filesystem;
 using Parts = decltype(core::Key::parts);
@@ -30,6 +32,7 @@ Json entry_json(const NamedEntry& named, const std::vector<KernelResources>& ker
   json["kernels"] = json["parts"] = Json::array();
   for (const KernelResources& kernel : kernels) {
     json["kernels"].push_back({{"name", kernel.name},
+                               {"parameters", kernel.parameters},
                                {"registers", kernel.registers},
                                {"shared_bytes", kernel.shared_bytes},
                                {"stack_bytes", kernel.stack_bytes}});
@@ -114,7 +117,8 @@ void show_entry(const CacheOptions& options) {
     return fmt::print("{}\n", named.entry.request);
   }
   const bool program = named.entry.key.kind == core::Key::Kind::program;
-  const std::vector<KernelResources> kernels = kernels_of(program ? std::string_view(named.entry.payload) : "");
+  const std::vector<KernelResources> kernels =
+      core::cuda::kernels_of(program ? std::string_view(named.entry.payload) : "");
   options.json ? print_json(entry_json(named, kernels)) : print_entry(named, kernels);
 }
 

@@ -1,6 +1,7 @@
 #include "cuda/device.hpp"
 
 #include <deque>
+#include <optional>
 
 namespace kiln::core::cuda {
 namespace {
@@ -22,12 +23,21 @@ std::deque<Device>* all_devices(const Driver& driver) {
   return devices.release();
 }
 
+// That of the thread's context. Asking for it where there is none would show in compute-sanitizer as an error.
+std::optional<int> current_device(const Driver& driver) {
+  CUcontext context = nullptr;
+  CUdevice device = 0;
+  driver.cuCtxGetCurrent(&context);
+  if (context == nullptr || driver.cuCtxGetDevice(&device) != CUDA_SUCCESS) return std::nullopt;
+  return device;
+}
+
 }  // namespace
 
 Device& Device::get(int ordinal) {
   const Driver& driver = Driver::get();
   static std::deque<Device>& devices = *all_devices(driver);
-  if (ordinal == KILN_CURRENT_DEVICE && driver.cuCtxGetDevice(&ordinal) != CUDA_SUCCESS) ordinal = 0;
+  if (ordinal == KILN_CURRENT_DEVICE) ordinal = current_device(driver).value_or(0);
   if (ordinal < 0 || ordinal >= std::ssize(devices)) {
     fail(KILN_ERROR_NO_DEVICE, "there is no GPU number {}: the driver has {}", ordinal, devices.size());
   }
@@ -69,8 +79,7 @@ CUmemoryPool Device::pool() {
 
 ContextScope::ContextScope(Device& device, CUstream stream) {
   const Driver& driver = device.driver;
-  CUdevice current = 0;
-  if (driver.cuCtxGetDevice(&current) == CUDA_SUCCESS && current == device.ordinal) return;
+  if (current_device(driver) == device.ordinal) return;
   CUcontext context = nullptr;
   if (stream == nullptr || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD) {
     context = device.primary_context();

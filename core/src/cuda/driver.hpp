@@ -27,6 +27,7 @@ struct Driver {
   KILN_IMPORT(cuDeviceGetAttribute);
   KILN_IMPORT(cuDeviceTotalMem);
   KILN_IMPORT(cuDevicePrimaryCtxRetain);
+  KILN_IMPORT(cuCtxGetCurrent);
   KILN_IMPORT(cuCtxGetDevice);
   KILN_IMPORT(cuCtxGetId);
   KILN_IMPORT(cuCtxPushCurrent);

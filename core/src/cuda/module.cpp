@@ -1,5 +1,6 @@
 #include "cuda/module.hpp"
 
+#include <algorithm>
 #include <array>
 #include <limits>
 
@@ -11,7 +12,7 @@ constexpr std::size_t kMaxKernelParameters = 64;
 }
 
 kiln_module::kiln_module(kiln::core::cuda::Device& device, const std::string& cubin, int arch)
-    : device(device), arch(arch) {
+    : device(device), arch(arch), listed_(kiln::core::cuda::kernels_of(cubin)) {
   const Driver& driver = device.driver;
   driver.check(driver.cuLibraryLoadData(&library_, cubin.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
                "load the kernels");
@@ -25,14 +26,15 @@ kiln_module::~kiln_module() {
 kiln_kernel_info kiln_module::kernel(const char* name, std::uint32_t threads, std::uint32_t shared_bytes) {
   const Driver& driver = device.driver;
   kiln_kernel kernel{nullptr, name, threads, shared_bytes, {}};
-  const CUresult found = driver.cuLibraryGetKernel(&kernel.handle, library_, name);
-  if (found == CUDA_ERROR_NOT_FOUND) fail(KILN_ERROR_PLUGIN, "its source has no extern \"C\" kernel named {}", name);
-  driver.check(found, "find a kernel");
-  std::size_t offset = 0;
-  std::size_t size = 0;
-  while (kernel.parameter_sizes.size() < kMaxKernelParameters &&
-         driver.cuKernelGetParamInfo(kernel.handle, kernel.parameter_sizes.size(), &offset, &size) == CUDA_SUCCESS) {
-    kernel.parameter_sizes.push_back(size);
+  // The driver can count parameters only by failing, which compute-sanitizer reports as an error of the program.
+  const auto listed = std::ranges::find(listed_, name, &kiln::core::cuda::KernelResources::name);
+  if (listed == listed_.end()) fail(KILN_ERROR_PLUGIN, "its source has no extern \"C\" kernel named {}", name);
+  if (listed->parameters > kMaxKernelParameters)
+    fail(KILN_ERROR_LIMIT, "the kernel {} has over {} parameters", name, kMaxKernelParameters);
+  driver.check(driver.cuLibraryGetKernel(&kernel.handle, library_, name), "find a kernel");
+  kernel.parameter_sizes.resize(listed->parameters);
+  for (std::size_t i = 0, offset = 0; i < listed->parameters; ++i) {
+    driver.check(driver.cuKernelGetParamInfo(kernel.handle, i, &offset, &kernel.parameter_sizes[i]), "query a kernel");
   }
   if (shared_bytes > 0) {
     driver.check(driver.cuKernelSetAttribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,

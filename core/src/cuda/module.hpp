@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "cuda/cubin.hpp"
 #include "cuda/device.hpp"
 #include "kiln/plugin.h"
 
@@ -29,6 +30,7 @@ struct kiln_module {
   const int arch;  // whose features the kernels use
 
  private:
+  std::vector<kiln::core::cuda::KernelResources> listed_;
   CUlibrary library_ = nullptr;
   std::deque<kiln_kernel> kernels_;
 };

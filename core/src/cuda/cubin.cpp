@@ -1,4 +1,4 @@
-#include "cubin.hpp"
+#include "cuda/cubin.hpp"
 
 #include <elf.h>
 
@@ -6,16 +6,19 @@
 #include <map>
 #include <stdexcept>
 
-namespace kiln::cli {
+namespace kiln::core::cuda {
 namespace {
 
 constexpr unsigned char kIsKernel = 0x10;  // in a symbol's st_other
 
-// The section .nv.info is a run of these. One of the sized format is followed by `size` bytes.
+// The section .nv.info, and that of each kernel, is a run of these. One of the sized format is followed by `size`
+// bytes.
 struct Attribute {
   static constexpr std::uint8_t kSized = 4;
   static constexpr std::uint8_t kFrameSize = 0x11;
+  static constexpr std::uint8_t kParameter = 0x17;
   static constexpr std::uint8_t kRegisters = 0x2f;
+  static constexpr std::uint8_t kParameterOfMany = 0x45;  // where they take over 4 KiB together
 
   std::uint8_t format;
   std::uint8_t kind;
@@ -47,20 +50,35 @@ std::map<std::string, Elf64_Shdr> sections_of(std::string_view elf, const Elf64_
   return sections;
 }
 
-// By the attribute's kind, and the index of the symbol that it describes.
-std::map<std::pair<int, std::size_t>, std::uint32_t> attributes_of(std::string_view info) {
-  std::map<std::pair<int, std::size_t>, std::uint32_t> values;
+// Calls `visit(kind, bytes)` for each sized attribute.
+template <class Visit>
+void for_attributes(std::string_view info, Visit visit) {
   for (std::size_t at = 0; at < info.size();) {
     const auto attribute = read_at<Attribute>(info, at);
     at += sizeof attribute;
     if (attribute.format != Attribute::kSized) continue;
-    if (attribute.size == sizeof(SymbolValue)) {
-      const auto [symbol, value] = read_at<SymbolValue>(info, at);
-      values[{attribute.kind, symbol}] = value;
-    }
+    visit(attribute.kind, info.substr(at, attribute.size));
     at += attribute.size;
   }
+}
+
+// By the attribute's kind, and the index of the symbol that it describes.
+std::map<std::pair<int, std::size_t>, std::uint32_t> attributes_of(std::string_view info) {
+  std::map<std::pair<int, std::size_t>, std::uint32_t> values;
+  for_attributes(info, [&](int kind, std::string_view bytes) {
+    if (bytes.size() != sizeof(SymbolValue)) return;
+    const auto [symbol, value] = read_at<SymbolValue>(bytes, 0);
+    values[{kind, symbol}] = value;
+  });
   return values;
+}
+
+std::size_t count_parameters(std::string_view kernel_info) {
+  std::size_t count = 0;
+  for_attributes(kernel_info, [&](int kind, std::string_view /*bytes*/) {
+    count += kind == Attribute::kParameter || kind == Attribute::kParameterOfMany ? 1 : 0;
+  });
+  return count;
 }
 
 }  // namespace
@@ -71,7 +89,7 @@ std::vector<KernelResources> kernels_of(std::string_view cubin) {
   if (header.e_machine != EM_CUDA) return {};
 
   auto sections = sections_of(cubin, header);
-  const auto contents = [&](const char* name) {
+  const auto contents = [&](const std::string& name) {
     return cubin.substr(sections[name].sh_offset, sections[name].sh_size);
   };
   auto attributes = attributes_of(contents(".nv.info"));
@@ -81,10 +99,10 @@ std::vector<KernelResources> kernels_of(std::string_view cubin) {
     const auto symbol = read_at<Elf64_Sym>(symbols, i * sizeof(Elf64_Sym));
     if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || (symbol.st_other & kIsKernel) == 0) continue;
     const std::string name = string_at(contents(".strtab"), symbol.st_name);
-    kernels.push_back({name, attributes[{Attribute::kRegisters, i}], sections[".nv.shared." + name].sh_size,
-                       attributes[{Attribute::kFrameSize, i}]});
+    kernels.push_back({name, count_parameters(contents(".nv.info." + name)), attributes[{Attribute::kRegisters, i}],
+                       sections[".nv.shared." + name].sh_size, attributes[{Attribute::kFrameSize, i}]});
   }
   return kernels;
 }
 
-}  // namespace kiln::cli
+}  // namespace kiln::core::cuda

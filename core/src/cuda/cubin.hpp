@@ -1,3 +1,4 @@
+// Reads what a cubin says of its kernels.
 #pragma once
 
 #include <cstdint>
@@ -5,10 +6,11 @@
 #include <string_view>
 #include <vector>
 
-namespace kiln::cli {
+namespace kiln::core::cuda {
 
 struct KernelResources {
   std::string name;
+  std::size_t parameters = 0;
   std::uint32_t registers = 0;     // a thread
   std::uint64_t shared_bytes = 0;  // a block, besides what the launch asks for
   std::uint32_t stack_bytes = 0;   // a thread: spills and local arrays
@@ -17,4 +19,4 @@ struct KernelResources {
 // What each kernel of a cubin uses. Anything that is not a cubin has none.
 std::vector<KernelResources> kernels_of(std::string_view cubin);
 
-}  // namespace kiln::cli
+}  // namespace kiln::core::cuda
