@@ -36,6 +36,7 @@ extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
   loads.finish();
   Selection<threads> heads(dynamic_shared<char>(layout.selection), count);
   mark_heads<keys_in.pack>(heads, keys, first, equal);
+  heads.count();
 
   // Each thread folds an odd number of values in a row, which keeps neighbours out of each other's banks.
   const int run = (layout.items + threads - 1) / threads | 1;
@@ -63,11 +64,13 @@ extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
     return Carry{a.heads + b.heads, b.heads > 0 ? b.open : op(a.open, b.open)};
   };
   Partial<Carry> before;
-  look_back.scan(carry, (count + run - 1) / run, before, join);
+  look_back.scan(carry, (count + run - 1) / run, before, join, [&] { heads.compact(keys), heads.compact(values); });
   __shared__ Count place;
   if (threadIdx.x == 0) place = before.filled ? before.value.heads : 0;
+  __syncthreads();
   if (first_head >= 0 && before.filled) {
-    values[first_head] = first_head == begin ? before.value.open : op(before.value.open, values[first_head]);
+    Value& ended = values[before.value.heads - place];
+    ended = first_head == begin ? before.value.open : op(before.value.open, ended);
   }
   if (begin < end && first + end == n) {
     before.append(carry, join);
@@ -75,9 +78,7 @@ extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
     count_out.store(0, before.value.heads);
   }
 
-  heads.count();
-  __syncthreads();
-  heads.write(keys_out, place, [&](int i) { return keys[i]; });
-  heads.write(
-      values_out, place - 1, [&](int i) { return values[i]; }, first == 0 ? 1 : 0);
+  const int skipped = first == 0 ? 1 : 0;  // No run ends before the very first head.
+  store_tile<threads>(keys_out, place, keys, heads.size());
+  store_tile<threads>(values_out, place - 1 + skipped, values + skipped, heads.size() - skipped);
 }

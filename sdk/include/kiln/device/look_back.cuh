@@ -37,6 +37,12 @@ class LookBack {
   // totals before its own, in this tile and the earlier ones. The whole block calls it, once.
   template <class Op>
   KILN_INLINE void scan(const T& total, int holders, Partial<T>& prefix, const Op& op) {
+    scan(total, holders, prefix, op, [] {});
+  }
+
+  // The same, where the whole block runs `meanwhile()`, between two barriers, while the earlier tiles catch up.
+  template <class Op, class Work>
+  KILN_INLINE void scan(const T& total, int holders, Partial<T>& prefix, const Op& op, Work meanwhile) {
     const int lanes = clamp(holders - 32 * warp(), 0, 32);
     const T through_lane = warp_scan(total, lanes, op);
     if (lane() == lanes - 1) shared_.warps[warp()] = through_lane;
@@ -51,6 +57,7 @@ class LookBack {
       __syncwarp();
     }
     post(shared_.warps[warps - 1], op);
+    meanwhile();
     fetch(op);
 
     if (threadIdx.x >= holders) return;

@@ -90,16 +90,16 @@ class Selection {
     compact_in_rounds<1>(tile);
   }
 
-  // Writes `fetch(i)` for the kept items i, but for the first `skip`, to out[first + skip], out[first + skip + 1], ...
+  // Writes `fetch(i)` for the kept items i to out[first], out[first + 1], ...
   template <class Out, class Fetch>
-  KILN_INLINE void write(const Out& out, Count first, Fetch fetch, int skip = 0) const {
+  KILN_INLINE void write(const Out& out, Count first, Fetch fetch) const {
     using Item = typename Out::Item;
     constexpr int K = 16 % sizeof(Item) == 0 ? 16 / sizeof(Item) : 1;
     // Where many are kept, a thread gathers a whole aligned word, and finds its items by walking the bits.
     int head = size_;
     int packs = 0;
     if (K > 1 && out.contiguous() && dense() && misalignment(out.address(first)) % sizeof(Item) == 0) {
-      head = min(skip + (-misalignment(out.address(first + skip)) & 15) / int(sizeof(Item)), size_);
+      head = min((-misalignment(out.address(first)) & 15) / int(sizeof(Item)), size_);
       packs = (size_ - head) / K;
       in_batches<Threads, K <= 4 ? 2 : 1>(
           threadIdx.x, packs,
@@ -116,7 +116,7 @@ class Selection {
     }
     const auto place = [&](int j) { return j < head ? j : j + packs * K; };
     in_batches<Threads, sizeof(Item) <= 32 ? 2 : 1>(
-        skip + threadIdx.x, size_ - packs * K,
+        threadIdx.x, size_ - packs * K,
         [&](int j) {
           Cursor cursor = find(place(j));
           return fetch(next(cursor));
