@@ -37,6 +37,8 @@ struct Tuning {
     run = kiln::odd_up_to(std::min<Count>((side - granule - 1) / threads, 63));
     shared_bytes = static_cast<int>(2 * side * record + 512);
     most_ways = static_cast<int>(std::clamp<Count>(std::bit_floor<unsigned>(side / (8 * granule)), 2, kMostWays));
+    // Indices take nearly all of the tenth of spare scratch, and short tiles have many cuts.
+    if ((wide_keys || wide_values) && !roomy) most_ways = std::min(most_ways, 8);
   }
 
   Count key_size;

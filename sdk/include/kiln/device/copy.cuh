@@ -109,21 +109,21 @@ KILN_INLINE void finish_words() {
 }
 
 // A warp copies items into shared memory that is misaligned as they are, and each lane waits for its part. To save
-// instructions it may also copy the bytes before them in their first aligned word, and clear those after them in the
-// last.
+// instructions it may also copy the bytes before them in their first aligned word.
 template <class T>
 KILN_INLINE void warp_copy(T* shared, const T* global, int count) {
 #if __CUDA_ARCH__ >= 800
   const int skew = misalignment(global);
   const int bytes = skew + count * sizeof(T);
-  const unsigned to = shared_address(shared) - skew;
-  const char* from = reinterpret_cast<const char*>(global) - skew;
+  char* const to = reinterpret_cast<char*>(shared) - skew;
+  const char* const from = reinterpret_cast<const char*>(global) - skew;
+  const int whole = bytes & ~15;
+  const unsigned base = shared_address(to);
 #pragma unroll 1
-  for (int at = 16 * lane(); at < bytes; at += 16 * 32) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to + at), "l"(from + at),
-                 "r"(min(bytes - at, 16))
-                 : "memory");
+  for (int at = 16 * lane(); at < whole; at += 16 * 32) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(base + at), "l"(from + at) : "memory");
   }
+  if (whole + lane() < bytes) to[whole + lane()] = from[whole + lane()];
   finish_words();
 #else
   copy_items<32>(shared, global, count, [](auto... copy) { start_words<32>(copy...); });
