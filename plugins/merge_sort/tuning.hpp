@@ -38,7 +38,8 @@ struct Tuning {
     shared_bytes = static_cast<int>(2 * side * record + 512);
     most_ways = static_cast<int>(std::clamp<Count>(std::bit_floor<unsigned>(side / (8 * granule)), 2, kMostWays));
     // Indices take nearly all of the tenth of spare scratch, and short tiles have many cuts.
-    if ((wide_keys || wide_values) && !roomy) most_ways = std::min(most_ways, 8);
+    if ((wide_keys || wide_values) && !roomy)
+      most_ways = std::clamp<int>(std::bit_floor<unsigned>(side / 128), 2, most_ways);
   }
 
   Count key_size;

@@ -7,11 +7,13 @@ using namespace kiln;
 struct Tuning {
   explicit Tuning(const Shapes& shapes)
       : item_size(shapes["in"].item_size),
+        pack(shapes["in"].pack),
         threads(item_size <= 64 ? 512 : 128),
         rows(fold_rows(shapes["in"])),
-        step(Count{threads} * rows * shapes["in"].pack) {}
+        step(Count{threads} * rows * pack) {}
 
   std::size_t item_size;
+  Count pack;
   int threads;
   int rows;
   Count step;  // the items that a block reads at once
@@ -36,8 +38,11 @@ struct Reduce {
            Initial<"init", "op"> init) const {
     const Count steps = divide_up(n, tuning.step);
     const Count box = mailbox_bytes(tuning.item_size);
-    // Half the GPU's blocks are enough to keep memory busy, if that makes their mailboxes quick to zero.
-    const Count enough = std::clamp(kQuicklyZeroed / box, kernel.resident_blocks() * 7 / 16, kernel.resident_blocks());
+    // Half the GPU's blocks are enough to keep memory busy, if that makes their mailboxes quick to zero. Items that
+    // come one to a load take more shuffles, so a long input of those needs all.
+    const Count resident = kernel.resident_blocks();
+    const Count fewest = tuning.pack == 1 && steps > 8 * resident ? resident : resident * 7 / 16;
+    const Count enough = std::clamp(kQuicklyZeroed / box, fewest, resident);
     const Count most_blocks = std::clamp<Count>(steps, 1, enough);
     const Count block_items = std::max<Count>(divide_up(steps, most_blocks), 1) * tuning.step;
     std::byte* totals = queue.zeroed_scratch(most_blocks > 1 ? most_blocks * box : 0);

@@ -104,8 +104,13 @@ class Selection {
       in_batches<Threads, K <= 4 ? 2 : 1>(
           threadIdx.x, packs,
           [&](int p) {
-            Cursor cursor = find(head + p * K);
             Pack<Item, K> pack;
+            if (size_ == count_) {
+#pragma unroll
+              for (int k = 0; k < K; ++k) pack.items[k] = fetch(head + p * K + k);
+              return pack;
+            }
+            Cursor cursor = find(head + p * K);
 #pragma unroll
             for (int k = 0; k < K; ++k) pack.items[k] = fetch(next(cursor));
             return pack;
