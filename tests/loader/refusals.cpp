@@ -18,8 +18,7 @@ struct Puppet {
   ~Puppet() { dlclose(library); }
 
   static kiln_status describe(const kiln_services* services, const kiln_request* /*request*/, kiln_recipe* recipe) {
-    constexpr std::string_view kSource =
-        "void run(kiln::arg::out out, kiln::Count n) { out.store(0, {{unsigned(n)}}); }";
+    constexpr std::string_view kSource = "void run(kiln::arg::out out, kiln::Count n) { out.store(0, int(n)); }";
     services->recipe_file(recipe, "puppet.hpp", kSource.data(), kSource.size());
     return services->recipe_host_source(recipe, "puppet.hpp");
   }
