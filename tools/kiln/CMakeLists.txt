@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-# Whatever loads a plugin or builds goes through libkiln. kiln_core is here for the cache's store and the settings.
+# Whatever loads a plugin or builds goes through libkiln. kiln_core is here for the store, settings and cubins.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(kiln_cli ${sources})
 add_executable(kiln::cli ALIAS kiln_cli)
