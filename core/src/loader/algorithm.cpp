@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstring>
 #include <ranges>
 #include <utility>
 
@@ -72,7 +73,9 @@ std::optional<std::vector<int>> Algorithm::extent_of(const kiln_parameter& param
 
 void Algorithm::check_parameter(const kiln_parameter& parameter) const {
   if (&parameters[find(parameter.name)] != &parameter) fail(KILN_ERROR_PLUGIN, "the name is used twice");
-  if (static_cast<unsigned>(parameter.role) > KILN_ROLE_FLAG) fail(KILN_ERROR_PLUGIN, "unknown role");
+  unsigned role = 0;  // C lets it hold values that C++ may not read as the enum.
+  std::memcpy(&role, &parameter.role, sizeof role);
+  if (role > KILN_ROLE_FLAG) fail(KILN_ERROR_PLUGIN, "unknown role");
   if (parameter.traits >= 2 * KILN_PARAMETER_ORDERING) fail(KILN_ERROR_PLUGIN, "unknown trait");
   if (parameter.role == KILN_ROLE_POINTER && (parameter.type == nullptr || !find_type(parameter.type))) {
     fail(KILN_ERROR_PLUGIN, "a POINTER needs a scalar type");
