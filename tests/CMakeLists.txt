@@ -2,12 +2,16 @@ find_package(Catch2 REQUIRED)
 find_package(Boost CONFIG REQUIRED)
 find_package(fmt REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS support/*.cpp algorithms/*.cpp descriptors/*.cpp runtime/*.cpp runtime/*.c
-     loader/*.cpp)
+# What every Catch2 program here shares, main() included.
+file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
+add_library(kiln_test_support OBJECT ${support})
+target_include_directories(kiln_test_support PUBLIC .)
+target_link_libraries(kiln_test_support PUBLIC kiln::kiln kiln_cuda_headers Catch2::Catch2 fmt::fmt ${CMAKE_DL_LIBS})
+target_compile_options(kiln_test_support PRIVATE -O1)
+
+file(GLOB sources CONFIGURE_DEPENDS algorithms/*.cpp descriptors/*.cpp runtime/*.cpp runtime/*.c loader/*.cpp)
 add_executable(kiln-tests ${sources})
-target_include_directories(kiln-tests PRIVATE .)
-target_link_libraries(kiln-tests PRIVATE kiln::kiln kiln_cuda_headers Catch2::Catch2 Boost::headers fmt::fmt
-                                         ${CMAKE_DL_LIBS})
+target_link_libraries(kiln-tests PRIVATE kiln_test_support Boost::headers)
 target_compile_options(kiln-tests PRIVATE -O1)
 find_library(NVRTC_LIBRARY libnvrtc.so.13 PATHS "${KILN_CUDA_ROOT}" PATH_SUFFIXES lib64 lib NO_DEFAULT_PATH REQUIRED)
 set_source_files_properties(descriptors/compiled.cpp PROPERTIES COMPILE_DEFINITIONS
@@ -26,7 +30,7 @@ foreach(source IN LISTS sources)
   cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE name)
   cmake_path(GET name STEM file)
   set(targets host cuda)
-  if(name MATCHES "^support/|\\.c$")
+  if(name MATCHES "\\.c$")
     continue()
   elseif(name MATCHES "^algorithms/")
     list(APPEND targets cuda:75)

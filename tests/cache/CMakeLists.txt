@@ -6,10 +6,9 @@ foreach(edition 1 2)
 endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(kiln-cache-tests ${sources} ../support/main.cpp ../support/test.cpp)
-target_include_directories(kiln-cache-tests PRIVATE ..)
+add_executable(kiln-cache-tests ${sources})
 find_package(nlohmann_json REQUIRED)
-target_link_libraries(kiln-cache-tests PRIVATE kiln::kiln kiln_core Catch2::Catch2 nlohmann_json::nlohmann_json)
+target_link_libraries(kiln-cache-tests PRIVATE kiln_test_support kiln_core nlohmann_json::nlohmann_json)
 target_compile_definitions(kiln-cache-tests PRIVATE KILN_COMMAND="$<TARGET_FILE:kiln_cli>"
   PROBE_1="$<TARGET_FILE:probe1>" PROBE_2="$<TARGET_FILE:probe2>" FORMAT_1="${CMAKE_CURRENT_SOURCE_DIR}/format1")
 target_compile_options(kiln-cache-tests PRIVATE -O0)

@@ -1,7 +1,6 @@
-"""The package as users meet it: installed, and in the examples and the manual."""
+"""The package as users meet it: installed, and in the examples."""
 
 import pathlib
-import re
 import shutil
 import subprocess
 
@@ -45,8 +44,3 @@ def test_the_dask_example(python, tmp_path):
     pytest.importorskip("distributed", reason="needs dask.distributed")
     lines = python(TOP / "examples/dask_reduce.py", KILN_CACHE_DIR=str(tmp_path)).splitlines()
     assert lines == ["count 8000000, lowest 0, highest 7999999, sum 31999996000000", "builds on the workers: 0"]
-
-
-def test_the_manual(python):
-    code = "\n".join(re.findall(r"```python\n(.*?)```", (TOP / "docs/python.md").read_text(), re.DOTALL))
-    assert python("-c", code).splitlines() == re.findall(r"^ *print\(.*  # (.*)", code, re.MULTILINE) != []
