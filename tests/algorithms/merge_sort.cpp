@@ -10,9 +10,6 @@ using namespace test;
 
 namespace {
 
-// By the first byte alone, so that stability shows in the others.
-Operator by_first_byte() { return Operator::expression("a.bytes[0] < b.bytes[0]"); }
-
 // A counting sort.
 std::vector<std::int64_t> stable_order(const Bytes& keys, std::size_t size, std::int64_t n) {
   std::vector<std::int64_t> next(257);
@@ -108,8 +105,19 @@ TEST_CASE("merge_sort sorts wide records in place") {
   CHECK(first_difference(data.read(), in_order(input, items.size, stable_order(input, items.size, n))) == -1);
 }
 
+TEST_CASE("merge_sort takes 100,000 odd or large items") {
+  constexpr std::int64_t kCount = 100000;
+  for (const Items& items : {Items(3, 1), Items(200, 4), Items(1024, 8)}) {
+    const Bytes input = items.random(kCount);
+    const auto data = upload(input);
+    launch("merge_sort", items.at(data), items.at(data), kCount, by_first_byte());
+    CAPTURE(items.size);
+    CHECK(first_difference(data.read(), in_order(input, items.size, stable_order(input, items.size, kCount))) == -1);
+  }
+}
+
 TEST_CASE("merge_sort reads and writes through iterators") {
-  for (const int n : {3, 30000, on_gpu() ? 1000000 : 1000}) {
+  for (const int n : {3, 30000, 1000000}) {
     const auto keys = random_numbers<std::uint8_t>(n, 0, 255);
     const auto in = upload(keys);
     const Buffer<std::int64_t> order(on(), n);
@@ -140,6 +148,11 @@ TEST_CASE("merge_sort loses nothing under a comparator that is no strict weak or
       "state == 0 ? a % 10 <= b % 10 : state == 1 ? (a * 2654435761U ^ b * 40503U) >> 13 & 1 : "
       "state == 2 ? a % 1000 != 0 && b % 1000 != 0 && a < b : state == 3",
       {.state = 0});
+  const std::vector<unsigned> few{21, 11, 32, 42, 31};
+  const auto by_last_digit = upload(few);
+  launch("merge_sort", by_last_digit.data(), by_last_digit.data(), 5, unruly);
+  CHECK(std::ranges::is_permutation(by_last_digit.read(), few));
+
   for (const int n : {5, 3000, on_gpu() ? 2000003 : 20003}) {
     std::vector<unsigned> keys(n);
     std::iota(keys.begin(), keys.end(), 0);
@@ -157,12 +170,12 @@ TEST_CASE("merge_sort loses nothing under a comparator that is no strict weak or
 }
 
 TEST_CASE("merge_sort takes large inputs") {
-  // Multiplying by an odd number permutes the numbers below a power of two.
-  const std::int64_t n = on_gpu() ? 1LL << 29 : 1 << 16;
+  // Multiplying by a larger prime permutes the numbers below n.
+  const std::int64_t n = GENERATE(300000000, 1 << 29) / (on_gpu() ? 1 : 1 << 13);
   const auto faults = filled(1, 0);
   const Buffer<std::int64_t> data(on(), n);
   const auto keys = Iterator::transform(Iterator::counting(std::int64_t{0}),
-                                        Operator::expression("x * 2654435761 & (state - 1)", {.state = n}));
+                                        Operator::expression("x * 2654435761 % state", {.state = n}));
   kiln::merge_sort(on(), keys, data.data(), n);
   on().run("for_each", Iterator::zip({data.data(), Iterator::counting(std::int64_t{0})}), n,
            Operator::expression("if (x._0 != x._1) *state = 1", {.state = faults.data()}));

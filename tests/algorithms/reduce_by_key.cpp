@@ -6,7 +6,6 @@
 using namespace test;
 
 TEST_CASE("reduce_by_key folds each run in order, for every item size, count and run length") {
-  constexpr std::uint8_t kUntouched = 99;
   for (const Items& values : item_shapes()) {
     const Items keys(values.size == 8 ? 24 : values.size == 3 ? 1 : 4, 1);
     for (const unsigned spacing : {1U, 3U, 50U, 40002U}) {

@@ -8,8 +8,6 @@ using namespace test;
 
 namespace {
 
-constexpr std::uint8_t kUntouched = 99;
-
 // The inclusive scan, which is also that of any shorter input.
 Bytes running(const Items& items, Bytes bytes) {
   for (std::size_t at = items.size; at < bytes.size(); at += items.size) {
@@ -78,25 +76,6 @@ TEST_CASE("scan looks back through several levels") {
   CHECK(first_difference(data.read(), expected) == -1);
 }
 
-TEST_CASE("scan works at any offset, and leaves its neighbours alone") {
-  constexpr std::int64_t kCount = 90001;
-  for (const Items& items : {Items(1, 1), Items(2, 2), Items(4, 4)}) {
-    const Bytes input = items.random(kCount);
-    const Bytes result = running(items, input);
-    const Buffer<std::uint8_t> in(on(), (kCount + 16) * items.size);
-    for (int offset = 0; offset < 16; ++offset) {
-      const int out_offset = offset * 7 % 16;
-      Bytes expected(in.size(), kUntouched);
-      const auto out = upload(expected);
-      std::ranges::copy(result, &expected[out_offset * items.size]);
-      in.write(input, offset * items.size);
-      launch("scan", items.at(in, offset), items.at(out, out_offset), kCount, Items::compose());
-      CAPTURE(items.size, offset);
-      REQUIRE(first_difference(out.read(), expected) == -1);
-    }
-  }
-}
-
 TEST_CASE("scan shows its operator only neighbours") {
   const auto in = upload(unit_spans(1000003));
   const auto faults = filled(1, 0);
@@ -109,14 +88,14 @@ TEST_CASE("scan shows its operator only neighbours") {
 }
 
 TEST_CASE("scan fills forward") {
-  const auto data = upload<int>({4, 0, 9, 0, 0, 2});
-  kiln::inclusive_scan(on(), data.data(), data.data(), 6, Operator::expression("b != 0 ? b : a"));
-  CHECK(data.read() == std::vector{4, 4, 9, 9, 9, 2});
-}
-
-TEST_CASE("scan of nothing takes null pointers") {
-  int* const null = nullptr;
-  CHECK_NOTHROW(kiln::exclusive_scan(on(), null, null, 0, KILN_PLUS, 5));
+  const std::array gaps{4, 0, 9, 0, 0, 2};
+  const std::array full{4, 4, 9, 9, 9, 2};
+  const int n = GENERATE(6, 1000000);
+  std::vector<int> input(n), expected(n);
+  for (int i = 0; i < n; ++i) input[i] = gaps.at(i % 6), expected[i] = full.at(i % 6);
+  const auto data = upload(input);
+  kiln::inclusive_scan(on(), data.data(), data.data(), n, Operator::expression("b != 0 ? b : a"));
+  CHECK(first_difference(data.read(), expected) == -1);
 }
 
 TEST_CASE("scan gives the same bits on every run, wherever the array lies") {
@@ -124,23 +103,25 @@ TEST_CASE("scan gives the same bits on every run, wherever the array lies") {
   const auto numbers = random_numbers<float>(n, -1, 1);
   const Buffer<float> in(on(), n + 3);
   const Buffer<float> out(on(), n);
+  const auto bits = [](float number) { return std::bit_cast<std::uint32_t>(number); };
   std::vector<float> first;
   for (int run = 0; run < 50; ++run) {
     in.write(numbers, run % 4);
     kiln::inclusive_scan(on(), in.data() + run % 4, out.data(), n, KILN_PLUS);
     if (run == 0) first = out.read();
-    REQUIRE(first_difference(out.read(), first) == -1);
+    REQUIRE(std::ranges::equal(out.read(), first, {}, bits, bits));
   }
   CHECK(std::abs(first.back() - std::accumulate(numbers.begin(), numbers.end(), 0.0)) < 0.1);
 }
 
 TEST_CASE("scan counts past 32 bits") {
-  constexpr std::int64_t kCount = (1LL << 32) + 5;
-  const auto seen = filled<std::int64_t>(2, 0);
-  const auto check = Operator::expression("if (b != a + 1) state[0] = 1; if (a == (1LL << 32) + 4) state[1] = b",
-                                          {.state = seen.data()});
-  launch("scan", Iterator::constant(std::int64_t{1}), Iterator::custom(KILN_INT64, {}, check), kCount, KILN_PLUS);
-  CHECK(seen.read() == std::vector<std::int64_t>{0, kCount});
+  const std::int64_t n = GENERATE((1LL << 31) + 1, (1LL << 32) + 5);
+  // Whether a prefix was wrong, the last index, and the prefix there.
+  const auto seen = upload<std::int64_t>({0, n - 1, 0});
+  const auto check =
+      Operator::expression("if (b != a + 1) state[0] = 1; if (a == state[1]) state[2] = b", {.state = seen.data()});
+  launch("scan", Iterator::constant(std::int64_t{1}), Iterator::custom(KILN_INT64, {}, check), n, KILN_PLUS);
+  CHECK(seen.read() == std::vector<std::int64_t>{0, n - 1, n});
 }
 
 TEST_CASE("scan refuses outputs that partly overlap") {

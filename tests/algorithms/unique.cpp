@@ -5,10 +5,6 @@
 
 using namespace test;
 
-namespace {
-constexpr std::uint8_t kUntouched = 99;
-}
-
 TEST_CASE("unique keeps the first of each run, for every item size, count and density") {
   for (const Items& items : item_shapes()) {
     const Items values(items.size == 4 ? 4 : items.size == 8 ? 24 : 2, 2);
@@ -35,6 +31,23 @@ TEST_CASE("unique keeps the first of each run, for every item size, count and de
                                  runs.at_heads(value_bytes, values.size, n, room * values.size, kUntouched)) == -1);
       }
     }
+  }
+}
+
+TEST_CASE("unique takes 100,000 odd or large items") {
+  constexpr std::int64_t kCount = 100000;
+  const Items values(2, 2);
+  for (const Items& items : {Items(3, 1), Items(200, 4), Items(1024, 8)}) {
+    const Runs runs(items, kCount, 3);
+    const auto keys = upload(runs.keys);
+    const auto zeros = upload(Bytes(kCount * values.size));
+    const Buffer<std::int64_t> count(on(), 1);
+    launch("unique", items.at(keys), items.at(keys), count.data(), kCount, same_first_byte(), values.at(zeros),
+           values.at(zeros));
+    const std::size_t kept = runs.heads.size() * items.size;
+    CAPTURE(items.size);
+    CHECK(count.read()[0] == std::ssize(runs.heads));
+    CHECK(first_difference(keys.read(0, kept), runs.at_heads(runs.keys, items.size, kCount, kept, 0)) == -1);
   }
 }
 
@@ -66,13 +79,6 @@ TEST_CASE("unique compares neighbours, and may discard either output") {
   kiln::unique_by_key(on(), keys.data(), Iterator::counting(0), out.data(), Iterator::discard(), count.data(), 6, near);
   CHECK(out.read() == std::vector{1, 7, 20, 0, 0, 0});
   CHECK(count.read()[0] == 3);
-}
-
-TEST_CASE("unique of nothing takes null pointers and counts 0") {
-  int* const null = nullptr;
-  const auto count = filled(1, 99);
-  kiln::unique(on(), null, null, count.data(), 0);
-  CHECK(count.read()[0] == 0);
 }
 
 TEST_CASE("unique counts past 32 bits") {

@@ -1,24 +1,10 @@
 #include "sandbox.hpp"
 
-#include <fcntl.h>
-#include <sys/eventfd.h>
-#include <sys/wait.h>
 #include <unistd.h>
-
-#include <csignal>
 
 #include "base/files.hpp"
 
 namespace test {
-namespace {
-
-void redirect(int descriptor, const fs::path& file) {
-  const int opened = open(file.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
-  dup2(opened, descriptor);
-  close(opened);
-}
-
-}  // namespace
 
 kiln::Settings Sandbox::settings(Overrides overrides) const {
   overrides.insert({{"KILN_CACHE_DIR", cache.path},
@@ -92,56 +78,6 @@ void precompile(const kiln::Runtime& runtime, int arch, const Operator& op) {
 Builds builds(const kiln::Runtime& runtime) {
   const kiln_counters counters = runtime.counters();
   return {counters.kernel_compiles, counters.operand_compiles, counters.links};
-}
-
-std::string errors_of(const std::function<void()>& action) {
-  const Folder output;
-  const auto restore = [](const int* saved) { dup2(*saved, STDERR_FILENO), close(*saved); };
-  const int saved = dup(STDERR_FILENO);
-  const std::unique_ptr<const int, decltype(restore)> restorer(&saved);
-  redirect(STDERR_FILENO, output.path / "err");
-  action();
-  return core::read_file(output.path / "err");
-}
-
-std::size_t occurrences(std::string_view text, std::string_view word) {
-  std::size_t count = 0;
-  for (std::size_t at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) ++count;
-  return count;
-}
-
-Child::Child(const std::function<int()>& body) : id_(fork()) {
-  if (id_ < 0) throw std::runtime_error("cannot fork");
-  if (id_ != 0) return;
-  alarm(300);  // A hang fails its test, and leaves no process behind.
-  try {
-    _exit(body());
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "in a child process: {}\n", error.what());
-  }
-  _exit(99);
-}
-
-int Child::wait() {
-  int status = 0;
-  waitpid(std::exchange(id_, 0), &status, 0);
-  return WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
-}
-
-void Child::kill() {
-  if (id_ == 0) return;
-  ::kill(id_, SIGKILL);
-  wait();
-}
-
-Signal::Signal() : descriptor_(eventfd(0, EFD_SEMAPHORE | EFD_CLOEXEC)) {}
-Signal::~Signal() { close(descriptor_); }
-
-void Signal::post(int times) const { eventfd_write(descriptor_, times); }
-
-void Signal::wait() const {
-  eventfd_t one = 0;
-  eventfd_read(descriptor_, &one);
 }
 
 }  // namespace test

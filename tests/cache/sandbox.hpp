@@ -1,9 +1,11 @@
-// What the cache's tests share: a cache of their own, cheap builds for it, and other processes.
+// What the cache's tests share: a cache of their own, and cheap builds for it.
 #pragma once
 
 #include <map>
 
 #include "cache/cache.hpp"
+#include "support/output.hpp"
+#include "support/processes.hpp"
 #include "support/test.hpp"
 
 namespace test {
@@ -58,41 +60,5 @@ kiln::Executor for_arch(const kiln::Runtime& runtime, int arch);
 // Kernel units, operand units and programs that the runtime has built.
 using Builds = std::array<std::uint64_t, 3>;
 Builds builds(const kiln::Runtime& runtime);
-
-// What `action` writes to standard error.
-std::string errors_of(const std::function<void()>& action);
-std::size_t occurrences(std::string_view text, std::string_view word);
-inline bool mentions(std::string_view text, std::string_view word) { return occurrences(text, word) > 0; }
-
-// A forked process, which exits with what `body` returns, or with 99 if that throws. It is killed with this object.
-class Child {
- public:
-  explicit Child(const std::function<int()>& body);
-  Child(const Child&) = delete;
-  Child& operator=(const Child&) = delete;
-  ~Child() { kill(); }
-
-  // The exit status, or minus the signal.
-  int wait();
-  void kill();
-
- private:
-  pid_t id_;
-};
-
-// A semaphore that forked processes share.
-class Signal {
- public:
-  Signal();
-  Signal(const Signal&) = delete;
-  Signal& operator=(const Signal&) = delete;
-  ~Signal();
-
-  void post(int times = 1) const;
-  void wait() const;
-
- private:
-  int descriptor_;
-};
 
 }  // namespace test

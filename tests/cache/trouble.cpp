@@ -96,6 +96,16 @@ TEST_CASE("a locked cache is read if it can be, and is used again once the lock 
   CHECK(Fake{5}.hits(*box.open()));
 }
 
+TEST_CASE("a call is right, after a bounded wait, under a write lock that never goes") {
+  const Sandbox box;
+  const core::Store store = box.store();
+  const core::Transaction other_writer(store.database, core::Transaction::Kind::write);
+  const std::string errors =
+      errors_of([&] { CHECK(apply(box.runtime().host(), Operator::expression("x + 1"), 1) == 2); });
+  CHECK(occurrences(errors, "database is locked") == 1);
+  CHECK(store.count() == 0);
+}
+
 TEST_CASE("a file system that starts to fail at any call loses nothing that was stored") {
   using enum FailingFiles::Call;
   const auto [call, code] =

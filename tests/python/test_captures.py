@@ -12,7 +12,7 @@ K = 10
 
 
 def helper(x):
-    return x + 1
+    return x
 
 
 def programs():
@@ -22,11 +22,11 @@ def programs():
 
 def test_globals_and_helpers(on, monkeypatch):
     items, op = on.put([1, 2, 3], np.int32), lambda x: helper(x) + K
-    assert on.map(items, op, np.float64) == [12, 13, 14]
+    assert on.map(items, op, np.float64) == [11, 12, 13]
     monkeypatch.setitem(globals(), "K", 20)
-    assert on.map(items, op, np.float64) == [22, 23, 24]
+    assert on.map(items, op, np.float64) == [21, 22, 23]
     monkeypatch.setitem(globals(), "K", 0.5)
-    assert on.map(items, op, np.float64) == [2.5, 3.5, 4.5]
+    assert on.map(items, op, np.float64) == [1.5, 2.5, 3.5]
     monkeypatch.setitem(globals(), "helper", numba.njit(lambda x: x * K))
     assert on.map(items, op, np.float64) == [1, 1.5, 2]
 

@@ -13,7 +13,7 @@ void compile_all(const kiln::Executor& on, const Items& items) {
   CHECK_NOTHROW(on.precompile("scan", data, data, 0, Items::compose()));
   const std::int64_t* const numbers = nullptr;
   const kiln::Arg none;
-  const auto less = Operator::expression("a.bytes[0] < b.bytes[0]");
+  const Operator less = by_first_byte();
   CHECK_NOTHROW(on.precompile("segmented_reduce", data, data, 0, none, none, Items::compose(), data, 0, 1));
   CHECK_NOTHROW(on.precompile("merge_sort", data, data, 0, less, data, data));
   CHECK_NOTHROW(on.precompile("unique", data, data, numbers, 0, less, data, data));

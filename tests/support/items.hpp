@@ -27,6 +27,9 @@ struct Items {
   Type type;
 };
 
+// By the first byte alone, so that stability shows in the others.
+inline Operator by_first_byte() { return Operator::expression("a.bytes[0] < b.bytes[0]"); }
+
 // Sizes that take different paths: packed several to a word, odd, wide, and too large for a tile.
 // KILN_TEST_ITEM_SIZE picks one of them, to debug it or to spread a test over processes.
 const std::vector<Items>& item_shapes();

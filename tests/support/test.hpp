@@ -23,6 +23,9 @@ using kiln::Type;
 using kiln::type_of;
 using Bytes = std::vector<std::uint8_t>;
 
+// What an output holds before a call.
+constexpr std::uint8_t kUntouched = 99;
+
 kiln_target target();
 inline bool on_gpu() { return target().kind == KILN_TARGET_CUDA; }
 
