@@ -20,15 +20,16 @@ struct ForEach {
   }
 
   explicit ForEach(Module& module)
-      : kernel(module, "for_each", kThreads), per_thread(packs_per_thread(module["items"]) * module["items"].pack) {}
+      : kernel(module, "for_each", kThreads),
+        tiling(kThreads * packs_per_thread(module["items"]) * module["items"].pack, module["items"]) {}
 
   void run(Queue& queue, Update<"items", Extent<"n">> items, Size<"n"> n, Action<"op", "items"> op) const {
-    const int tile = kernel.spread_tile(n, kThreads * per_thread);
-    queue.launch(kernel, divide_up(n, tile), items, n, op, tile);
+    const EvenTiles tiles = tiling.tiles(kernel, n, items.address());
+    queue.launch(kernel, tiles.count(n), items, n, op, tiles);
   }
 
   Kernel kernel;
-  Count per_thread;
+  EvenTiling tiling;
 };
 
 }  // namespace

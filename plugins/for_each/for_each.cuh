@@ -1,3 +1,4 @@
+#include "kiln/device/layout.hpp"
 #include "kiln/device/tile.cuh"
 #include "visit.hpp"
 
@@ -54,9 +55,9 @@ KILN_INLINE void visit_packs(const arg::items& items, Count first, const arg::op
   for (int i = 0; i < packs * pack; ++i) op(mine[i / pack * threads].items[i % pack]);
 }
 
-extern "C" __global__ void __launch_bounds__(threads) for_each(arg::items items, Count n, arg::op op, int tile) {
-  const Count first = Count(blockIdx.x) * tile;
-  const int count = items_before(n, first, tile);
+extern "C" __global__ void __launch_bounds__(threads) for_each(arg::items items, Count n, arg::op op, EvenTiles tiles) {
+  const Count first = tiles.start(blockIdx.x);
+  const int count = tiles.length(blockIdx.x, n);
   if (count == full_tile) {
     if (op.local() && items.writable()) {
       if (staged && items.contiguous()) return update_in_shared(items, first, op);

@@ -84,8 +84,8 @@ class Merger {
  public:
   KILN_INLINE explicit Merger(const Less& less) : less_(less) {}
 
-  // All threads call it, and it ends with a barrier: of the warp alone, if no merge crosses one.
-  KILN_INLINE void level(const Share& share, bool within_warps) {
+  // All threads call it, and it ends with a barrier.
+  KILN_INLINE void level(const Share& share) {
     // A thread starts in the middle of its share and goes both ways: one search feeds two chains of loads.
     unsigned begin = 0;
     unsigned end = 0;
@@ -105,14 +105,10 @@ class Merger {
     // Each thread must stop where the next one did, or some record was taken twice.
     __shared__ unsigned warp_begins[2][threads / 32 + 1];
     unsigned next = __shfl_down_sync(kAllLanes, begin, 1);
-    if (within_warps) {
-      __syncwarp();
-    } else {
-      turn_ = 1 - turn_;
-      if (lane() == 0) warp_begins[turn_][warp()] = begin;
-      __syncthreads();
-      if (lane() == 31) next = warp_begins[turn_][warp() + 1];
-    }
+    turn_ = 1 - turn_;
+    if (lane() == 0) warp_begins[turn_][warp()] = begin;
+    __syncthreads();
+    if (lane() == 31) next = warp_begins[turn_][warp() + 1];
     const bool continued =
         share.count > 0 && share.rank + share.count < (share.a_end - share.a) + (share.b_end - share.b);
     broken_ |= continued && end != next;

@@ -95,8 +95,7 @@ KILN_INLINE int merge_pieces(const Pieces& pieces, int lanes, const Less& less) 
     const int rank = (threadIdx.x - pieces.threads_before[way] - m) * pieces.share;
     from = from == skew ? side + skew : skew;
     merger.level(
-        {a, a + middle - begin, b, b + end - middle, rank, min(end - begin - rank, pieces.share), from + begin + rank},
-        false);
+        {a, a + middle - begin, b, b + end - middle, rank, min(end - begin - rank, pieces.share), from + begin + rank});
   }
   return merger.succeeded() ? from : -1;
 }

@@ -91,7 +91,7 @@ KILN_INLINE int sort_tile(int count, int run, const Less& less) {
       sort_in_place(begin + done, min(half, mine - done), less);
     }
   }
-  __syncwarp();
+  __syncthreads();
 
   Merger merger(less);
   int from = 0;
@@ -100,10 +100,8 @@ KILN_INLINE int sort_tile(int count, int run, const Less& less) {
   for (int width = half < run ? 1 : 2; width / 2 * run < count; width *= 2, from = side - from) {
     const int a = min(int(threadIdx.x & -width) * run, count);
     const int b = min(a + (width == 1 ? half : width / 2 * run), count);
-    if (width == 64) __syncthreads();
     merger.level(
-        {from + a, from + b, from + b, from + min(a + width * run, count), begin - a, mine, side - from + begin},
-        width <= 32);
+        {from + a, from + b, from + b, from + min(a + width * run, count), begin - a, mine, side - from + begin});
   }
   return merger.succeeded() ? from : -1;
 }

@@ -48,16 +48,17 @@ struct Transform {
     recipe.constant("full_tile", tuning.tile);
   }
 
-  explicit Transform(Module& module) : kernel(module, "transform", kThreads), full_tile(Tuning(module).tile) {}
+  explicit Transform(Module& module)
+      : kernel(module, "transform", kThreads), tiling(Tuning(module).tile, module["out"]) {}
 
   void run(Queue& queue, Input<"in", Extent<"n">> in, Output<"out", Extent<"n">, InPlace<"in">> out, Size<"n"> n,
            Function<"op", "out", "in", "in2"> op, Input<"in2", Optional, Extent<"n">, InPlace<"out">> in2) const {
-    const int tile = kernel.spread_tile(n, full_tile);
-    queue.launch(kernel, divide_up(n, tile), in, out, n, op, in2, tile);
+    const EvenTiles tiles = tiling.tiles(kernel, n, out.address());
+    queue.launch(kernel, tiles.count(n), in, out, n, op, in2, tiles);
   }
 
   Kernel kernel;
-  Count full_tile;
+  EvenTiling tiling;
 };
 
 }  // namespace

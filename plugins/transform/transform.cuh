@@ -1,4 +1,5 @@
 #include "apply.hpp"
+#include "kiln/device/layout.hpp"
 #include "kiln/device/tile.cuh"
 
 using namespace kiln;
@@ -8,9 +9,10 @@ constexpr bool binary = arg::in2::present;
 // `pack` items in a row, in as many of the iterator's own packs as that takes.
 template <class It>
 struct Run {
+  template <Reach R>
   KILN_INLINE void load(const It& items, Count first) {
 #pragma unroll
-    for (int p = 0; p < pack / It::pack; ++p) packs[p] = items.load_pack(first + p * It::pack);
+    for (int p = 0; p < pack / It::pack; ++p) packs[p] = items.template load_pack<R>(first + p * It::pack);
   }
   KILN_INLINE void store(const It& items, Count first) const {
 #pragma unroll
@@ -21,6 +23,7 @@ struct Run {
   typename It::Pack packs[pack / It::pack];
 };
 
+template <Reach R>
 KILN_INLINE void through_registers(const arg::in& in, const arg::in2& in2, const arg::out& out, const arg::op& op,
                                    Count first) {
   constexpr int runs = staged ? 1 : full_tile / (threads * pack);
@@ -29,8 +32,8 @@ KILN_INLINE void through_registers(const arg::in& in, const arg::in2& in2, const
   Run<arg::in2> b[runs];
 #pragma unroll
   for (int r = 0; r < runs; ++r) {
-    a[r].load(in, first + r * threads * pack);
-    if constexpr (binary) b[r].load(in2, first + r * threads * pack);
+    a[r].template load<R>(in, first + r * threads * pack);
+    if constexpr (binary) b[r].template load<R>(in2, first + r * threads * pack);
   }
 #pragma unroll
   for (int r = 0; r < runs; ++r) {
@@ -56,14 +59,18 @@ KILN_INLINE void through_shared(const arg::in& in, const arg::in2& in2, const ar
 }
 
 extern "C" __global__ void __launch_bounds__(threads)
-    transform(arg::in in, arg::out out, Count n, arg::op op, arg::in2 in2, int tile) {
-  const Count first = Count(blockIdx.x) * tile;
-  const int count = items_before(n, first, tile);
+    transform(arg::in in, arg::out out, Count n, arg::op op, arg::in2 in2, EvenTiles tiles) {
+  const Count first = tiles.start(blockIdx.x);
+  const int count = tiles.length(blockIdx.x, n);
   if (count == full_tile) {
     if constexpr (staged) {
       return through_shared(in, in2, out, op, first);
-    } else if (in.wide(first) && out.wide(first) && (!binary || in2.wide(first))) {
-      return through_registers(in, in2, out, op, first);
+    } else if (out.wide(first)) {
+      if (in.wide(first) && (!binary || in2.wide(first)))
+        return through_registers<Reach::exact>(in, in2, out, op, first);
+      if (pack >= 8 && first >= pack && n - first >= full_tile + pack && in.wide<Reach::around>(first) &&
+          (!binary || in2.wide<Reach::around>(first)))
+        return through_registers<Reach::around>(in, in2, out, op, first);
     }
   }
   in_batches<threads, staged ? 1 : 4>(

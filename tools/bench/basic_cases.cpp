@@ -18,19 +18,18 @@ void reduce(Trial& trial, const Item& item) {
 void scan(Trial& trial, const Item& item, std::size_t offset) {
   const std::int64_t n = trial.row.n;
   const std::size_t bytes = n * item.size;
-  const std::size_t shift = offset * item.size;
-  const void* in = static_cast<char*>(trial.random(shift + bytes)) + shift;
-  void* ours = static_cast<char*>(trial.random(shift + bytes)) + shift;
-  void* theirs = static_cast<char*>(trial.random(shift + bytes)) + shift;
+  const void* in = trial.random(bytes, offset * item.size);
+  void* ours = trial.random(bytes, offset * item.size);
+  void* theirs = trial.random(bytes, offset * item.size);
   trial.compare(kiln::arg_list(item.at(in), item.at(ours), n, item.add()),
                 {[&](peer::Temporary& t) { peer::scan(t, item.kind, in, theirs, n); }},
                 2.0 * static_cast<double>(bytes), [&] { return trial.same(ours, theirs, bytes); });
 }
 
-void transform(Trial& trial, const Item& item, bool binary) {
+void transform(Trial& trial, const Item& item, bool binary, std::size_t offset = 0) {
   const std::int64_t n = trial.row.n;
   const std::size_t bytes = n * item.size;
-  const void* in = trial.random(bytes);
+  const void* in = trial.random(bytes, offset * item.size);
   const void* in2 = binary ? trial.random(bytes) : nullptr;
   void* ours = trial.random(bytes);
   void* theirs = trial.random(bytes);
@@ -43,11 +42,11 @@ void transform(Trial& trial, const Item& item, bool binary) {
                 (binary ? 3.0 : 2.0) * static_cast<double>(bytes), [&] { return trial.same(ours, theirs, bytes); });
 }
 
-void for_each(Trial& trial, const Item& item, const char* code) {
+void for_each(Trial& trial, const Item& item, const char* code, std::size_t offset = 0) {
   const std::int64_t n = trial.row.n;
   const std::size_t bytes = n * item.size;
-  void* ours = trial.random(bytes);
-  void* theirs = trial.copy_of(ours, bytes);
+  void* ours = trial.random(bytes, offset * item.size);
+  void* theirs = trial.copy_of(ours, bytes, offset * item.size);
   trial.compare(kiln::arg_list(item.at(ours), n, item.source(code, "bump")),
                 {[&](peer::Temporary& t) { peer::for_each(t, item.kind, theirs, n); }},
                 2.0 * static_cast<double>(bytes), [&] { return trial.same(ours, theirs, bytes); });
@@ -59,20 +58,20 @@ void add_basic_cases(Cases& cases) {
   using enum peer::Item;
   constexpr const char* kByReference = "void bump(Item& x) { for (int i = 0; i < words; ++i) w(x, i) += 1; }";
   constexpr const char* kByPointer = "void bump(Item* x) { for (int i = 0; i < words; ++i) w(*x, i) += 1; }";
-  for (const Item item : {u8, u16, u32, u64, s12, s16, s24, s32}) {
-    const bool usual = item.kind == u8 || item.kind == u32 || item.kind == u64 || item.kind == s24;
-    std::vector<std::int64_t> sizes{item.large()};
-    if (usual) sizes.insert(sizes.begin(), {1000, 1 << 16, 1 << 18, 1 << 20, 1 << 24});
-    for (const std::int64_t size : sizes) {
+  for (const Item& item : usual_items({u16, s12, s16, s32})) {
+    for (const std::int64_t size : item.counts()) {
       const std::int64_t n = cases.draw(size);
       cases.add("reduce", item.name, n, [=](Trial& trial) { reduce(trial, item); });
       cases.add("scan", item.name, n, [=](Trial& trial) { scan(trial, item, 0); });
       cases.add("transform", item.name, n, [=](Trial& trial) { transform(trial, item, false); });
       cases.add("for_each", item.name, n, [=](Trial& trial) { for_each(trial, item, kByReference); });
     }
-    if (!usual) continue;
+    if (!item.common()) continue;
     const std::int64_t n = cases.draw(item.large());
     cases.add("scan", item.name + " offset by one", n, [=](Trial& trial) { scan(trial, item, 1); });
+    cases.add("transform", item.name + " offset by one", n, [=](Trial& trial) { transform(trial, item, false, 1); });
+    cases.add("for_each", item.name + " offset by one", n,
+              [=](Trial& trial) { for_each(trial, item, kByReference, 1); });
     cases.add("transform", item.name + " binary", n, [=](Trial& trial) { transform(trial, item, true); });
     cases.add("for_each", item.name + " by address", n, [=](Trial& trial) { for_each(trial, item, kByPointer); });
   }

@@ -6,15 +6,17 @@
 
 namespace bench {
 
-void* Trial::random(std::size_t bytes) {
-  void* memory = allocate(bytes);
-  if (gpu != nullptr) peer::fill_random(memory, bytes, ++seed, gpu->stream);
-  return memory;
+void* Trial::random(std::size_t bytes, std::size_t skew) {
+  if (gpu == nullptr) return nullptr;
+  void* memory = allocate(skew + bytes);
+  peer::fill_random(memory, skew + bytes, ++seed, gpu->stream);
+  return static_cast<char*>(memory) + skew;
 }
 
-void* Trial::copy_of(const void* memory, std::size_t bytes) const {
-  void* copy = allocate(bytes);
-  if (gpu != nullptr) kiln::check(kiln_copy(on.target, copy, memory, bytes, on.stream));
+void* Trial::copy_of(const void* memory, std::size_t bytes, std::size_t skew) const {
+  if (gpu == nullptr) return nullptr;
+  void* copy = static_cast<char*>(allocate(skew + bytes)) + skew;
+  kiln::check(kiln_copy(on.target, copy, memory, bytes, on.stream));
   return copy;
 }
 
@@ -42,26 +44,40 @@ void Trial::compare(kiln::ArgList args, const std::vector<Peer>& peers, double b
   row.kiln_us = times[0];
   if (!peers.empty()) row.peer_us = *std::min_element(times.begin() + 1, times.end());
   row.floor_us = gpu->floor_us(bytes);
+  row.summarised = true;
 }
 
-Item::Item(peer::Item which) : kind(which), size(static_cast<std::size_t>(which)) {
-  if (size <= 8) {
-    name = fmt::format("u{}", 8 * size);
-    type = kiln::Type::named(fmt::format("uint{}", 8 * size));
-  } else {
-    const kiln::Type word = size % 8 == 0 ? KILN_UINT64 : KILN_UINT32;
-    name = fmt::format("s{}", size);
-    type = kiln::Type::structure("Record", {{"w", kiln::Type::array(word, size / word.size())}});
-  }
+Item::Item(peer::Item which)
+    : kind(which),
+      size(static_cast<std::size_t>(which)),
+      name(size == peer::word_size(which) ? fmt::format("u{}", 8 * size) : fmt::format("s{}", size)),
+      word(kiln::Type::named(fmt::format("uint{}", 8 * peer::word_size(which)))),
+      type(size == word.size()
+               ? word
+               : kiln::Type::structure("Record", {{"w", kiln::Type::array(word, size / word.size())}})) {}
+
+std::vector<Item> usual_items(std::initializer_list<peer::Item> more) {
+  using enum peer::Item;
+  std::vector<Item> items{u8, s3, u32, u64, s24, s64, s100, s256};
+  items.insert(items.end(), more.begin(), more.end());
+  std::ranges::sort(items, {}, &Item::size);
+  return items;
+}
+
+std::vector<std::int64_t> Item::counts() const {
+  std::vector<std::int64_t> all{1000, 1 << 16, 1 << 20, large()};
+  if (common()) all.insert(all.end(), {10'007, 300'001, 5'000'011, 1 << 24});
+  if (size == 4 || size == 8) all.push_back(4 * large() - 1);
+  std::ranges::sort(all);
+  return all;
 }
 
 kiln::Operator Item::source(const std::string& code, const std::string& function,
                             const kiln::OperatorOptions& options) const {
-  const std::string word = size <= 8 ? type.name() : size % 8 == 0 ? "uint64" : "uint32";
   return kiln::Operator::source(
-      fmt::format(
-          "using Item = {};\nusing Word = {};\nconstexpr int words = sizeof(Item) / sizeof(Word);\n{}\n{}", type.name(),
-          word, size <= 8 ? "auto& w(auto& x, int) { return x; }" : "auto& w(auto& x, int i) { return x.w[i]; }", code),
+      fmt::format("using Item = {};\nusing Word = {};\nconstexpr int words = sizeof(Item) / sizeof(Word);\n"
+                  "auto& w(auto& x, int i) {{ return {}; }}\n{}",
+                  type.name(), word.name(), type == word ? "x" : "x.w[i]", code),
       function, options);
 }
 

@@ -19,6 +19,7 @@ struct Row {
   double kiln_us = 0;
   std::optional<double> peer_us{};
   std::optional<double> floor_us{};
+  bool summarised = false;  // whether it counts towards its algorithm's mean
 };
 
 using Peer = std::function<void(peer::Temporary&)>;
@@ -30,8 +31,9 @@ class Trial {
       : on(runtime.cuda(device != nullptr ? device->stream : nullptr)), gpu(device), row(result), seed(data_seed) {}
 
   void* allocate(std::size_t bytes) const { return gpu != nullptr ? gpu->allocate(bytes) : nullptr; }
-  void* random(std::size_t bytes);
-  void* copy_of(const void* memory, std::size_t bytes) const;
+  // These start `skew` bytes past an aligned address.
+  void* random(std::size_t bytes, std::size_t skew = 0);
+  void* copy_of(const void* memory, std::size_t bytes, std::size_t skew = 0) const;
 
   // Runs the row's algorithm and each peer once, calls `verify`, and times them. The row shows the fastest peer.
   // `bytes` is what must move through memory.
@@ -88,12 +90,20 @@ struct Item {
   kiln::Iterator generate(const std::string& expression, std::int64_t n, std::uint64_t seed) const;
   // 1 GiB, or 2^25 items of 24 bytes.
   std::int64_t large() const { return size == 24 ? 1 << 25 : (1 << 30) / static_cast<std::int64_t>(size); }
+  // Whether it gets every size and variant.
+  bool common() const { return size == 1 || size == 4 || size == 8 || size == 24; }
+  // From 1,000 to `large`, and for 4 and 8 bytes to just under 4 GiB.
+  std::vector<std::int64_t> counts() const;
 
   peer::Item kind;
   std::size_t size;
   std::string name;
+  kiln::Type word;
   kiln::Type type;
 };
+
+// The items that every algorithm is timed on, and `more`.
+std::vector<Item> usual_items(std::initializer_list<peer::Item> more = {});
 
 void add_basic_cases(Cases& cases);
 void add_compaction_cases(Cases& cases);

@@ -68,14 +68,13 @@ void compact(Trial& trial, const Item& item, int spacing, bool with_values) {
 }  // namespace
 
 void add_compaction_cases(Cases& cases) {
-  using enum peer::Item;
-  for (const Item item : {u8, u32, u64, s24}) {
+  for (const Item& item : usual_items()) {
     for (const int spacing : {1, 4, 1000}) {
-      std::vector<std::int64_t> sizes{item.large()};
-      if (spacing == 4 && item.kind == u32) sizes.insert(sizes.begin(), {1000, 1 << 16, 1 << 20, 1 << 24});
-      for (const std::int64_t size : sizes) {
+      if (spacing != 4 && !item.common()) continue;
+      for (const std::int64_t size : spacing == 4 ? item.counts() : std::vector{item.large()}) {
         const auto add = [&](const char* algorithm, const char* suffix, bool with_values) {
-          const std::int64_t n = cases.draw(with_values ? std::min<std::int64_t>(size, 1 << 28) : size);
+          const std::int64_t n =
+              cases.draw(with_values && item.size < 4 ? std::min<std::int64_t>(size, 1 << 28) : size);
           cases.add(algorithm, fmt::format("{}{} 1 in {}", item.name, suffix, spacing), n,
                     [=](Trial& trial) { compact(trial, item, spacing, with_values); });
         };

@@ -25,7 +25,7 @@ Gpu::Gpu() {
   check(cudaEventCreate(&stop_));
   std::size_t total = 0;
   check(cudaMemGetInfo(&capacity_, &total));
-  capacity_ = std::min(capacity_ / 4 * 3, std::size_t{24} << 30);
+  capacity_ = std::min(capacity_ / 4 * 3, std::size_t{48} << 30);
   check(cudaMalloc(reinterpret_cast<void**>(&arena_), capacity_));
 
   constexpr std::size_t kCopied = 1 << 30;

@@ -25,9 +25,8 @@ void read_through(Trial& trial, const std::string& kind, const Item& item) {
   const std::int64_t n = trial.row.n;
   const bool scans = trial.row.algorithm == "scan";
   const std::size_t bytes = n * item.size;
-  const char* aligned = static_cast<char*>(trial.random(bytes + item.size));
-  char* in = static_cast<char*>(trial.allocate(bytes + item.size)) + (kind == "offset" ? item.size : 0);
-  if (trial.gpu != nullptr) kiln::check(kiln_copy(trial.on.target, in, aligned, bytes, trial.on.stream));
+  const void* aligned = trial.random(bytes);
+  const char* in = static_cast<char*>(trial.copy_of(aligned, bytes, kind == "offset" ? item.size : 0));
 
   // A scan through the zip writes half as much, so its peer moves the same bytes with three quarters of the items.
   const std::int64_t count = kind == "zip" ? n / 2 : n;
@@ -50,6 +49,7 @@ void read_through(Trial& trial, const std::string& kind, const Item& item) {
                   trial.on.run("reduce", item.at(aligned), item.at(total), n, add);
                   return trial.same(ours + (scans ? count - 1 : 0) * item.size, total, item.size);
                 });
+  trial.row.summarised = false;
 }
 
 }  // namespace
@@ -59,8 +59,12 @@ void add_iterator_cases(Cases& cases) {
   for (const char* algorithm : {"reduce", "scan"}) {
     for (const Item item : {u8, u32, s24}) {
       for (const std::string kind : {"transform", "zip", "reverse", "strided", "offset"}) {
-        cases.add(algorithm, fmt::format("{} through {}", item.name, kind), cases.draw(item.large()) / 4 * 4,
-                  [=](Trial& trial) { read_through(trial, kind, item); });
+        // Two items fewer leave a reversed array, and the second half of a zip, misaligned.
+        for (const int fewer : {0, 2}) {
+          if (fewer > 0 && kind != "zip" && kind != "reverse") continue;
+          cases.add(algorithm, fmt::format("{} through {}", item.name, kind),
+                    cases.draw(item.large()) / 32 * 32 - fewer, [=](Trial& trial) { read_through(trial, kind, item); });
+        }
       }
     }
   }

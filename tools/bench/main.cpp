@@ -3,12 +3,10 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
-#include <fstream>
-#include <nlohmann/json.hpp>
 #include <regex>
 #include <thread>
 
-#include "cases.hpp"
+#include "report.hpp"
 
 namespace bench {
 namespace {
@@ -16,9 +14,11 @@ namespace {
 // NVRTC parses CUB on one thread at a time, so processes share the compiling. Any failure shows again in the real run.
 void rehearse(const std::vector<Case>& cases) {
   const unsigned workers = std::min(std::thread::hardware_concurrency(), 16U);
+  // The cases of one algorithm and item share their kernels.
+  const auto group_of = [](const Row& row) { return row.algorithm + row.name.substr(0, row.name.find(' ')); };
   std::vector<std::string> groups;
   groups.reserve(cases.size());
-  for (const Case& each : cases) groups.push_back(each.row.algorithm + each.row.name);
+  for (const Case& each : cases) groups.push_back(group_of(each.row));
   std::ranges::sort(groups);
   groups.erase(std::unique(groups.begin(), groups.end()), groups.end());
   for (unsigned worker = 0; worker < workers; ++worker) {
@@ -26,7 +26,7 @@ void rehearse(const std::vector<Case>& cases) {
     try {
       const kiln::Runtime runtime;
       for (Case each : cases) {
-        const auto group = std::ranges::lower_bound(groups, each.row.algorithm + each.row.name) - groups.begin();
+        const auto group = std::ranges::lower_bound(groups, group_of(each.row)) - groups.begin();
         Trial trial(runtime, nullptr, each.row, 0);
         if (group % workers == worker) each.body(trial);
       }
@@ -37,25 +37,6 @@ void rehearse(const std::vector<Case>& cases) {
   }
   while (wait(nullptr) > 0) {
   }
-}
-
-void print(const Row& row) {
-  const auto cell = [&](std::optional<double> other, const char* format, double scale) {
-    return other ? fmt::format(fmt::runtime(format), *other, scale * *other / row.kiln_us) : std::string(18, ' ');
-  };
-  fmt::print("{:<16} {:<30} {:>10} {:>10.2f} {} {}\n", row.algorithm, row.name, row.n, row.kiln_us,
-             cell(row.peer_us, "{:>10.2f} {:>6.2f}x", 1), cell(row.floor_us, "{:>9.2f} {:>4.0f}%", 100));
-  std::fflush(stdout);
-}
-
-nlohmann::ordered_json to_json(const Row& row) {
-  const auto or_null = [](std::optional<double> value) { return value ? nlohmann::ordered_json(*value) : nullptr; };
-  return {{"algorithm", row.algorithm},
-          {"case", row.name},
-          {"n", row.n},
-          {"kiln_us", row.kiln_us},
-          {"peer_us", or_null(row.peer_us)},
-          {"floor_us", or_null(row.floor_us)}};
 }
 
 int run(const std::string& filter, std::uint64_t seed, const std::string& json_file) {
@@ -76,23 +57,21 @@ int run(const std::string& filter, std::uint64_t seed, const std::string& json_f
   Gpu gpu;
   fmt::print("{}: a copy moves {:.0f} GB/s, and an empty kernel takes {:.2f} us\n", device, gpu.copy_bytes_per_us / 1e3,
              gpu.empty_kernel_us);
-  fmt::print("{:<16} {:<30} {:>10} {:>10} {:>10} {:>7} {:>9} {:>5}\n", "algorithm", "case", "n", "kiln us", "peer us",
-             "speed", "floor us", "of it");
-  auto rows = nlohmann::ordered_json::array();
+  print_heading();
+  std::vector<Row> rows;
   for (Case& each : cases.all) {
     try {
       gpu.release_all();
       Trial trial(runtime, &gpu, each.row, seed * 1000);
       each.body(trial);
       print(each.row);
-      rows.push_back(to_json(each.row));
+      rows.push_back(each.row);
     } catch (const std::exception& error) {
       fmt::print(stderr, "FAILED {} {} {}: {}\n", each.row.algorithm, each.row.name, each.row.n, error.what());
     }
   }
-  if (!json_file.empty() && !(std::ofstream(json_file) << rows.dump(1) << '\n').flush()) {
-    throw std::runtime_error("cannot write " + json_file);
-  }
+  print_summary(rows);
+  if (!json_file.empty()) write_json(rows, json_file);
   return rows.size() == cases.all.size() ? 0 : 1;
 }
 

@@ -1,5 +1,5 @@
-// segmented_reduce over 256 MiB of items, with 64-bit offsets. The peer is told the longest segment, if it can use
-// that.
+// segmented_reduce, mostly over 256 MiB, with 64-bit offsets. The peer is told the longest segment, if it can use that.
+#include <algorithm>
 #include <cmath>
 
 #include "cases.hpp"
@@ -63,7 +63,6 @@ Lengths up_to(std::int64_t most) {
 }  // namespace
 
 void add_segmented_cases(Cases& cases) {
-  using enum peer::Item;
   const std::vector<std::pair<std::string, Lengths>> distributions{
       {"0 to 8", up_to(8)},
       {"0 to 20", up_to(20)},
@@ -76,12 +75,19 @@ void add_segmented_cases(Cases& cases) {
       {"Pareto 1.1", [](std::mt19937_64& engine, std::int64_t) {
          return static_cast<std::int64_t>(std::pow(1 - std::generate_canonical<double, 53>(engine), -1 / 1.1));
        }}};
-  for (const Item item : {u8, u32, u64, s24}) {
+  for (const Item& item : usual_items()) {
     const auto items = static_cast<std::int64_t>((256 << 20) / item.size);
     for (const auto& [name, lengths] : distributions) {
-      cases.add("segmented_reduce", item.name + " " + name, cases.draw(items),
-                [=, draw = lengths](Trial& trial) { ragged(trial, item, draw); });
+      const bool every_size = name == "0 to 64" || name == "0 to 8192";
+      if (!item.common() && !every_size && name != "one") continue;
+      std::vector<std::int64_t> counts = every_size ? item.counts() : std::vector<std::int64_t>();
+      if (std::ranges::count(counts, items) == 0) counts.push_back(items);
+      for (const std::int64_t n : counts) {
+        cases.add("segmented_reduce", item.name + " " + name, cases.draw(n),
+                  [=, draw = lengths](Trial& trial) { ragged(trial, item, draw); });
+      }
     }
+    if (!item.common()) continue;
     for (const auto& [length, stride] : {std::pair(1000, 1), {16, 1}, {64, 1}, {0, 3}, {0, 4096}, {10, 1000}}) {
       const std::int64_t rows = length != 0 ? length : cases.draw(items) / stride;
       cases.add("segmented_reduce",

@@ -67,10 +67,9 @@ void add_sort_cases(Cases& cases) {
     cases.add("merge_sort", item.name + suffix, cases.draw(n),
               [=](Trial& trial) { sort(trial, item, pattern, pairs, item.source(kLess, "less"), rival); });
   };
-  for (const Item item : {u32, u64, s16, s24}) {
-    for (const std::int64_t n : {1000L, 1L << 16, 1L << 20, 1L << 24, item.large()}) add(item, "", n);
+  for (const Item& item : usual_items({s16})) {
+    for (const std::int64_t n : item.counts()) add(item, "", n);
   }
-  add(u8, "", 1 << 24);
   for (const Item item : {u32, u64}) {
     for (const std::int64_t n : {1L << 16, 1L << 20, 1L << 24, item.large() / 2})
       add(item, "+" + item.name, n, "", true);

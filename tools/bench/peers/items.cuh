@@ -2,6 +2,7 @@
 
 #include <cuda/std/type_traits>
 #include <stdexcept>
+#include <tuple>
 
 #include "common.hpp"
 
@@ -40,16 +41,12 @@ __device__ bool operator==(const Record<Word, N>& a, const Record<Word, N>& b) {
   return equal;
 }
 
-template <Item I>
-using TypeOf = cuda::std::conditional_t<
-    I == Item::u8, std::uint8_t,
-    cuda::std::conditional_t<
-        I == Item::u16, std::uint16_t,
-        cuda::std::conditional_t<
-            I == Item::u32, std::uint32_t,
-            cuda::std::conditional_t<I == Item::u64, std::uint64_t,
-                                     cuda::std::conditional_t<I == Item::s12, Record<std::uint32_t, 3>,
-                                                              Record<std::uint64_t, (int(I) + 7) / 8>>>>>>;
+template <std::size_t Size>
+using Word = std::tuple_element_t<Size == 8 ? 3 : Size / 2,
+                                  std::tuple<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>>;
+
+template <Item I, std::size_t Size = word_size(I)>
+using TypeOf = std::conditional_t<int(I) == Size, Word<Size>, Record<Word<Size>, int(I) / Size>>;
 
 // Calls `body` with a null pointer to the item's type, which must be among `Compiled`.
 template <Item... Compiled, class Body>
@@ -59,14 +56,16 @@ void with_type(Item item, Body body) {
   }
 }
 
-template <class Body>
+// The items of bench::usual_items(), and `More`.
+template <Item... More, class Body>
 void with_usual_type(Item item, Body body) {
-  with_type<Item::u8, Item::u32, Item::u64, Item::s24>(item, body);
+  with_type<Item::u8, Item::s3, Item::u32, Item::u64, Item::s24, Item::s64, Item::s100, Item::s256, More...>(item,
+                                                                                                             body);
 }
 
 template <class Body>
 void with_any_type(Item item, Body body) {
-  with_type<Item::u8, Item::u16, Item::u32, Item::u64, Item::s12, Item::s16, Item::s24, Item::s32>(item, body);
+  with_usual_type<Item::u16, Item::s12, Item::s16, Item::s32>(item, body);
 }
 
 }  // namespace peer

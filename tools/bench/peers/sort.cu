@@ -42,8 +42,10 @@ void with_arrays(const Sort& s, Body body) {
 
 void merge_sort(Temporary& t, const Sort& s) {
   if (s.values_in == nullptr) {
-    with_arrays<Item::u8, Item::u32, Item::u64, Item::s16, Item::s24>(s, [&](auto in, auto out, auto, auto) {
-      cub::DeviceMergeSort::StableSortKeysCopy(t.memory, t.bytes, in, out, s.n, Less{}, t.stream);
+    with_usual_type<Item::s16>(s.item, [&](auto* type) {
+      using T = std::decay_t<decltype(*type)>;
+      cub::DeviceMergeSort::StableSortKeysCopy(t.memory, t.bytes, static_cast<const T*>(s.keys_in),
+                                               static_cast<T*>(s.keys_out), s.n, Less{}, t.stream);
     });
   } else {
     with_arrays<Item::u32, Item::u64>(s, [&](auto in, auto out, auto values_in, auto values_out) {

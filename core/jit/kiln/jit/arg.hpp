@@ -31,13 +31,20 @@ struct IteratorArg {
   }
 
   // Whether load_pack and store_pack may be used at i, and at any multiple of `pack` from there.
-  KILN_INLINE bool wide(Count i) const { return link::wide<P>(&state, i); }
+  template <Reach R = Reach::exact>
+  KILN_INLINE bool wide(Count i) const {
+    return link::wide<P, R>(&state, i);
+  }
+  template <Reach R = Reach::exact>
   KILN_INLINE Pack load_pack(Count i) const {
     Pack items;
-    link::get_pack<P>(&state, i, &items);
+    link::get_pack<P, R>(&state, i, &items);
     return items;
   }
   KILN_INLINE void store_pack(Count i, const Pack& items) const { link::set_pack<P>(&state, i, &items); }
+
+  // Starts bringing the memory behind items [first, end) into L2, where it lies side by side. One thread calls it.
+  KILN_INLINE void prefetch(Count first, Count end) const { link::prefetch<P>(&state, first, end); }
 
   // These are known at link time. Whether `store` has any effect, for an UPDATE parameter:
   KILN_INLINE bool writable() const { return (link::constant<P>() & link::writable) != 0; }

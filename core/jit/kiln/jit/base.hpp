@@ -54,6 +54,10 @@ struct alignas(widest(K * sizeof(T)) > alignof(T) ? widest(K * sizeof(T)) : alig
   T items[K];
 };
 
+// How a pack is loaded: where it is aligned, or else from the aligned words around it, which needs a pack of items to
+// exist on either side.
+enum class Reach { exact, around };
+
 // Copies an object whose ends are both aligned for T, in the widest words that this allows. Large ones take a loop.
 template <class T>
 KILN_INLINE void copy_words(T* to, const T* from) {
@@ -96,12 +100,14 @@ template <int P>
 void get(const void* state, Count i, void* item);
 template <int P>
 void set(const void* state, Count i, const void* item);
-template <int P>
+template <int P, Reach R>
 void get_pack(const void* state, Count i, void* pack);
 template <int P>
 void set_pack(const void* state, Count i, const void* pack);
-template <int P>
+template <int P, Reach R>
 bool wide(const void* state, Count i);
+template <int P>
+void prefetch(const void* state, Count first, Count end);
 template <int P>
 bool flat(const void* state);
 template <int P>

@@ -25,7 +25,14 @@ struct CacheModified : Pointer<T, 0> {
     load(item, at<T*>(state) + i);
     return item;
   }
-  template <int K>
+  // Nothing is read without the hint.
+  static KILN_INLINE bool flat(State) { return false; }
+  static KILN_INLINE void prefetch(State, Count, Count) {}
+  template <Reach R, int K>
+  static KILN_INLINE bool wide(State state, Count i) {
+    return R == Reach::exact && Pointer<T, 0>::template wide<R, K>(state, i);
+  }
+  template <Reach R, int K>
   static KILN_INLINE void get_pack(State state, Count i, Pack<T, K>& pack) {
     load(pack, at<T*>(state) + i);
   }

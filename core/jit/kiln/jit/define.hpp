@@ -33,11 +33,14 @@ struct Applied {
     *static_cast<It::Item*>(item) = It::get(jit::State(state), i);  \
   }
 
+#define KILN_DEFINE_WIDE(P, It, K, R)                                    \
+  template <>                                                            \
+  bool kiln::link::wide<P, kiln::Reach::R>(const void* state, Count i) { \
+    return It::wide<Reach::R, K>(jit::State(state), i);                  \
+  }
+
 #define KILN_DEFINE_MEMORY(P, It, K)                         \
-  template <>                                                \
-  bool kiln::link::wide<P>(const void* state, Count i) {     \
-    return It::wide<K>(jit::State(state), i);                \
-  }                                                          \
+  KILN_DEFINE_WIDE(P, It, K, exact)                          \
   template <>                                                \
   bool kiln::link::flat<P>(const void* state) {              \
     return jit::is_flat<It>(jit::State(state));              \
@@ -47,11 +50,20 @@ struct Applied {
     return It::address(jit::State(state), i);                \
   }
 
-#define KILN_DEFINE_READS(P, It, K)                                             \
-  KILN_DEFINE_GET(P, It)                                                        \
-  template <>                                                                   \
-  void kiln::link::get_pack<P>(const void* state, Count i, void* pack) {        \
-    It::get_pack(jit::State(state), i, *static_cast<Pack<It::Item, K>*>(pack)); \
+#define KILN_DEFINE_GET_PACK(P, It, K, R)                                                 \
+  template <>                                                                             \
+  void kiln::link::get_pack<P, kiln::Reach::R>(const void* state, Count i, void* pack) {  \
+    It::get_pack<Reach::R>(jit::State(state), i, *static_cast<Pack<It::Item, K>*>(pack)); \
+  }
+
+#define KILN_DEFINE_READS(P, It, K)                                         \
+  KILN_DEFINE_GET(P, It)                                                    \
+  KILN_DEFINE_GET_PACK(P, It, K, exact)                                     \
+  KILN_DEFINE_GET_PACK(P, It, K, around)                                    \
+  KILN_DEFINE_WIDE(P, It, K, around)                                        \
+  template <>                                                               \
+  void kiln::link::prefetch<P>(const void* state, Count first, Count end) { \
+    It::prefetch(jit::State(state), first, end);                            \
   }
 
 #define KILN_DEFINE_WRITES(P, It, K)                                                  \

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kiln/jit/convert.hpp"
+#include "kiln/jit/memory.hpp"
 
 namespace kiln::jit {
 
@@ -19,11 +20,12 @@ struct Itemwise {
   using Item = T;
 
   static KILN_INLINE T* address(State, Count) { return nullptr; }
-  template <int K>
+  static KILN_INLINE void prefetch(State, Count, Count) {}
+  template <Reach R, int K>
   static KILN_INLINE bool wide(State, Count) {
     return true;
   }
-  template <int K>
+  template <Reach R, int K>
   static KILN_INLINE void get_pack(State state, Count i, Pack<T, K>& pack) {
     KILN_UNROLL
     for (int k = 0; k < K; ++k) pack.items[k] = Self::get(state, i + k);
@@ -35,21 +37,29 @@ struct Itemwise {
   }
 };
 
-// For kinds whose items lie in memory, at Self::address.
+// For kinds whose items lie in memory, at Self::address, and side by side if Self::flat.
 template <class Self, class T>
 struct InMemory {
   using Item = T;
 
   static KILN_INLINE T get(State state, Count i) { return *Self::address(state, i); }
   static KILN_INLINE void set(State state, Count i, const T& item) { *Self::address(state, i) = item; }
-  template <int K>
+  static KILN_INLINE void prefetch(State state, Count first, Count end) {
+    if (Self::flat(state)) prefetch_bytes(Self::address(state, first), Self::address(state, end));
+  }
+  template <Reach R, int K>
   static KILN_INLINE bool wide(State state, Count i) {
+    if constexpr (R == Reach::around) return Self::flat(state);
     return alignof(Pack<T, K>) == alignof(T) ||
            reinterpret_cast<unsigned long>(Self::address(state, i)) % alignof(Pack<T, K>) == 0;
   }
-  template <int K>
+  template <Reach R, int K>
   static KILN_INLINE void get_pack(State state, Count i, Pack<T, K>& pack) {
-    copy_words(&pack, reinterpret_cast<const Pack<T, K>*>(Self::address(state, i)));
+    if constexpr (R == Reach::around && alignof(Pack<T, K>) > alignof(T)) {
+      load_shifted(pack, Self::address(state, i));
+    } else {
+      copy_words(&pack, reinterpret_cast<const Pack<T, K>*>(Self::address(state, i)));
+    }
   }
   template <int K>
   static KILN_INLINE void set_pack(State state, Count i, const Pack<T, K>& pack) {
@@ -76,6 +86,7 @@ KILN_INLINE T* global(T* address) {
 template <class T, int>
 struct Pointer : InMemory<Pointer<T, 0>, T> {
   static KILN_INLINE T* address(State state, Count i) { return global(at<T*>(state)) + i; }
+  static KILN_INLINE bool flat(State) { return true; }
 };
 
 // State: index, start, step.
@@ -110,14 +121,17 @@ struct Transform {
     Base::set(state + Base::offset, i, Op::call(state + Op::offset, item));
   }
   static KILN_INLINE T* address(State, Count) { return nullptr; }
-  template <int K>
-  static KILN_INLINE bool wide(State state, Count i) {
-    return Base::template wide<K>(state + Base::offset, i);
+  static KILN_INLINE void prefetch(State state, Count first, Count end) {
+    Base::prefetch(state + Base::offset, first, end);
   }
-  template <int K>
+  template <Reach R, int K>
+  static KILN_INLINE bool wide(State state, Count i) {
+    return Base::template wide<R, K>(state + Base::offset, i);
+  }
+  template <Reach R, int K>
   static KILN_INLINE void get_pack(State state, Count i, Pack<T, K>& pack) {
     Pack<Stored, K> stored;
-    Base::get_pack(state + Base::offset, i, stored);
+    Base::template get_pack<R>(state + Base::offset, i, stored);
     KILN_UNROLL
     for (int k = 0; k < K; ++k) pack.items[k] = Op::call(state + Op::offset, stored.items[k]);
   }
@@ -149,14 +163,17 @@ struct Reverse {
   static KILN_INLINE T get(State state, Count i) { return Base::get(state + Base::offset, -i); }
   static KILN_INLINE void set(State state, Count i, const T& item) { Base::set(state + Base::offset, -i, item); }
   static KILN_INLINE T* address(State state, Count i) { return Base::address(state + Base::offset, -i); }
-  template <int K>
-  static KILN_INLINE bool wide(State state, Count i) {
-    return Base::template wide<K>(state + Base::offset, 1 - K - i);
+  static KILN_INLINE void prefetch(State state, Count first, Count end) {
+    Base::prefetch(state + Base::offset, 1 - end, 1 - first);
   }
-  template <int K>
+  template <Reach R, int K>
+  static KILN_INLINE bool wide(State state, Count i) {
+    return Base::template wide<R, K>(state + Base::offset, 1 - K - i);
+  }
+  template <Reach R, int K>
   static KILN_INLINE void get_pack(State state, Count i, Pack<T, K>& pack) {
     Pack<T, K> forward;
-    Base::get_pack(state + Base::offset, 1 - K - i, forward);
+    Base::template get_pack<R>(state + Base::offset, 1 - K - i, forward);
     KILN_UNROLL
     for (int k = 0; k < K; ++k) pack.items[k] = forward.items[K - 1 - k];
   }
@@ -179,6 +196,9 @@ struct Permutation : Itemwise<Permutation<T, 0, Values, Indices>, T> {
   }
   static KILN_INLINE T* address(State state, Count i) {
     return Values::address(state + Values::offset, Indices::get(state + Indices::offset, i));
+  }
+  static KILN_INLINE void prefetch(State state, Count first, Count end) {
+    Indices::prefetch(state + Indices::offset, first, end);
   }
 };
 

@@ -34,12 +34,14 @@ struct Strided : InMemory<Strided<T, Rank>, T> {
   }
 
   // Packs must lie within rows that are contiguous and equally aligned.
-  template <int K>
+  template <Reach R, int K>
   static KILN_INLINE bool wide(State state, Count i) {
+    if constexpr (R == Reach::around) return flat(state);
     const StridedHead& head = at<StridedHead>(state);
     const bool rows = head.axes == 1 || (axis(state, 0).extent % K == 0 && (head.index + i) % K == 0 &&
                                          head.outer_strides % alignof(Pack<T, K>) == 0);
-    return (K == 1 || axis(state, 0).stride == sizeof(T)) && rows && InMemory<Strided, T>::template wide<K>(state, i);
+    return (K == 1 || axis(state, 0).stride == sizeof(T)) && rows &&
+           InMemory<Strided, T>::template wide<R, K>(state, i);
   }
 };
 

@@ -18,10 +18,10 @@ struct Column {
     memcpy(&value, reinterpret_cast<const char*>(&item) + F::offset, sizeof value);
     return value;
   }
-  template <int K>
+  template <Reach R, int K>
   static KILN_INLINE void get_pack(State state, Count i, Pack<T, K>& pack) {
     Pack<Value, K> values;
-    Part::get_pack(state + Part::offset, i, values);
+    Part::template get_pack<R>(state + Part::offset, i, values);
     KILN_UNROLL
     for (int k = 0; k < K; ++k) put(pack.items[k], values.items[k]);
   }
@@ -50,14 +50,17 @@ struct Columns<T, Fields<F...>, Parts...> {
     (Parts::set(state + Parts::offset, i, Column<T, F, Parts>::take(item)), ...);
   }
   static KILN_INLINE T* address(State, Count) { return nullptr; }
-  template <int K>
-  static KILN_INLINE bool wide(State state, Count i) {
-    return (Parts::template wide<K>(state + Parts::offset, i) && ...);
+  static KILN_INLINE void prefetch(State state, Count first, Count end) {
+    (Parts::prefetch(state + Parts::offset, first, end), ...);
   }
-  template <int K>
+  template <Reach R, int K>
+  static KILN_INLINE bool wide(State state, Count i) {
+    return (Parts::template wide<R, K>(state + Parts::offset, i) && ...);
+  }
+  template <Reach R, int K>
   static KILN_INLINE void get_pack(State state, Count i, Pack<T, K>& pack) {
     pack = {};
-    (Column<T, F, Parts>::get_pack(state, i, pack), ...);
+    (Column<T, F, Parts>::template get_pack<R>(state, i, pack), ...);
   }
   template <int K>
   static KILN_INLINE void set_pack(State state, Count i, const Pack<T, K>& pack) {

@@ -5,21 +5,15 @@
 #pragma once
 
 #include "kiln/device/grid.cuh"
+#include "kiln/jit/memory.hpp"
 
 namespace kiln {
 
 KILN_INLINE int misalignment(const void* address) { return reinterpret_cast<unsigned long>(address) % 16; }
 
-// The 16 bytes that start `shift` bytes into `low` and go on into `high`.
-KILN_INLINE Word16 shifted(Word16 low, Word16 high, int shift) {
-  unsigned w[] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
-#pragma unroll
-  for (int i = 0; i < 6; ++i) w[i] = shift & 8 ? w[i + 2] : w[i];
-#pragma unroll
-  for (int i = 0; i < 5; ++i) w[i] = shift & 4 ? w[i + 1] : w[i];
-  const auto join = [&](int i) { return __funnelshift_r(w[i], w[i + 1], 8 * shift); };
-  return {join(0), join(1), join(2), join(3)};
-}
+// Whether packs that are not aligned are worth cutting from the words around them, which takes more code.
+template <class It>
+constexpr bool kNarrow = It::pack >= 8 && sizeof(typename It::Item) <= 16;
 
 // Calls `store(i, load(i))` for i, i + Threads, ... below `end`, with `Batch` loads in flight.
 template <int Threads, int Batch, class Load, class Store>
@@ -39,20 +33,16 @@ KILN_INLINE void in_batches(int i, int end, Load load, Store store) {
 }
 
 // One copy of this serves a whole kernel, which keeps links short.
-inline __attribute__((noinline)) void copy_shifted(Word16* to, const Word16* from, int words, int shift, int rank,
-                                                   int threads) {
+inline __attribute__((noinline)) void copy_shifted(Word16* to, const char* from, int words, int rank, int threads) {
   constexpr int kBatch = 3;
 #pragma unroll 1
   for (int first = rank; first < words; first += kBatch * threads) {
-    Word16 low[kBatch], high[kBatch];
+    Word16 held[kBatch];
+#pragma unroll
+    for (int b = 0; b < kBatch; ++b) load_shifted(held[b], from + 16 * min(first + b * threads, words - 1));
 #pragma unroll
     for (int b = 0; b < kBatch; ++b) {
-      const int w = min(first + b * threads, words - 1);
-      low[b] = from[w], high[b] = from[w + 1];
-    }
-#pragma unroll
-    for (int b = 0; b < kBatch; ++b) {
-      if (first + b * threads < words) to[first + b * threads] = shifted(low[b], high[b], shift);
+      if (first + b * threads < words) to[first + b * threads] = held[b];
     }
   }
 }
@@ -72,11 +62,10 @@ KILN_INLINE void copy_items(T* to_items, const T* from_items, int count, Bulk bu
   const int head = min(margin + (-misalignment(to) & 15), bytes);
   const int words = max(bytes - head - margin, 0) / 16;
   auto* to_words = reinterpret_cast<Word16*>(to + head);
-  auto* from_words = reinterpret_cast<const Word16*>(from + head - shift);
   if (shift == 0) {
-    if (words > 0) bulk(to_words, from_words, words, rank);
+    if (words > 0) bulk(to_words, reinterpret_cast<const Word16*>(from + head), words, rank);
   } else {
-    copy_shifted(to_words, from_words, words, shift, rank, Threads);
+    copy_shifted(to_words, from + head, words, rank, Threads);
   }
 #pragma unroll 1
   for (int edge = rank * sizeof(W); edge < bytes - 16 * words; edge += Threads * sizeof(W)) {
@@ -136,8 +125,8 @@ class Loads {
  public:
   KILN_INLINE Loads() {
 #if __CUDA_ARCH__ >= 900
-    if (threadIdx.x != 0) return;
-    asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(barrier()) : "memory");
+    if (threadIdx.x == 0) asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(barrier()) : "memory");
+    __syncthreads();
 #endif
   }
 
@@ -212,15 +201,5 @@ KILN_INLINE void copy_out(T* global, const T* shared, int count) {
 
 // Pass it the address of addressable items only: nvJitLink 13.0 crashes on a prefetch of a constant null.
 KILN_INLINE void prefetch_sector(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
-
-// Asks for the whole 16-byte words in [begin, end) to be brought into L2, on GPUs that can. One thread calls it.
-KILN_INLINE void prefetch_bytes(const void* begin, const void* end) {
-#if __CUDA_ARCH__ >= 900
-  const auto first = (reinterpret_cast<unsigned long>(begin) + 15) / 16 * 16;
-  const auto last = reinterpret_cast<unsigned long>(end) / 16 * 16;
-  if (first >= last) return;
-  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(first), "r"(unsigned(last - first)));
-#endif
-}
 
 }  // namespace kiln

@@ -126,8 +126,6 @@ class RangeFold {
         for (int k = 1; k < In::pack; ++k) rows[r] = op(rows[r], packs[r].items[k]);
       }
     };
-    // Narrow items would take a load each where they are not aligned, so they are cut from aligned words instead.
-    constexpr bool narrow = sizeof(Item) < 4 && sizeof(Pack) == 16;
     if (sizeof(Item) <= kLargeItem && wide && !in.contiguous() && in.flat()) {
       const Item* const items = in.address(first);  // once, as a view's addresses are costly
       fold_packs([&](Count i) {
@@ -137,14 +135,8 @@ class RangeFold {
       });
     } else if (sizeof(Item) <= kLargeItem && wide) {
       fold_packs([&](Count i) { return in.load_pack(i); });
-    } else if (narrow && inside && in.contiguous()) {
-      fold_packs([&](Count i) {
-        const int shift = misalignment(in.address(i));
-        const auto* words = reinterpret_cast<const Word16*>(reinterpret_cast<const char*>(in.address(i)) - shift);
-        Pack pack;
-        if constexpr (narrow) pack = __builtin_bit_cast(Pack, shifted(words[0], words[1], shift));
-        return pack;
-      });
+    } else if (kNarrow<In> && inside && in.template wide<Reach::around>(first)) {
+      fold_packs([&](Count i) { return in.template load_pack<Reach::around>(i); });
     } else {
 #pragma unroll
       for (int r = 0; r < Rows; ++r) rows[r] = in[first + r * kRow];

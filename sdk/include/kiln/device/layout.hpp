@@ -26,6 +26,18 @@ constexpr long long look_back_bytes(long long tiles, unsigned long total_size) {
   return kTicketBytes + (tiles + tiles / 31) * look_back_stride(tiles, total_size);
 }
 
+// Tiles of `items` each, but that the first is `skew` short, so that the others start where an array is aligned.
+struct EvenTiles {
+  constexpr long long count(long long n) const { return n == 0 ? 0 : (n + skew + items - 1) / items; }
+  constexpr long long start(long long tile) const { return tile == 0 ? 0 : tile * items - skew; }
+  constexpr int length(long long tile, long long n) const {
+    return static_cast<int>((start(tile + 1) < n ? start(tile + 1) : n) - start(tile));
+  }
+
+  int items;
+  int skew;
+};
+
 // The shared memory of a kiln::Selection, and the most items that it can have.
 constexpr int selection_bytes(int items) { return (items + 31) / 32 * 6; }
 constexpr int kMostSelected = 65536 - 256;

@@ -16,13 +16,18 @@ constexpr int kInFlight = sizeof(T) <= 8    ? 8
 
 // Of items [first, first + count), `packs` whole packs can move between an iterator and `tile`, after `head` single
 // items.
+template <bool Reads>
 struct PackedPart {
   template <class It>
   KILN_INLINE PackedPart(const It& items, Count first, const typename It::Item* tile, int count)
       : head(-first & (It::pack - 1)) {
-    const bool wide =
-        head < count && misalignment(tile + head) % alignof(typename It::Pack) == 0 && items.wide(first + head);
-    packs = wide ? (count - head) / It::pack : 0;
+    const bool fits = head < count && misalignment(tile + head) % alignof(typename It::Pack) == 0;
+    if (fits && items.wide(first + head)) {
+      packs = (count - head) / It::pack;
+    } else if constexpr (Reads && kNarrow<It>) {
+      around = fits && items.template wide<Reach::around>(first + head);
+      if (around) head += It::pack, packs = max((count - head) / It::pack - 1, 0);
+    }
     packed = packs * It::pack;
   }
 
@@ -30,18 +35,26 @@ struct PackedPart {
   KILN_INLINE int single(int i) const { return i < head ? i : i + packed; }
 
   int head;
-  int packs;
-  int packed;  // items
+  int packs = 0;
+  int packed;           // items
+  bool around = false;  // the packs' reach
 };
 
 // A group of threads loads items that do not lie side by side.
 template <int Threads, class In>
 KILN_INLINE void gather_tile(typename In::Item* tile, const In& in, Count first, int count) {
   using Pack = typename In::Pack;
-  const PackedPart part(in, first, tile, count);
-  in_batches<Threads, kInFlight<Pack>>(
-      threadIdx.x % Threads, part.packs, [&](int p) { return in.load_pack(first + part.head + p * In::pack); },
-      [&](int p, const Pack& pack) { copy_words(reinterpret_cast<Pack*>(tile + part.head) + p, &pack); });
+  const PackedPart<true> part(in, first, tile, count);
+  const auto gather_packs = [&](auto load) {
+    in_batches<Threads, kInFlight<Pack>>(
+        threadIdx.x % Threads, part.packs, [&](int p) { return load(first + part.head + p * In::pack); },
+        [&](int p, const Pack& pack) { copy_words(reinterpret_cast<Pack*>(tile + part.head) + p, &pack); });
+  };
+  if (part.around) {
+    gather_packs([&](Count i) { return in.template load_pack<Reach::around>(i); });
+  } else {
+    gather_packs([&](Count i) { return in.load_pack(i); });
+  }
   in_batches<Threads, kInFlight<typename In::Item>>(
       threadIdx.x % Threads, count - part.packed, [&](int i) { return in[first + part.single(i)]; },
       [&](int i, const auto& item) { tile[part.single(i)] = item; });
@@ -70,10 +83,10 @@ KILN_INLINE const typename In::Item* warp_load_tile(char* buffer, const In& in, 
   return tile;
 }
 
-// Starts bringing those of items [first, first + count) that come before `end` into L2, if they lie side by side.
+// Starts bringing those of items [first, first + count) that come before `end` into L2.
 template <class In>
 KILN_INLINE void prefetch(const In& in, Count first, int count, Count end) {
-  if (in.flat() && threadIdx.x == 0) prefetch_bytes(in.address(first), in.address(min(first + count, end)));
+  if (threadIdx.x == 0 && first < end) in.prefetch(first, min(first + count, end));
 }
 
 // How far ahead of its own a block prefetches a tile. Its load then takes a short and even time, so others wait less
@@ -91,7 +104,7 @@ KILN_INLINE void store_tile(const Out& out, Count first, const typename Out::Ite
   using Pack = typename Out::Pack;
   if (out.flat()) return copy_out<Threads>(out.address(first), tile, count);
   __syncthreads();
-  const PackedPart part(out, first, tile, count);
+  const PackedPart<false> part(out, first, tile, count);
 #pragma unroll 1
   for (int p = threadIdx.x; p < part.packs; p += Threads) {
     Pack pack;

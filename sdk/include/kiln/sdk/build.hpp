@@ -91,10 +91,6 @@ class Kernel {
   Count resident_blocks() const { return info_.resident_blocks; }
   // Blocks for a grid-stride loop over `n` items.
   Count resident_grid(Count n) const { return std::min((n + threads() - 1) / threads(), resident_blocks()); }
-  // Items for each block: `full_tile`, unless `n` is so small that one item a thread spreads it better.
-  int spread_tile(Count n, Count full_tile) const {
-    return static_cast<int>(n <= 2 * threads() * resident_blocks() ? std::min(threads(), full_tile) : full_tile);
-  }
 
  private:
   kiln_kernel_info info_;

@@ -22,6 +22,29 @@ inline int fold_rows(const kiln_shape& items) {
   return pack_bytes <= 16 ? 4 : pack_bytes <= 64 ? 2 : 1;
 }
 
+// Tiles for a kernel whose items do not depend on each other. They have `full_tile` items, unless `n` is so small that
+// one item a thread spreads it better. They start at whole sectors of the array that is `written`, if that is a
+// pointer.
+class EvenTiling {
+ public:
+  EvenTiling(Count full_tile, const kiln_shape& written)
+      : full_tile_(static_cast<int>(full_tile)), item_size_(written.contiguous != 0 ? written.item_size : 0) {}
+
+  EvenTiles tiles(const Kernel& kernel, Count n, const void* written) const {
+    constexpr int kSector = 32;
+    if (n <= 2 * kernel.threads() * kernel.resident_blocks())
+      return {std::min(static_cast<int>(kernel.threads()), full_tile_), 0};
+    for (int skew = 0; item_size_ > 0 && skew < std::min(kSector, full_tile_); ++skew) {
+      if ((reinterpret_cast<Count>(written) - skew * item_size_) % kSector == 0) return {full_tile_, skew};
+    }
+    return {full_tile_, 0};
+  }
+
+ private:
+  int full_tile_;
+  Count item_size_;
+};
+
 // Cuts `n` items into tiles of `unit * runs` items, for a kiln::LookBack whose totals have `total_size` bytes. `runs`
 // is odd and at most `most_runs`. It is the least that gives a single tile, which needs no look-back; or else scratch
 // that is quickly zeroed; or else tiles that the GPU holds all at once.
