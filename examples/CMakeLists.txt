@@ -3,6 +3,14 @@ foreach(example first wordcount)
   target_link_libraries(${example} PRIVATE kiln::kiln)
 endforeach()
 
+# The jobs of docs/jobs.md.
+add_executable(group_by jobs/group_by_main.cpp)
+add_executable(moving_average jobs/moving_average_main.cpp)
+add_executable(deduplicate jobs/deduplicate_main.c jobs/deduplicate.c)
+foreach(job group_by moving_average deduplicate)
+  target_link_libraries(${job} PRIVATE kiln::kiln)
+endforeach()
+
 # Each folder is a project of its own, which tests/install builds against an installed Kiln. Here they only enter
 # compile_commands.json, for editors and the linter, with this build standing in for the package.
 if(KILN_BUILD_TESTS)
