@@ -21,7 +21,7 @@ set(KILN_BENCH_CCCL "" CACHE PATH "The headers of a newer CCCL for the peers, su
 target_include_directories(kiln_bench_peers PRIVATE ${KILN_BENCH_CCCL})
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(kiln-bench ${sources})
+add_executable(kiln-bench ${sources} "${PROJECT_SOURCE_DIR}/examples/jobs/deduplicate.c")
 target_link_libraries(kiln-bench PRIVATE kiln_bench_peers kiln::kiln kiln_cuda_headers CLI11::CLI11
                                          nlohmann_json::nlohmann_json fmt::fmt)
 add_dependencies(kiln-bench kiln_cli)

@@ -112,6 +112,7 @@ void add_sort_cases(Cases& cases);
 void add_iterator_cases(Cases& cases);
 void add_overhead_cases(Cases& cases);
 void add_cache_cases(Cases& cases);
+void add_job_cases(Cases& cases);
 
 // The other process of the case that times a cached start.
 int cached_start(const std::string& algorithm);

@@ -42,7 +42,7 @@ void rehearse(const std::vector<Case>& cases) {
 int run(const std::string& filter, std::uint64_t seed, const std::string& json_file) {
   Cases cases(seed);
   for (const auto add : {add_basic_cases, add_compaction_cases, add_segmented_cases, add_sort_cases, add_iterator_cases,
-                         add_overhead_cases, add_cache_cases})
+                         add_overhead_cases, add_cache_cases, add_job_cases})
     add(cases);
   const std::regex wanted(filter);
   std::erase_if(cases.all, [&](const Case& each) {

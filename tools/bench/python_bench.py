@@ -4,7 +4,7 @@ import argparse
 import importlib
 import importlib.metadata
 
-PARTS = ("calls", "builds", "large")
+PARTS = ("calls", "builds", "large", "jobs")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
