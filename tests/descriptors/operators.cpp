@@ -76,6 +76,13 @@ TEST_CASE("an operator keeps the headers that it was made with") {
   CHECK(items_of<int>(Iterator::transform(Iterator::transform(Iterator::constant(5), before), make("1")), 1)[0] == 31);
 }
 
+TEST_CASE("a source that has #pragma once, as a header's text does, still sees its own headers") {
+  const Folder folder;
+  folder.write("k.h", "#pragma once\nconstexpr int k = 3;\n");
+  const char* source = "#pragma once\n#include <k.h>\nint f(int x) { return k * x; }";
+  CHECK(of_five(Operator::source(source, "f", {.flags = {"-I", folder.path}})) == 15);
+}
+
 TEST_CASE("sources that define the same names do not clash") {
   const auto data = upload<int>({1, 2, 3});
   const Buffer<int> out(on(), 1);

@@ -42,11 +42,12 @@ class Reader {
 
   Snapshot read(std::string_view source, const std::string& label) {
     count(source.size());
-    snapshot_.text = rewrite(source, label, {}, 0);
+    snapshot_.text = rewrite(source, label, {}, "KILN_ONCE");
     for (std::size_t i = 0; i < files_.size(); ++i) {
       const File file = files_[i];
       count(fs::file_size(file.path));
-      std::string text = rewrite(read_file(file.path), file.label, file.path.parent_path(), i);
+      std::string text =
+          rewrite(read_file(file.path), file.label, file.path.parent_path(), fmt::format("KILN_ONCE_{}", i));
       snapshot_.headers.push_back({header_name(i), std::move(text)});
     }
     if (!wanted_.empty()) fail(KILN_ERROR_LINK, "the operator's source does not define '{}'", wanted_);
@@ -70,7 +71,10 @@ class Reader {
     }
   }
 
-  std::string rewrite(std::string_view source, const std::string& label, const fs::path& folder, std::size_t index) {
+  // The macro `guard` takes the place of `#pragma once`. It can be undefined again, so that the next operator sees the
+  // header too.
+  std::string rewrite(std::string_view source, const std::string& label, const fs::path& folder,
+                      const std::string& guard) {
     if (source.starts_with("\xEF\xBB\xBF")) source.remove_prefix(3);
     const std::vector<Token> tokens = tokenize(source);
     const auto line_marker = [&](std::ptrdiff_t line) { return fmt::format("#line {} {:?}\n", line, label); };
@@ -98,8 +102,7 @@ class Reader {
     }
     text.append(copied, source.end()).append("\n\n");
     if (!once) return text;
-    // A guard macro can be undefined again, so that the next operator sees the header too.
-    const std::string guard = *snapshot_.macros.insert(fmt::format("KILN_ONCE_{}", index)).first;
+    snapshot_.macros.insert(guard);
     return fmt::format("#ifndef {0}\n#define {0}\n{1}#endif\n", guard, text);
   }
 
