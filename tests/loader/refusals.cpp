@@ -1,54 +1,12 @@
 // A bad plugin gives an error that names its file, and the others go on working.
-#include <dlfcn.h>
 #include <sys/stat.h>
 
-#include "kiln/plugin.h"
-#include "loader/fixtures.hpp"
+#include "loader/puppet.hpp"
 
 using namespace test;
 namespace fs = std::filesystem;
 
 namespace {
-
-// A sound plugin for the host target whose structs are the test's, to spoil before loading.
-struct Puppet {
-  Puppet() { entry = {sizeof entry, KILN_ABI_MAJOR, "1.2", algorithms.data(), 1}; }
-  Puppet(const Puppet&) = delete;
-  Puppet& operator=(const Puppet&) = delete;
-  ~Puppet() { dlclose(library); }
-
-  static kiln_status describe(const kiln_services* services, const kiln_request* /*request*/, kiln_recipe* recipe) {
-    constexpr std::string_view kSource = "void run(kiln::arg::out out, kiln::Count n) { out.store(0, int(n)); }";
-    services->recipe_file(recipe, "puppet.hpp", kSource.data(), kSource.size());
-    return services->recipe_host_source(recipe, "puppet.hpp");
-  }
-
-  int call() const {
-    int out = 0;
-    runtime.host().run("puppet", &out, 7);
-    return out;
-  }
-
-  Folder folder;
-  std::string file = copy_fixture("blank.so", folder.path / "puppet.so");
-  void* library = dlopen(file.c_str(), RTLD_NOW);
-  kiln_plugin& entry = *static_cast<kiln_plugin*>(dlsym(library, "kiln_plugin_entry"));
-  std::array<kiln_parameter, 2> table{
-      {{sizeof(kiln_parameter), "out", KILN_ROLE_OUTPUT, 0, nullptr, {}, "1", nullptr},
-       {sizeof(kiln_parameter), "n", KILN_ROLE_SIZE, 0, nullptr, {}, nullptr, nullptr}}};
-  kiln_algorithm algorithm{sizeof algorithm,
-                           "puppet",
-                           table.data(),
-                           table.size(),
-                           describe,
-                           [](auto...) { return KILN_ERROR_UNSUPPORTED; },
-                           [](auto...) { return KILN_ERROR_UNSUPPORTED; },
-                           [](auto...) { return KILN_ERROR_UNSUPPORTED; },
-                           [](void* /*instance*/) {},
-                           nullptr};
-  std::array<const kiln_algorithm*, 2> algorithms{&algorithm, &algorithm};
-  kiln::Runtime runtime{{"KILN_PLUGIN_PATH", folder.path}};
-};
 
 // Every route to the file reports it, and a plugin behind it on the path still runs.
 void expect_refusal(const std::string& file, const std::string& reason) {
@@ -104,6 +62,7 @@ TEST_CASE("an entry or a table that breaks the ABI is refused") {
       {"unknown role", [](Puppet& p) { std::memset(&p.table[0].role, 1, sizeof(kiln_role)); }},
       {"unknown trait", [](Puppet& p) { p.table[0].traits = 1U << 20; }},
       {"'out' leads to no type", [](Puppet& p) { p.table[0].type = "out"; }},
+      {"'int32' leads to no type", [](Puppet& p) { p.table[0].name = p.table[0].type = "int32"; }},
       {"its extent 'm'", [](Puppet& p) { p.table[0].extent = "m"; }},
       {"its in_place 'in'", [](Puppet& p) { p.table[0].in_place = "in"; }},
       {"needs a scalar type", [](Puppet& p) { p.table[0].role = KILN_ROLE_POINTER; }}};
@@ -143,23 +102,4 @@ TEST_CASE("a plugin that throws is named") {
     puppet.algorithm.check = [](auto...) -> kiln_status { throw 42; };
     expect_error(KILN_ERROR_PLUGIN, {puppet.file, "unknown type"}, [&] { puppet.call(); });
   }
-}
-
-TEST_CASE("structs that are shorter or longer than the loader's are read by their size") {
-  struct Longer {
-    kiln_parameter known;
-    std::array<std::int64_t, 3> future;
-  };
-  Puppet puppet;
-  std::array<Longer, 2> table{{{puppet.table[0], {-1, -1, -1}}, {puppet.table[1], {-1, -1, -1}}}};
-  for (Longer& row : table) row.known.size = sizeof row;
-  puppet.algorithm.parameters = &table[0].known;
-  puppet.entry.size += 64;
-  puppet.algorithm.size = offsetof(kiln_algorithm, check);
-  puppet.algorithm.check = [](auto...) { return KILN_ERROR_PLUGIN; };
-
-  CHECK(puppet.call() == 7);
-  const kiln_algorithm_info info = puppet.runtime.algorithm("puppet");
-  CHECK(info.parameters[1].name == std::string("n"));
-  CHECK(info.parameters[1].size == sizeof(kiln_parameter));
 }

@@ -42,9 +42,11 @@ std::string Writer::call(const OperatorUse& use) {
   if (!first_time(space)) return space + "::Code";
 
   std::string parameters = "const char* kiln_state";
+  std::string names = "kiln_state";
   for (std::size_t i = 0; i < use.arguments.size(); ++i) {
     parameters += fmt::format(", {}{}& {}", use.updates && i == 0 ? "" : "const ", type(use.arguments[i].get()),
                               argument_name(use, i));
+    names += ", " + argument_name(use, i);
   }
   std::string body;
   if (code.state_type) {
@@ -61,8 +63,7 @@ std::string Writer::call(const OperatorUse& use) {
   const std::string result = type(use.result.get());
   line("namespace {} {{\nstruct Code {{", space);
   line("  static KILN_INLINE {} own({}) {{ {} }}", own, parameters, body);
-  const std::string inner =
-      fmt::format("own(kiln_state, {})", argument_list(use, "{}").substr(code.state_type ? 7 : 0));
+  const std::string inner = fmt::format("own({})", names);
   line("  static KILN_INLINE {} call({}) {{ return {}; }}\n}};\n}}", result, parameters,
        use.result ? fmt::format("::kiln::jit::convert<{}>({})", result, inner) : inner);
 
@@ -135,8 +136,8 @@ std::string Writer::compiled_body(const OperatorUse& use, const std::string& spa
   }
   const std::string arguments = argument_list(use, "(void*)&{}");
   if (!use.result) return fmt::format("{}({});", function, arguments);
-  return fmt::format("alignas(16) alignas({0}) {0} result; {1}({2}, &result); return result;", type(own_result(use)),
-                     function, arguments);
+  return fmt::format("alignas(16) alignas({0}) {0} result; {1}({2}{3}&result); return result;", type(own_result(use)),
+                     function, arguments, arguments.empty() ? "" : ", ");
 }
 
 // Gives the user's code the names of the types that it meets. Its own declarations may hide them.

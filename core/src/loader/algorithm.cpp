@@ -89,11 +89,13 @@ void Algorithm::check_parameter(const kiln_parameter& parameter) const {
   }
 }
 
-// Following the names must end at a scalar, or at a parameter that has items of its own.
+// Following the names must end at a scalar, or at a parameter that has items of its own. A parameter hides a scalar of
+// its name.
 void Algorithm::check_type_name(const char* type) const {
   const char* current = type;
-  for (std::size_t hops = 0; current != nullptr && !find_type(current); ++hops) {
+  for (std::size_t hops = 0; current != nullptr; ++hops) {
     const int index = find(current);
+    if (index == kNone && find_type(current)) return;
     if (index == kNone || hops > parameters.size() || parameters[index].role >= KILN_ROLE_SIZE) {
       fail(KILN_ERROR_PLUGIN, "'{}' leads to no type", type);
     }
