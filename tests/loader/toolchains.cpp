@@ -2,6 +2,7 @@
 #include <cstdlib>
 
 #include "loader/fixtures.hpp"
+#include "support/processes.hpp"
 
 using namespace test;
 namespace fs = std::filesystem;
@@ -50,9 +51,29 @@ TEST_CASE("an NVRTC that is newer than nvJitLink is refused with both versions a
                [&] { toolkit.compile(); });
 }
 
-TEST_CASE("a host compiler that is missing is named") {
-  const kiln::Runtime runtime{{"KILN_CXX", "no-such-c++"}, {"KILN_CACHE_DISABLE", "1"}};
-  int item = 0;
-  expect_error(KILN_ERROR_TOOLCHAIN, {"no-such-c++", "KILN_CXX"},
-               [&] { runtime.host().run("scan", &item, &item, 1, KILN_PLUS); });
+TEST_CASE("a host compiler that is missing, or is a folder, is named") {
+  const Folder folder;
+  for (const std::string& compiler : {std::string("no-such-c++"), folder.path.string()}) {
+    const kiln::Runtime runtime{{"KILN_CXX", compiler}, {"KILN_CACHE_DISABLE", "1"}};
+    int item = 0;
+    expect_error(KILN_ERROR_TOOLCHAIN, {compiler, "KILN_CXX"},
+                 [&] { runtime.host().run("scan", &item, &item, 1, KILN_PLUS); });
+  }
+}
+
+TEST_CASE("a missing function is a link error on the host, whatever the user's language") {
+  const Folder folder;
+  const std::string bilingual = folder.write("c++", R"(#!/bin/sh
+    [ "$LANGUAGE" = fr ] || exec c++ "$@"
+    echo "référence indéfinie vers « absent »"; exit 1)");
+  fs::permissions(bilingual, fs::perms::owner_all);
+  Child french([&] {
+    setenv("LANGUAGE", "fr", 1);
+    const kiln::Runtime runtime{{"KILN_CXX", bilingual}, {"KILN_CACHE_DISABLE", "1"}};
+    const auto op = Operator::source("void absent(); void f(int) { absent(); }", "f");
+    int item = 0;
+    const auto args = kiln::arg_list(&item, kiln_arg_integer(1), op);
+    return kiln_run(runtime.get(), kiln_target_host(), "for_each", args.data(), args.size(), nullptr);
+  });
+  CHECK(french.wait() == KILN_ERROR_LINK);
 }

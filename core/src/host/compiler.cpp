@@ -57,12 +57,14 @@ class TemporaryFolder {
   fs::path path;
 };
 
-// Without the variables that would show the compiler headers that are in no key.
+// Without the variables that would show the compiler headers that are in no key. It speaks English, since its words
+// tell a link error from a compile error.
 std::vector<char*> compiler_environment() {
-  std::vector<char*> kept;
+  std::vector<char*> kept{const_cast<char*>("LANGUAGE=C")};
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
-    if (!text.starts_with("CPATH=") && !text.starts_with("CPLUS_INCLUDE_PATH=")) kept.push_back(*entry);
+    const std::string_view name = text.substr(0, text.find('='));
+    if (name != "CPATH" && name != "CPLUS_INCLUDE_PATH" && name != "LANGUAGE") kept.push_back(*entry);
   }
   kept.push_back(nullptr);
   return kept;
@@ -118,8 +120,9 @@ Compiler::Compiler(const Settings& settings) : name(settings.host_compiler) {
   const char* search = secure_getenv("PATH");
   std::vector<fs::path> folders = split_path(search != nullptr ? search : "/usr/local/bin:/usr/bin");
   if (name.find('/') != std::string::npos) folders = {fs::current_path()};
-  const auto found =
-      std::ranges::find_if(folders, [&](const fs::path& f) { return access((f / name).c_str(), X_OK) == 0; });
+  const auto found = std::ranges::find_if(folders, [&](const fs::path& folder) {
+    return access((folder / name).c_str(), X_OK) == 0 && fs::is_regular_file(folder / name);
+  });
   if (found == folders.end()) return;
   path = *found / name;
   id = fmt::format("{} {}", fs::canonical(path).filename().string(), build_id(path));
