@@ -67,6 +67,10 @@ TEST_CASE("a bad setting is refused by name") {
   expect_error(KILN_ERROR_ARGUMENT, {"KILN_LOG", "loud"}, [] { const kiln::Runtime runtime({{"KILN_LOG", "loud"}}); });
 }
 
+TEST_CASE("a size that would wrap around when it is aligned is not allocated") {
+  expect_error(KILN_ERROR_MEMORY, {"memory"}, [] { Buffer<char>(kiln::Runtime().host(), SIZE_MAX); });
+}
+
 TEST_CASE("a plan outlives its runtime") {
   const auto data = upload<int>({1, 2, 3, 0});
   const kiln::Plan plan = kiln::Runtime().on(target()).build("reduce", data.data(), data.data(), 0, KILN_PLUS);

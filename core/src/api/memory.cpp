@@ -1,5 +1,6 @@
 #include "kiln/c/memory.h"
 
+#include <cstdint>
 #include <cstring>
 
 #include "base/sized.hpp"
@@ -54,6 +55,7 @@ kiln_status kiln_allocate(kiln_target target, size_t bytes, void** out) {
   return guarded([&] {
     void*& memory = required(out, "out");
     if (bytes == 0 || target.kind == KILN_TARGET_HOST) {
+      if (bytes > PTRDIFF_MAX) throw std::bad_alloc();  // libstdc++ would round it up, and wrap around.
       memory = bytes == 0 ? nullptr : operator new(bytes, kAlignment);
       return;
     }
