@@ -55,7 +55,10 @@ TEST_CASE("after warm, a first call on a common shape compiles no kernel unit") 
   for_arch(runtime, 90).precompile("probe", array(KILN_FLOAT16), array(KILN_FLOAT16), 0, op);
   for_arch(runtime, 90).precompile("probe", array(KILN_UINT16), array(KILN_FLOAT32), 0, op, array(KILN_INT32), 1);
   for_arch(runtime, 90).precompile("probe", array(KILN_INT16), array(KILN_FLOAT64), 0, op, array(KILN_UINT64));
-  CHECK(builds(runtime) == Builds{0, 3, 3});
+  for_arch(runtime, 90)
+      .precompile("probe", array(KILN_INT16), array(KILN_INT16), 0, op, std::nullopt, 0,
+                  kiln::TypedPointer(Type::named("uchar4"), nullptr));
+  CHECK(builds(runtime) == Builds{0, 4, 4});
 }
 
 TEST_CASE("warm covers a fold, with a built-in or a user's operator") {

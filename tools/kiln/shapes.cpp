@@ -1,6 +1,7 @@
 #include "shapes.hpp"
 
 #include <algorithm>
+#include <map>
 #include <span>
 
 namespace kiln::cli {
@@ -16,8 +17,11 @@ const Operator& stand_in(bool commutes) {
   return operators.at(commutes ? 1 : 0);
 }
 
-// Scalars live for ever, so arguments may borrow them.
-const kiln_type* scalar_named(const char* name) { return Type(kiln_type_named, name).get(); }
+// It lives for ever, so arguments may borrow it.
+const kiln_type* type_named(const char* name) {
+  static std::map<std::string, Type> types;
+  return types.try_emplace(name, Type::named(name)).first->second.get();
+}
 
 // The types of one call.
 struct Types {
@@ -61,7 +65,7 @@ class Table {
   const kiln_type* type_for(const kiln_parameter& parameter, const Types& types) const {
     const kiln_parameter& root = root_of(parameter);
     if (has(parameter, KILN_PARAMETER_INTEGERS) || has(root, KILN_PARAMETER_INTEGERS)) return types.integer;
-    if (!is_free(parameter)) return scalar_named(root.type);
+    if (!is_free(parameter)) return type_named(root.type);
     const auto first = std::ranges::find_if(rows, [&](const kiln_parameter& row) { return is_free(row); });
     return &root_of(*first) == &root ? types.first : types.second;
   }

@@ -18,7 +18,8 @@ struct Probe {
   explicit Probe(Module& module) : kernel(module, "probe") {}
 
   void run(Queue& queue, Input<"in"> in, Output<"out"> out, Size<"n"> n, Function<"op", "out", "in"> op,
-           Input<"offsets", As<"int64">, Integers, Optional> /*offsets*/, Flag<"mode"> /*mode*/) const {
+           Input<"offsets", As<"int64">, Integers, Optional> /*offsets*/, Flag<"mode"> /*mode*/,
+           Input<"colours", As<"uint8x4">, Optional> /*colours*/) const {
     queue.launch(kernel, 1, in, out, n, op);
   }
 
