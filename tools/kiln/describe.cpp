@@ -65,13 +65,4 @@ void print_summaries(std::span<const core::Summary> entries) {
   print_table(rows);
 }
 
-std::vector<std::string_view> lines_of(std::string_view text) {
-  std::vector<std::string_view> lines;
-  while (!text.empty()) {
-    lines.push_back(text.substr(0, text.find('\n')));
-    text.remove_prefix(std::min(lines.back().size() + 1, text.size()));
-  }
-  return lines;
-}
-
 }  // namespace kiln::cli

@@ -19,7 +19,4 @@ Json summary_json(const core::Summary& entry);
 Json summaries_json(std::span<const core::Summary> entries);
 void print_summaries(std::span<const core::Summary> entries);
 
-// The lines of a text, without their ends.
-std::vector<std::string_view> lines_of(std::string_view text);
-
 }  // namespace kiln::cli

@@ -40,7 +40,7 @@ class Doctor {
       check("GPU", kMissing, "Kiln needs sm_75 (Turing) or newer.", [&] {
         const kiln_device_info gpu = device(ordinal);
         std::string text = fmt::format("{}: {}, sm_{}", ordinal, +gpu.name, gpu.arch);
-        if (gpu.arch < 75) throw Error(KILN_ERROR_UNSUPPORTED, text);
+        if (gpu.arch < cuda::kOldestArch) throw Error(KILN_ERROR_UNSUPPORTED, text);
         return text;
       });
     }
@@ -53,11 +53,11 @@ class Doctor {
       return add("CUDA headers", kMissing, "none", "");
     }
     const auto compile = [&](const char* source) {
-      return cuda::compile_to_ltoir(toolkit, {"trial", source, {}, {}, {}}, 75);
+      return cuda::compile_to_ltoir(toolkit, {"trial", source, {}, {}, {}}, cuda::kOldestArch);
     };
     const bool compilers = check("CUDA compilers", kBroken, kGetToolkit, [&] {
       cuda::link_to_cubin(toolkit, compile("__global__ void first() {}"), compile("__global__ void second() {}"), {},
-                          75);
+                          cuda::kOldestArch);
       return fmt::format("{}\n{}\n{}", toolkit.nvrtc.string(), toolkit.nvjitlink.string(), toolkit.id);
     });
     if (!compilers) return;

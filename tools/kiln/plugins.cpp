@@ -1,21 +1,19 @@
-// kiln plugins: lists the plugins, and checks one.
+// kiln plugins.
 #include "kiln/cpp/plugins.hpp"
 
 #include <fmt/format.h>
 
 #include <array>
 
-#include "kiln/conformance.hpp"
 #include "output.hpp"
 #include "verbs.hpp"
 
 namespace kiln::cli {
 namespace {
 
-// In the order of kiln_role, of the traits' bits, and of conformance::Outcome.
+// In the order of kiln_role, and of the traits' bits.
 constexpr std::array kRoles{"input", "output", "update", "pointer", "value", "operator", "size", "flag"};
 constexpr std::array kTraits{"optional", "typed", "integers", "fold", "ordering"};
-constexpr std::array kOutcomes{"passed", "failed", "skipped"};
 
 Json or_null(const char* text) { return text != nullptr ? Json(text) : Json(); }
 
@@ -82,53 +80,15 @@ void list(bool json) {
   }
 }
 
-void check_file(const std::string& file, conformance::Options options, bool json) {
-  Json all = Json::array();
-  bool failed = false;
-  options.progress = [&](const conformance::Result& result) {
-    const char* outcome = kOutcomes.at(static_cast<std::size_t>(result.outcome));
-    failed |= result.outcome == conformance::Outcome::failed;
-    all.push_back({{"algorithm", result.algorithm.empty() ? Json() : Json(result.algorithm)},
-                   {"check", result.check},
-                   {"outcome", outcome},
-                   {"detail", result.detail}});
-    if (json) return;
-    fmt::print("{:7}  {}{}{}{}{}\n", outcome, result.algorithm, result.algorithm.empty() ? "" : ": ", result.check,
-               result.detail.empty() ? "" : ": ", result.detail);
-    std::fflush(stdout);
-  };
-  conformance::check_plugin(file, options);
-  if (json) print_json(all);
-  if (failed) throw CLI::RuntimeError(kFailed);
-}
-
 }  // namespace
 
 void add_plugin_verbs(CLI::App& app) {
-  struct Given {
-    bool json = false;
-    std::string file;
-    conformance::Options options;
-  };
-  const auto given = std::make_shared<Given>();
-
   CLI::App& plugins = *app.add_subcommand("plugins", "List the plugins, and why any failed to load");
-  plugins.add_flag("--json", given->json, "Print JSON");
-  plugins.callback([given, &plugins] {
-    if (plugins.get_subcommands().empty()) list(given->json);
+  const CLI::Option* json = plugins.add_flag("--json")->description("Print JSON");
+  plugins.callback([json, &plugins] {
+    if (plugins.get_subcommands().empty()) list(json->count() > 0);
   });
-
-  CLI::App& check = *plugins.add_subcommand("check", "Test a plugin from its parameter table");
-  check.add_option("file", given->file, "The plugin")->required();
-  check.add_option("--arch", given->options.architectures, "Architectures to compile for, such as 80,90")
-      ->delimiter(',')
-      ->allow_extra_args(false)
-      ->check(CLI::PositiveNumber)
-      ->capture_default_str();
-  check.add_option("--type", given->options.item_type, "The items' type, where the table leaves it open")
-      ->capture_default_str();
-  check.add_flag("--json", given->json, "Print JSON");
-  check.callback([given] { check_file(given->file, given->options, given->json); });
+  add_check_verb(plugins, *json);
 }
 
 }  // namespace kiln::cli

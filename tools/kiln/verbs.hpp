@@ -16,6 +16,8 @@ inline CLI::Option* add_list(CLI::App& verb, const char* name, std::vector<std::
 
 void add_cache_verbs(CLI::App& app);
 void add_plugin_verbs(CLI::App& app);
+// `json` is the flag of `plugins`, which may come before `check`.
+void add_check_verb(CLI::App& plugins, const CLI::Option& json);
 void add_warm_verb(CLI::App& app);
 void add_doctor_verb(CLI::App& app);
 

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/settings.hpp"
+#include "cuda/toolkit.hpp"
 #include "kiln/c/cache.h"
 #include "output.hpp"
 #include "shapes.hpp"
@@ -39,7 +40,10 @@ int parse_arch(std::string_view text) {
   if (text == "host") return 0;
   if (text.starts_with("sm_")) text.remove_prefix(3);
   int arch = 0;
-  return std::from_chars(text.begin(), text.end(), arch).ptr == text.end() && arch >= 75 && arch < 1000 ? arch : -1;
+  return std::from_chars(text.begin(), text.end(), arch).ptr == text.end() && arch >= core::cuda::kOldestArch &&
+                 arch < 1000
+             ? arch
+             : -1;
 }
 
 // The driver does not survive a fork, so this process must not start it.
@@ -113,7 +117,7 @@ class Warmer {
     for (const std::string& name : algorithms()) {
       const kiln_algorithm_info algorithm = runtime_.algorithm(name);
       for (const std::string& type : options_.types.empty() ? common_item_types(algorithm) : options_.types) {
-        const auto work = [this, algorithm, item = Type(kiln_type_named, type.c_str())](kiln_target target) {
+        const auto work = [this, algorithm, item = Type::named(type)](kiln_target target) {
           warm_shapes(runtime_, target, algorithm, item);
         };
         for (const int arch : archs_) {

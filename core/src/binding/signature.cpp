@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "base/numbers.hpp"
-#include "descriptors/iterators.hpp"
 
 namespace kiln::core {
 namespace {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "base/build_id.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/hash.hpp"

@@ -8,6 +8,9 @@
 
 namespace kiln::core::cuda {
 
+// The oldest that CUDA 13 compiles for.
+constexpr int kOldestArch = 75;
+
 // Where NVRTC, nvJitLink and the CUDA headers are: a CUDA toolkit, or the folder nvidia/cu13 of NVIDIA's wheels.
 // Finding and identifying it loads nothing.
 struct Toolkit {

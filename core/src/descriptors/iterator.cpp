@@ -4,24 +4,8 @@
 
 #include "base/error.hpp"
 #include "base/numbers.hpp"
-#include "descriptors/builtin.hpp"
-#include "descriptors/conversion.hpp"
 
 namespace kiln::core {
-
-void OperatorUse::check() const {
-  if (code->form == OperatorForm::builtin) {
-    if (!result) fail(KILN_ERROR_TYPE, "a built-in operator only returns a value, and here that would be lost");
-    check_convertible(*builtin_signature(code->builtin, arguments).result, code->type ? *code->type : *result);
-  }
-  if (code->type && result) check_convertible(*code->type, *result);
-}
-
-Hash OperatorUse::hash() const {
-  Hasher hasher(code->hash, result ? result->hash : Hash(), updates, sorts);
-  for (const TypeRef& argument : arguments) hasher.add(argument->hash);
-  return hasher.result();
-}
 
 std::string IteratorCode::description() const {
   const std::string items = type ? describe(*type) : "anything";

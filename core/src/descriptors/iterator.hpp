@@ -9,19 +9,6 @@
 
 namespace kiln::core {
 
-// An operator, and the types that it is called with.
-struct OperatorUse {
-  Ref<OperatorCode> code;
-  TypeRef result;  // null for none
-  std::vector<TypeRef> arguments;
-  bool updates = false;  // it may change its first argument
-  bool sorts = false;
-
-  // Refuses types that cannot fit, where that shows without compiling.
-  void check() const;
-  Hash hash() const;
-};
-
 // To move an iterator by one item, add `amount` to the int64 at `offset` of its state.
 struct Step {
   std::size_t offset;

@@ -73,13 +73,6 @@ std::vector<jit::Axis> simplify(const Type& type, std::span<const std::int64_t> 
 
 }  // namespace
 
-void check_aligned(const Type& type, const void* address) {
-  if (reinterpret_cast<std::uintptr_t>(address) % type.alignment != 0) {
-    fail(KILN_ERROR_ARGUMENT, "the address {} is not a multiple of {}, as {} needs", address, type.alignment,
-         type.name);
-  }
-}
-
 IteratorRef pointer_iterator(const Type& type, const void* address) {
   IteratorBuilder builder = in_memory("Pointer", "iterators.hpp", type, address);
   builder.append_position(reinterpret_cast<std::intptr_t>(address), static_cast<std::int64_t>(type.size));

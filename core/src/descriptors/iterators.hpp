@@ -21,6 +21,4 @@ IteratorRef permutation_iterator(const kiln_iterator& values, const kiln_iterato
 IteratorRef reverse_iterator(const kiln_iterator& base, std::int64_t count);
 IteratorRef custom_iterator(const Type& type, const kiln_operator* read, const kiln_operator* write);
 
-void check_aligned(const Type& type, const void* address);
-
 }  // namespace kiln::core

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "descriptors/builtin.hpp"
+#include "descriptors/conversion.hpp"
 #include "descriptors/flags.hpp"
 #include "descriptors/locality.hpp"
 
@@ -73,6 +74,20 @@ std::string OperatorCode::description() const {
 TypeRef OperatorCode::result_type(std::span<const TypeRef> arguments) const {
   const TypeRef own = form == OperatorForm::builtin ? builtin_signature(builtin, arguments).result : nullptr;
   return type ? type : own;
+}
+
+void OperatorUse::check() const {
+  if (code->form == OperatorForm::builtin) {
+    if (!result) fail(KILN_ERROR_TYPE, "a built-in operator only returns a value, and here that would be lost");
+    check_convertible(*builtin_signature(code->builtin, arguments).result, code->type ? *code->type : *result);
+  }
+  if (code->type && result) check_convertible(*code->type, *result);
+}
+
+Hash OperatorUse::hash() const {
+  Hasher hasher(code->hash, result ? result->hash : Hash(), updates, sorts);
+  for (const TypeRef& argument : arguments) hasher.add(argument->hash);
+  return hasher.result();
 }
 
 Ref<OperatorCode> finish(OperatorCode code) {

@@ -47,6 +47,19 @@ struct OperatorCode : Counted {
 // Hashes the code and shares it.
 Ref<OperatorCode> finish(OperatorCode code);
 
+// An operator, and the types that it is called with.
+struct OperatorUse {
+  Ref<OperatorCode> code;
+  TypeRef result;  // null for none
+  std::vector<TypeRef> arguments;
+  bool updates = false;  // it may change its first argument
+  bool sorts = false;
+
+  // Refuses types that cannot fit, where that shows without compiling.
+  void check() const;
+  Hash hash() const;
+};
+
 }  // namespace kiln::core
 
 struct kiln_operator : kiln::core::Counted {

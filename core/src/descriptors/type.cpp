@@ -204,6 +204,13 @@ std::string describe(const Type& type) {
   return fmt::format("{}{{{}}} ({} bytes)", type.name, fmt::join(fields, ", "), type.size);
 }
 
+void check_aligned(const Type& type, const void* address) {
+  if (reinterpret_cast<std::uintptr_t>(address) % type.alignment != 0) {
+    fail(KILN_ERROR_ARGUMENT, "the address {} is not a multiple of {}, as {} needs", address, type.alignment,
+         type.name);
+  }
+}
+
 const Type& item_type(const Type* type, const char* name) {
   if (required(type, name).kind == TypeKind::array) {
     fail(KILN_ERROR_TYPE, "{} is the array {}; make it the field of a struct", name, type->name);

@@ -68,6 +68,8 @@ const char* spelling(const Type& scalar);
 // The name with a struct's fields, for messages.
 std::string describe(const Type& type);
 
+void check_aligned(const Type& type, const void* address);
+
 // Refuses a type that cannot be passed by value.
 const Type& item_type(const Type* type, const char* name);
 

@@ -1,13 +1,12 @@
 #include "host/compiler.hpp"
 
-#include <fcntl.h>
-#include <spawn.h>
 #include <sys/utsname.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
+
+#include "base/build_id.hpp"
+#include "host/process.hpp"
 
 namespace kiln::core::host {
 namespace {
@@ -40,55 +39,16 @@ extern "C" __attribute__((visibility("default"), flatten)) void kiln_host_entry(
 }
 )";
 
-class TemporaryFolder {
- public:
-  TemporaryFolder() {
-    std::string name = fs::temp_directory_path() / "kiln-XXXXXX";
-    if (mkdtemp(name.data()) == nullptr) fail(KILN_ERROR_SYSTEM, "cannot create {}: {}", name, std::strerror(errno));
-    path = name;
-  }
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder() {
-    std::error_code ignored;
-    fs::remove_all(path, ignored);
-  }
-
-  fs::path path;
-};
-
 // Without the variables that would show the compiler headers that are in no key. It speaks English, since its words
 // tell a link error from a compile error.
-std::vector<char*> compiler_environment() {
-  std::vector<char*> kept{const_cast<char*>("LANGUAGE=C")};
+std::vector<std::string> compiler_environment() {
+  std::vector<std::string> kept{"LANGUAGE=C"};
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     const std::string_view name = text.substr(0, text.find('='));
-    if (name != "CPATH" && name != "CPLUS_INCLUDE_PATH" && name != "LANGUAGE") kept.push_back(*entry);
+    if (name != "CPATH" && name != "CPLUS_INCLUDE_PATH" && name != "LANGUAGE") kept.emplace_back(text);
   }
-  kept.push_back(nullptr);
   return kept;
-}
-
-// Runs a program in `folder`, with no shell, and leaves its output in the file `log` there.
-void run(std::vector<std::string> command, const fs::path& folder) {
-  std::vector<char*> arguments(command.size() + 1);
-  std::ranges::transform(command, arguments.begin(), [](std::string& word) { return word.data(); });
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "log", O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);
-  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-  pid_t child = 0;
-  const int error =
-      posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), compiler_environment().data());
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) fail(KILN_ERROR_TOOLCHAIN, "cannot run {}: {}", command[0], std::strerror(error));
-  // A host that ignores SIGCHLD leaves no status to read, and then the output file tells.
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
-  if (status != 0) fs::remove(folder / "unit.so");
 }
 
 std::string compile(const Compiler& compiler, const Unit& variant, const Unit& operands, const cuda::Toolkit* toolkit) {
@@ -105,8 +65,8 @@ std::string compile(const Compiler& compiler, const Unit& variant, const Unit& o
   std::vector<std::string> command{compiler.path, "-I.", "unit.cpp", "-o", "unit.so"};
   command.insert(command.end(), kOptions.begin(), kOptions.end());
   if (toolkit != nullptr) command.insert(command.end(), toolkit->include_flags.begin(), toolkit->include_flags.end());
-  run(command, folder.path);
-  if (fs::exists(folder.path / "unit.so")) return read_file(folder.path / "unit.so");
+  const fs::path output = folder.path / "unit.so";
+  if (run_program(command, compiler_environment(), folder.path) && fs::exists(output)) return read_file(output);
 
   const std::string log = read_file(folder.path / "log");
   const bool linking = log.find("undefined reference") != std::string::npos;

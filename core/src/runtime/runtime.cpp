@@ -4,11 +4,11 @@
 #include "record/record.hpp"
 
 using namespace kiln::core;
+using cuda::kOldestArch;
 
 namespace {
 
 constexpr std::size_t kPlansInMemory = 256;
-constexpr int kOldestArch = 75;
 
 bool is_host(kiln_target target) {
   if (target.kind != KILN_TARGET_HOST && target.kind != KILN_TARGET_CUDA)
