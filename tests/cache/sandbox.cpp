@@ -66,10 +66,6 @@ int apply(const kiln::Executor& on, const Operator& op, int x) {
   return item.read().front();
 }
 
-kiln::Executor for_arch(const kiln::Runtime& runtime, int arch) {
-  return runtime.on({KILN_TARGET_CUDA, KILN_CURRENT_DEVICE, arch});
-}
-
 void precompile(const kiln::Runtime& runtime, int arch, const Operator& op) {
   int* const items = nullptr;
   for_arch(runtime, arch).precompile("probe", items, items, 0, op);

@@ -56,7 +56,6 @@ struct Fake {
 int apply(const kiln::Executor& on, const Operator& op, int x);
 // Precompiles what apply() runs.
 void precompile(const kiln::Runtime& runtime, int arch, const Operator& op);
-kiln::Executor for_arch(const kiln::Runtime& runtime, int arch);
 // Kernel units, operand units and programs that the runtime has built.
 using Builds = std::array<std::uint64_t, 3>;
 Builds builds(const kiln::Runtime& runtime);

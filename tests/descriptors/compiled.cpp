@@ -43,7 +43,7 @@ const kiln::Code kTriplePtx{KILN_PTX, R"(
 void link_for_gpu(const Operator& op) {
   static const kiln::Runtime runtime({{"KILN_CACHE_DISABLE", "1"}});
   const int* const null = nullptr;
-  runtime.on({KILN_TARGET_CUDA, KILN_CURRENT_DEVICE, 90}).precompile("transform", null, null, 0, op);
+  for_arch(runtime, 90).precompile("transform", null, null, 0, op);
 }
 
 void check_gives(const Operator& op, int of_five) {

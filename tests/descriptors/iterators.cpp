@@ -113,7 +113,7 @@ TEST_CASE("iterators share the kernel unit of a pointer to the same items") {
   for (const Iterator& in :
        {Iterator(data), Iterator::reverse(data, 0), Iterator::strided(data, {2, 3, 4}, {48, 16, 4}),
         Iterator::transform(pairs, Operator::expression("x._0 * x._1"), KILN_FLOAT32)}) {
-    runtime.on({KILN_TARGET_CUDA, KILN_CURRENT_DEVICE, 90}).precompile("reduce", in, data, 0, KILN_PLUS);
+    for_arch(runtime, 90).precompile("reduce", in, data, 0, KILN_PLUS);
   }
   CHECK(runtime.counters().links == 4);
   CHECK(runtime.counters().kernel_compiles == 1);

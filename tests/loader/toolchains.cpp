@@ -24,7 +24,7 @@ struct Toolkit : Folder {
   kiln_counters compile() const {
     const kiln::Runtime runtime{{"KILN_CUDA_ROOT", path}, {"KILN_CACHE_DISABLE", "1"}};
     const float* const items = nullptr;
-    runtime.on({KILN_TARGET_CUDA, KILN_CURRENT_DEVICE, 90}).precompile("reduce", items, items, 0, KILN_PLUS);
+    for_arch(runtime, 90).precompile("reduce", items, items, 0, KILN_PLUS);
     return runtime.counters();
   }
 

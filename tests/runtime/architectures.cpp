@@ -23,18 +23,18 @@ void compile_all(const kiln::Executor& on, const Items& items) {
   CHECK_NOTHROW(on.precompile("for_each", data, 0, Operator::expression("x.bytes[0] += 1")));
 }
 
-kiln::Executor for_arch(int arch) { return {on().runtime, {KILN_TARGET_CUDA, KILN_CURRENT_DEVICE, arch}, nullptr}; }
-
 }  // namespace
 
 TEST_CASE("every kernel links for odd and large items, within the smallest shared memory") {
-  for (const Items& items : {Items(3, 1), Items(24, 8), Items(4096, 8)}) compile_all(for_arch(75), items);
+  for (const Items& items : {Items(3, 1), Items(24, 8), Items(4096, 8)})
+    compile_all(for_arch(kiln::Runtime(), 75), items);
 }
 
 TEST_CASE("kernels link for items that have no address") {
   const Iterator in = Iterator::counting(0);
   const Iterator out = Iterator::discard();
-  const kiln::Executor on = for_arch(90);
+  const kiln::Runtime runtime;
+  const kiln::Executor on = for_arch(runtime, 90);
   CHECK_NOTHROW(on.precompile("unique", in, out, out, 0, KILN_EQUAL_TO, in, out));
   CHECK_NOTHROW(on.precompile("reduce_by_key", in, in, out, out, out, 0, KILN_PLUS, KILN_EQUAL_TO));
   CHECK_NOTHROW(on.precompile("segmented_reduce", in, out, 0, in, in, KILN_PLUS));
@@ -43,5 +43,5 @@ TEST_CASE("kernels link for items that have no address") {
 TEST_CASE("an architecture that is too old is refused") {
   const int* const data = nullptr;
   expect_error(KILN_ERROR_UNSUPPORTED, {"sm_70", "sm_75"},
-               [&] { for_arch(70).precompile("reduce", data, data, 0, KILN_PLUS); });
+               [&] { for_arch(kiln::Runtime(), 70).precompile("reduce", data, data, 0, KILN_PLUS); });
 }

@@ -32,6 +32,11 @@ inline bool on_gpu() { return target().kind == KILN_TARGET_CUDA; }
 // Of the runtime that the tests share.
 const kiln::Executor& on();
 
+// For precompiling, which needs no GPU.
+inline kiln::Executor for_arch(const kiln::Runtime& runtime, int arch) {
+  return runtime.on({KILN_TARGET_CUDA, KILN_CURRENT_DEVICE, arch});
+}
+
 template <class T>
 Buffer<T> upload(const std::vector<T>& items) {
   return {on(), items};
