@@ -4,6 +4,10 @@
 #include <functional>
 #include <memory>
 
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#endif
+
 namespace kiln::core {
 
 // Runs these at every fork() while it lives. None may be created or destroyed under a ForkSafe mutex.
@@ -31,12 +35,22 @@ class ForkSafe : public Mutex {
   explicit ForkSafe(ForkHook::Action in_child = {})
       : hook_(
             [this, tidy = std::move(in_child)] {
-              std::construct_at<Mutex>(this);  // It cannot be unlocked: its owner's thread id was the parent's.
+              renew();
               if (tidy) tidy();
             },
             [this] { this->lock(); }, [this] { this->unlock(); }) {}
 
  private:
+  // The child cannot unlock it: its owner's thread id was the parent's.
+  void renew() {
+    Mutex* const mutex = this;
+#ifdef __SANITIZE_THREAD__  // which would take it for still held
+    __tsan_mutex_pre_unlock(mutex, 0);
+    __tsan_mutex_post_unlock(mutex, 0);
+#endif
+    std::construct_at(mutex);
+  }
+
   ForkHook hook_;
 };
 
