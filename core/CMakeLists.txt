@@ -25,6 +25,8 @@ target_include_directories(kiln_core SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
 target_link_libraries(kiln_core PUBLIC kiln_headers kiln_cuda_headers Boost::headers fmt::fmt SQLite::SQLite3
                                        Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(kiln_core PRIVATE nlohmann_json::nlohmann_json)
+# A launch runs between calls of the driver, which leave little of it in the processor's predictor of indirect jumps.
+set_source_files_properties(src/binding/signature.cpp PROPERTIES COMPILE_OPTIONS -fno-jump-tables)
 set_source_files_properties(src/cuda/toolkit.cpp PROPERTIES COMPILE_DEFINITIONS
                             "KILN_BUILT_WITH_CUDA_ROOT=\"${KILN_CUDA_ROOT}\"")
 

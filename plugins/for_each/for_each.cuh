@@ -29,9 +29,9 @@ KILN_INLINE void update_in_shared(const arg::items& items, Count first, const ar
 #pragma unroll
   for (int p = 0; p < packs; ++p) {
     Packed held;
-    copy_words(&held, tile + p * threads + threadIdx.x);
+    BankOrder<Packed>::load(held, tile + p * threads + threadIdx.x);
     changed |= update(held, op);
-    copy_words(tile + p * threads + threadIdx.x, &held);
+    BankOrder<Packed>::store(tile + p * threads + threadIdx.x, held);
   }
   if (__syncthreads_or(changed)) store_tile<threads>(items, first, tile->items, full_tile);
 }

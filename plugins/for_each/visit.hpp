@@ -8,7 +8,7 @@ KILN_INLINE bool identical(const T& a, const T& b) {
   bool equal = true;
   for (unsigned w = 0; w < sizeof(T) / sizeof(W); ++w) {
     equal &= reinterpret_cast<const W*>(&a)[w] == reinterpret_cast<const W*>(&b)[w];
-    if (sizeof(T) > kiln::kLargeItem && !equal) break;
+    if (kiln::kLarge<T> && !equal) break;
   }
   return equal;
 }

@@ -8,15 +8,19 @@ struct Tuning {
   explicit Tuning(const Shapes& shapes)
       : item_size(shapes["in"].item_size),
         pack(shapes["in"].pack),
-        threads(item_size <= 64 ? 512 : 128),
-        rows(fold_rows(shapes["in"])),
+        threads(item_size <= 32                       ? 512
+                : item_size <= 128 || item_size > 256 ? 128
+                                                      : 64),
+        rows(fold_rows(shapes["in"], threads)),
         step(Count{threads} * rows * pack) {}
 
-  std::size_t item_size;
+  Count item_size;
   Count pack;
   int threads;
   int rows;
   Count step;  // the items that a block reads at once
+  // Whether blocks count their arrivals. Mailboxes are quicker, until they are too large to zero quickly.
+  bool counted = item_size > 24;
 };
 
 // Each block folds one range of the input. The last block also folds the blocks' totals, so there is a single launch.
@@ -29,6 +33,7 @@ struct Reduce {
     recipe.host_source("reduce_host.hpp");
     recipe.constant("threads", tuning.threads);
     recipe.constant("rows", tuning.rows);
+    recipe.constant("counted", tuning.counted ? 1 : 0);
   }
 
   explicit Reduce(Module& module) : tuning(module), kernel(module, "reduce", tuning.threads) {}
@@ -37,16 +42,22 @@ struct Reduce {
            Output<"out", As<"op">, Extent<"1">, InPlace<"init">> out, Size<"n"> n, Fold<"op"> op,
            Initial<"init", "op"> init) const {
     const Count steps = divide_up(n, tuning.step);
-    const Count box = mailbox_bytes(tuning.item_size);
-    // Half the GPU's blocks are enough to keep memory busy, if that makes their mailboxes quick to zero. Items that
-    // come one to a load take more shuffles, so a long input of those needs all.
-    const Count resident = kernel.resident_blocks();
-    const Count fewest = tuning.pack == 1 && steps > 8 * resident ? resident : resident * 7 / 16;
-    const Count enough = std::clamp(kQuicklyZeroed / box, fewest, resident);
-    const Count most_blocks = std::clamp<Count>(steps, 1, enough);
+    const Count most_blocks = std::clamp<Count>(steps, 1, enough_blocks(steps));
     const Count block_items = std::max<Count>(divide_up(steps, most_blocks), 1) * tuning.step;
-    std::byte* totals = queue.zeroed_scratch(most_blocks > 1 ? most_blocks * box : 0);
-    queue.launch(kernel, std::max<Count>(divide_up(n, block_items), 1), in, out, n, op, init, block_items, totals);
+    const Count sharing = most_blocks > 1 ? most_blocks : 0;
+    unsigned* const arrived = queue.zeroed_scratch<unsigned>(tuning.counted && sharing > 0 ? 1 : 0);
+    std::byte* const totals = tuning.counted ? queue.scratch(sharing * tuning.item_size)
+                                             : queue.zeroed_scratch(sharing * mailbox_bytes(tuning.item_size));
+    queue.launch(kernel, std::max<Count>(divide_up(n, block_items), 1), in, out, n, op, init, block_items, arrived,
+                 totals);
+  }
+
+  // Half the GPU's blocks are enough to keep memory busy, if that makes their mailboxes quick to zero. Items that come
+  // one to a load take more shuffles, so a long input of those needs all.
+  Count enough_blocks(Count steps) const {
+    const Count resident = kernel.resident_blocks();
+    if (tuning.counted || (tuning.pack == 1 && steps > 8 * resident)) return resident;
+    return std::clamp(kQuicklyZeroed / mailbox_bytes(tuning.item_size), resident * 7 / 16, resident);
   }
 
   Tuning tuning;

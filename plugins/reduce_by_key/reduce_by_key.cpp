@@ -9,7 +9,9 @@ struct Tuning {
     const kiln_shape& values = shapes["values_in"];
     const auto alignment = std::max<std::size_t>(values.item_alignment, sizeof(Count));
     carry_size = (values.item_size + alignment - 1) / alignment * alignment + alignment;
-    threads = values.item_size <= 16 ? CompactTiles::kThreads : values.item_size <= 256 ? 256 : 32;
+    threads = values.item_size <= 256
+                  ? CompactTiles::threads(std::max(shapes["keys_in"].item_size, 2 * values.item_size))
+                  : 32;
     // The look-back keeps a carry for each warp and each level.
     const int carries = static_cast<int>(carry_size) * (threads / 32 + 7);
     blocks = values.item_size > 256 ? 1 : CompactTiles::blocks(shapes);

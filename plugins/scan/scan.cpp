@@ -6,19 +6,23 @@ using namespace kiln;
 
 struct Tuning {
   explicit Tuning(const Shapes& shapes) : item_size(shapes["in"].item_size), pack(shapes["in"].pack) {
-    const Count tile_bytes = shared_per_block(shapes, shapes.arch() >= 80 ? 3 : 2);
+    // Wide items have fewer threads, which leaves them registers, and runs that outweigh the shuffles.
+    threads = item_size <= 32 ? 256 : 128;
+    blocks = shapes.arch() >= 80 && item_size <= 64 ? 3 : 2;
+    const Count tile_bytes = shared_per_block(shapes, blocks) - 16 * item_size;
     const auto runs_that_fit = [&] { return odd_up_to(tile_bytes / (threads * pack * item_size)); };
     while (pack > 1 && runs_that_fit() == 0) pack /= 2;
-    runs = runs_that_fit();
-    shared_bytes = static_cast<int>(runs * threads * pack * item_size);
+    runs = item_size <= 256 ? runs_that_fit() : 0;
+    shared_bytes = runs > 0 ? static_cast<int>((runs * threads + 1) * pack * item_size) : 0;
     // Items too large for a tile in shared memory are read where they lie, twice.
     if (runs == 0) threads = 128, runs = 3;
   }
 
   Count item_size;
   Count pack;
-  int threads = 256;
-  int runs;  // the most packs that a thread takes
+  int threads;
+  int blocks;  // on a multiprocessor
+  int runs;    // the most packs that a thread takes
   int shared_bytes;
 };
 
@@ -30,7 +34,7 @@ struct Scan {
     recipe.source("scan.cuh");
     recipe.host_source("scan_host.hpp");
     recipe.constant("threads", tuning.threads);
-
+    recipe.constant("blocks", tuning.blocks);
     recipe.constant("pack", tuning.pack);
     recipe.constant("staged", tuning.shared_bytes > 0 ? 1 : 0);
   }

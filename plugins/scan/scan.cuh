@@ -7,17 +7,20 @@ using Item = arg::in::Item;
 using constant::pack, constant::staged, constant::threads;
 
 // A block scans one tile, in which each thread owns `run` items in a row.
-extern "C" __global__ void __launch_bounds__(threads)
+extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
     scan(arg::in in, arg::out out, Count n, arg::op op, arg::init init, arg::exclusive exclusive, int run,
          char* scratch) {
   __shared__ LookBack<Item, threads>::Shared shared;
   Loads<threads> loads;
   LookBack<Item, threads> look_back(shared, scratch);
+  stagger<constant::blocks>(look_back.tile());
   const Count first = look_back.tile() * (threads * run);
   const int count = items_before(n, first, threads * run);
   const int offset = threadIdx.x * run;
   const int owned = clamp(count - offset, 0, run);
-  Item* const tile = dynamic_shared<Item>();
+  // The tile is misaligned as the input is, so that it arrives unshifted.
+  const int head = items_before_pack<pack>(in, 0);
+  Item* const tile = dynamic_shared<Item>() + (-head & (pack - 1));
 
   // Fold each run.
   Partial<Item> total;
@@ -25,7 +28,8 @@ extern "C" __global__ void __launch_bounds__(threads)
     start_tile(loads, tile, in, first, count);
     prefetch_ahead(in, first, threads * run, n);
     loads.finish();
-    for_run<pack>(static_cast<const Item*>(tile + offset), owned, [&](const Item& item) { total.append(item, op); });
+    for_run<pack>(
+        static_cast<const Item*>(tile + offset), owned, [&](const Item& item) { total.append(item, op); }, head);
   } else if (owned > 0) {
     total.value = fold_items(in, first + offset, owned, op);
   }
@@ -43,7 +47,7 @@ extern "C" __global__ void __launch_bounds__(threads)
   };
   const int skipped = exclusive && !init && first == 0 ? 1 : 0;
   if constexpr (staged) {
-    for_run<pack>(tile + offset, owned, advance);
+    for_run<pack>(tile + offset, owned, advance, head);
     store_tile<threads>(out, first + skipped, tile + skipped, count - skipped);
   } else {
 #pragma unroll 1

@@ -5,7 +5,7 @@
 
 namespace segmented {
 
-constexpr int kFew = sizeof(Item) <= 8 ? 8 : 2;  // so many loads fit in a lane's registers
+constexpr int kFew = sizeof(Item) <= 8 ? 8 : kWide ? 1 : 2;  // so many loads fit in a lane's registers
 
 // One lane's fold of at most kFew items, with all their loads in flight at once.
 KILN_INLINE Item fold_few(const arg::in& in, Count first, int count, const arg::op& op) {
@@ -38,6 +38,26 @@ KILN_INLINE void list_long(const LongList& list, Count segment, Range range) {
   if (entry < list.most_entries) list.entries[entry] = {range, segment, unsigned(taken >> LongList::kEntryBits), 0};
 }
 
+// A warp folds the segments of the lanes in `owners`, which have billions of items though the caller said that all are
+// short. It is slow and small.
+KILN_INLINE void fold_unforeseen(unsigned owners, Count segment, Range whole, const arg::in& in, const arg::out& out,
+                                 const arg::op& op, const arg::init& init) {
+  for (; owners != 0; owners &= owners - 1) {
+    const int owner = __ffs(owners) - 1;
+    const Range range = from_lane(whole, owner);
+    const Count each = range.length() / 32;
+    const Count end = lane() == 31 ? range.end : range.begin + (lane() + 1) * each;
+    Partial<Item> part;
+#pragma unroll 1
+    for (Count i = range.begin + lane() * each; i < end; ++i) part.append(in[i], op);
+    const Count place = from_lane(segment, owner);
+    Partial<Item> total;
+#pragma unroll 1
+    for (int source = 0; source < 32; ++source) total.append(from_lane(part.value, source), op);
+    if (lane() == 0) write_result(out, place, total, op, init);
+  }
+}
+
 // Short segments of narrow items would leave a warp waiting for memory in every round, so it asks for all its rounds at
 // once.
 KILN_INLINE void prefetch_rounds(const arg::in& in, const arg::begin& begin, const arg::end& end, Count length,
@@ -55,7 +75,7 @@ KILN_INLINE void prefetch_rounds(const arg::in& in, const arg::begin& begin, con
 }
 
 // A warp takes `rounds` batches of segments, and fetches each one's offsets a round early. If they are `Shared`, all
-// the warps of a block take the same batch, and each a part of every segment.
+// the warps of a block take the same batch: each a part of every segment, or if all are short, a few whole ones.
 template <bool Shared>
 KILN_INLINE void fold_rounds(const arg::in& in, const arg::out& out, Count segments, const arg::begin& begin,
                              const arg::end& end, const arg::op& op, const arg::init& init, Count length,
@@ -71,18 +91,23 @@ KILN_INLINE void fold_rounds(const arg::in& in, const arg::out& out, Count segme
     const Range whole = next;
     next = remaining > batch ? range_of(segment + batch, begin, end, length) : Range{};
     const bool is_long = whole.length() > batches.longest;
-    const bool reports = remaining > 0 && (!Shared || warp() == 0);
-    if (is_long && reports) list_long(list, segment, whole);
-    const Range range = Shared ? part_for_warp(whole) : whole;
+    const bool together = Shared && __any_sync(kAllLanes, !is_long && whole.length() > window);
+    const bool reports = remaining > 0 && (!Shared || lane() * kWarps / batch == warp());
+    if (list.taken == nullptr) {
+      fold_unforeseen(__ballot_sync(kAllLanes, is_long && reports), segment, whole, in, out, op, init);
+    } else if (is_long && reports) {
+      list_long(list, segment, whole);
+    }
+    const Range range = together ? part_for_warp(whole) : reports || !Shared ? whole : Range{};
     const int items = is_long ? 0 : range.length();
 
     Partial<Item> total;
     if (Shared || __any_sync(kAllLanes, items > kFew)) {
-      total = fold_ranges(range.begin, items, !Shared && chained(range, remaining > 0, in), in, op);
+      total = fold_ranges(range.begin, items, !together && chained(whole, remaining > 0, in), in, op);
     } else if (items > 0) {
       total = {fold_few(in, range.begin, items, op), true};
     }
-    if (Shared) total = join_warps(total, op);
+    if (together) total = join_warps(total, op);
     if (reports && !is_long) write_result(out, segment, total, op, init);
   }
 }

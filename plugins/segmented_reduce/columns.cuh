@@ -5,16 +5,37 @@
 
 namespace segmented {
 
-// Folds `rows` loads of T, `stride` items apart, lane by lane. There is at least one.
-template <class T, class Load>
-KILN_INLINE T fold_down(Count first, Count stride, Count rows, Load load, const arg::op& op) {
-  T total = load(first);
-#pragma unroll unroll_if_small(sizeof(T), sizeof(T) <= 16 ? 8 : 2)
-  for (Count row = 1; row < rows; ++row) {
-    const T next = load(first + row * stride);
+template <int K>
+KILN_INLINE void append_row(Pack<Item, K>& total, const Pack<Item, K>& next, const arg::op& op) {
 #pragma unroll
-    for (int k = 0; k < sizeof(T) / sizeof(Item); ++k) total.items[k] = op(total.items[k], next.items[k]);
-  }
+  for (int k = 0; k < K; ++k) total.items[k] = op(total.items[k], next.items[k]);
+}
+
+// Appends to `total` the loads of rows 1 to `rows` - 1, which are `stride` items apart.
+template <class T, class Load>
+KILN_INLINE T fold_down(T total, Count first, Count stride, Count rows, Load load, const arg::op& op) {
+  constexpr int kBatch = sizeof(T) <= 16 ? 8 : sizeof(T) <= 64 ? 2 : 1;
+  in_batches<1, kBatch>(
+      Count{1}, rows, [&](Count row) { return load(first + row * stride); },
+      [&](Count, const T& next) { append_row(total, next, op); });
+  return total;
+}
+
+// The same for packs at any alignment, in an input of `n` items. Only its first and last rows may lack neighbours.
+KILN_INLINE arg::in::Pack fold_unaligned(const arg::in& in, Count first, Count stride, Count rows, Count n,
+                                         const arg::op& op) {
+  const auto load = [&](Count i) { return in.load_pack<Reach::around>(i); };
+  const auto load_outermost = [&](Count i) {
+    if (i >= in.pack && i + 2 * in.pack <= n) return load(i);
+    arg::in::Pack pack;
+#pragma unroll
+    for (int k = 0; k < in.pack; ++k) pack.items[k] = in[i + k];
+    return pack;
+  };
+  const arg::in::Pack last = load_outermost(first + (rows - 1) * stride);
+  if (rows == 1) return last;
+  arg::in::Pack total = fold_down(load_outermost(first), first, stride, rows - 1, load, op);
+  append_row(total, last, op);
   return total;
 }
 
@@ -23,15 +44,18 @@ extern "C" __global__ void __launch_bounds__(kColumnThreads)
     fold_columns(arg::in in, arg::out out, arg::op op, arg::init init, ColumnPass pass, const Item* from, Item* to) {
   if constexpr (constant::columns) {
     admit_next_kernel();
-    const Count across = pass.stride / pass.width;
+    const Count across = pass.across();
     const Count thread = Count(blockIdx.x) * kColumnThreads + threadIdx.x;
     const Count line = thread / across;
     const Count outer = line / pass.parts;
     const Count first_row = line % pass.parts * pass.rows;
     const Count rows = min(pass.rows, pass.length - first_row);
-    const Count column = thread % across * pass.width;
+    // A row's last pack overlaps the one before it, so as to be whole.
+    const Count column = min(thread % across * pass.width, pass.stride - pass.width);
+    const int repeated = thread % across * pass.width - column;
     const Count first = (outer * pass.length + first_row) * pass.stride + column;
     const auto write = [&](int k, const Partial<Item>& total) {
+      if (k < repeated) return;
       if (to != nullptr) {
         to[line * pass.stride + column + k] = total.value;
       } else {
@@ -41,27 +65,28 @@ extern "C" __global__ void __launch_bounds__(kColumnThreads)
 
     wait_for_previous_kernel();
     if (outer >= pass.outer) return;
-    if (in.pack > 1 && pass.width > 1 && rows > 0 && in.wide(0)) {
-      const auto totals = fold_down<arg::in::Pack>(
-          first, pass.stride, rows, [&](Count i) { return in.load_pack(i); }, op);
+    const bool exact = pass.stride % in.pack == 0 && in.wide(0);
+    if (in.pack > 1 && pass.width > 1 && rows > 0 &&
+        (exact || (kNarrow<arg::in> && pass.stride >= 2 * in.pack && in.wide<Reach::around>(0)))) {
+      const auto load = [&](Count i) { return in.load_pack(i); };
+      const Count n = pass.outer * pass.length * pass.stride;
+      const auto totals = exact || !kNarrow<arg::in> ? fold_down(load(first), first, pass.stride, rows, load, op)
+                                                     : fold_unaligned(in, first, pass.stride, rows, n, op);
 #pragma unroll
       for (int k = 0; k < in.pack; ++k) write(k, {totals.items[k], true});
       return;
     }
     using One = Pack<Item, 1>;
 #pragma unroll 1
-    for (int k = 0; k < pass.width; ++k) {
+    for (int k = repeated; k < pass.width; ++k) {
+      const auto fold = [&](auto load) {
+        return Partial<Item>{fold_down(load(first + k), first + k, pass.stride, rows, load, op).items[0], true};
+      };
       Partial<Item> total;
       if (from != nullptr) {
-        total = {fold_down<One>(
-                     first + k, pass.stride, rows, [&](Count i) { return One{from[i]}; }, op)
-                     .items[0],
-                 true};
+        total = fold([&](Count i) { return One{from[i]}; });
       } else if (rows > 0) {
-        total = {fold_down<One>(
-                     first + k, pass.stride, rows, [&](Count i) { return One{in[i]}; }, op)
-                     .items[0],
-                 true};
+        total = fold([&](Count i) { return One{in[i]}; });
       }
       write(k, total);
     }

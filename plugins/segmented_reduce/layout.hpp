@@ -5,6 +5,7 @@ namespace segmented {
 
 constexpr int kWarps = 4;  // in a block that folds segments
 constexpr int kColumnThreads = 256;
+constexpr int kMostAtOnce = 1 << 30;  // items that a warp counts in an int
 
 struct Range {
   constexpr long long length() const { return end > begin ? end - begin : 0; }
@@ -44,6 +45,8 @@ struct LongList {
 
 // One pass down the columns of [outer, length, stride], which leaves [outer, parts, stride].
 struct ColumnPass {
+  constexpr long long across() const { return (stride + width - 1) / width; }  // threads in a row
+
   long long outer;
   long long length;
   long long stride;

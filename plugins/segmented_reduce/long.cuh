@@ -1,6 +1,7 @@
 // The second kernel: blocks share out the chunks of the long segments.
 #pragma once
 
+#include "kiln/device/mailbox.cuh"
 #include "window.cuh"
 
 namespace segmented {
@@ -20,7 +21,6 @@ KILN_INLINE int find_entry(const LongList& list, int entries, unsigned chunk) {
 
 // Gives lane 0 of each warp the fold of a chunk. One of billions of items is taken in parts.
 KILN_INLINE Item fold_chunk(Range chunk, const arg::in& in, const arg::op& op) {
-  constexpr int kMostAtOnce = 1 << 30;
   Partial<Item> total;
 #pragma unroll 1
   for (; chunk.begin < chunk.end; chunk.begin += kMostAtOnce) {
@@ -29,18 +29,6 @@ KILN_INLINE Item fold_chunk(Range chunk, const arg::in& in, const arg::op& op) {
     if (joined.filled) total.append(joined.value, op);
   }
   return total.value;
-}
-
-// Whether this block's chunk was the last of its segment to be done. If so, it can read the totals of the others.
-KILN_INLINE bool finish_chunk(LongSegment& entry, int chunks, Item& slot, const Item& total) {
-  bool last = false;
-  if (threadIdx.x == 0) {
-    slot = total;
-    __threadfence();
-    last = atomicAdd(&entry.chunks_done, 1) == chunks - 1;
-    __threadfence();
-  }
-  return __syncthreads_or(last);
 }
 
 // The chunks' totals are folded the same way whether or not the list overflowed: each thread folds a few in a row, and
@@ -71,7 +59,8 @@ extern "C" __global__ void __launch_bounds__(32 * kWarps, constant::resident < 8
     }
     if (listed && chunks.count > 1) {
       Item* const totals = static_cast<Item*>(list.chunk_totals) + entry->first_chunk;
-      if (!finish_chunk(*entry, chunks.count, totals[first], mine.value)) continue;
+      if (threadIdx.x == 0) totals[first] = mine.value;
+      if (!last_to_arrive(&entry->chunks_done, chunks.count)) continue;
       const int count = min(chunks.count - int(threadIdx.x) * each, each);
       if (count > 0) mine.value = fold_items(totals, threadIdx.x * each, count, op);
     }

@@ -12,22 +12,26 @@ constexpr Count kScratchPart = 2 << 20;  // bytes for the list of long segments,
 
 struct Tuning {
   explicit Tuning(const Shapes& shapes) : item_size(shapes["in"].item_size), pack(shapes["in"].pack) {
-    if (staged) {
-      resident = std::min(item_size < 4 ? 10 : 8, shapes.shared_limit() / (16 << 10));
-      const Count bytes = std::min(shared_per_block(shapes, resident) / kWarps, 6400) - 32 - 9 * item_size;
-      window = (bytes / item_size - 2 * pack) / 16 * 16;
-    }
+    if (!staged) return;
+    // Narrow items need more warps to keep memory busy, and wide ones more registers and longer windows.
+    const bool wide = item_size > 32;
+    resident = std::min(item_size < 4 ? 10 : item_size > 128 ? 2 : wide ? 4 : 8, shapes.shared_limit() / (16 << 10));
+    Count bytes = std::min(shared_per_block(shapes, resident) / kWarps, wide ? 11700 : 6400) - 32;
+    // Gathers need registers, and each one in flight takes a line of L1, which is what shared memory leaves.
+    if (shapes["in"].indirect != 0 && item_size <= 16)
+      bytes = std::min<Count>(bytes, 3300), resident = std::min(resident, 5);
+    window = (bytes / item_size - most_shared() - 2 * pack - 1) / 16 * 16;
   }
 
   Count chunk() const { return 16 * window; }
   Count most_chunks() const { return std::min<Count>(1024, kScratchPart / 4 / item_size); }  // of one segment
-  Count most_shared() const { return staged ? 2 * kWarps : 1; }  // segments in a block's batch
+  Count most_shared() const { return staged ? (item_size > 32 ? 8 : 16) : 1; }  // segments in a block's batch
 
   Count item_size;
   Count pack;
-  bool staged = item_size <= 64;  // whether a warp's window is in shared memory
-  int resident = 1;               // blocks on a multiprocessor: narrow items need more warps to keep memory busy
-  Count window = 128;             // items
+  bool staged = item_size <= 256;  // whether a warp's window is in shared memory
+  int resident = 1;                // blocks on a multiprocessor
+  Count window = 128;              // items
 };
 
 struct SegmentedReduce {
@@ -40,6 +44,7 @@ struct SegmentedReduce {
   using Init = Initial<"init", "op">;
   using Length = Size<"length", Optional>;
   using Stride = Size<"stride", Optional>;
+  using Longest = Size<"longest", Optional>;
 
   static void describe(Recipe& recipe) {
     const auto given = [&](const char* parameter) { return recipe[parameter].present != 0; };
@@ -58,7 +63,8 @@ struct SegmentedReduce {
     recipe.constant("resident", tuning.resident);
   }
 
-  static void check(In, Out, Size<"segments"> segments, Begin, End, Fold<"op">, Init, Length length, Stride stride) {
+  static void check(In, Out, Size<"segments"> segments, Begin, End, Fold<"op">, Init, Length length, Stride stride,
+                    Longest) {
     if (stride == 0 || (stride > 0 && segments % stride != 0)) {
       throw Error(KILN_ERROR_ARGUMENT, "parameter 'stride': it must be positive and divide 'segments'");
     }
@@ -73,12 +79,14 @@ struct SegmentedReduce {
   }
 
   void run(Queue& queue, In in, Out out, Size<"segments"> segments, Begin begin, End end, Fold<"op"> op, Init init,
-           Length length, Stride stride) const {
+           Length length, Stride stride, Longest hint) const {
     if (segments == 0) return;
     if (stride > 1) return run_columns(queue, in, out, op, init, {segments / stride, length, stride, 0, 0, 0});
 
-    const Batches batches = share_out(segments);
-    const bool may_be_long = length < 0 || length > batches.longest;
+    const Count longest = length >= 0 ? Count{length} : hint >= 0 ? Count{hint} : KILN_MAX_SIZE;
+    Batches batches = share_out(segments, longest);
+    const bool may_be_long = longest > batches.longest;
+    if (!may_be_long) batches.longest = kMostAtOnce;
     const LongList list = may_be_long ? make_list(queue, segments) : LongList{};
     const Count blocks = divide_up(segments, batches.segments * batches.rounds * (batches.shared ? 1 : kWarps));
     queue.launch(fold_batches, blocks, in, out, segments, begin, end, op, init, length, batches, list);
@@ -89,17 +97,19 @@ struct SegmentedReduce {
   }
 
   // There are enough blocks for several waves, so that the GPU evens out their lengths. Where segments are few, a
-  // block's warps work on them together, and can take longer ones.
-  Batches share_out(Count segments) const {
+  // block's warps work together on the longer ones.
+  Batches share_out(Count segments, Count longest) const {
     constexpr Count kWaves = 4;
     constexpr Count kMostRounds = 8;
-    const Count for_block = divide_up(segments, kWaves * fold_batches.resident_blocks());
-    if (for_block <= tuning.most_shared()) {
+    const Count for_block = divide_up(segments, kWaves / 2 * fold_batches.resident_blocks());
+    if (for_block <= tuning.most_shared() && longest > tuning.window) {
       // With hardly any, the second kernel spreads them further.
       const Count windows = segments < fold_batches.resident_blocks() / 2 ? 4 * kWarps : 16 * kWarps;
       return {static_cast<int>(for_block), 1, static_cast<int>(windows * tuning.window), true};
     }
-    const Count for_warp = divide_up(for_block, kWarps);
+    // Segments that are known to be short fill a window, or the lanes.
+    const Count filling = std::clamp<Count>(tuning.window / std::max<Count>(longest, 1), 1, 32);
+    const Count for_warp = std::max(divide_up(for_block, 2 * kWarps), filling);
     const Count batch = std::min<Count>(for_warp, 32);
     return {static_cast<int>(batch), static_cast<int>(std::min(for_warp / batch, kMostRounds)),
             static_cast<int>(6 * tuning.window), false};
@@ -122,13 +132,16 @@ struct SegmentedReduce {
                             queue.scratch(room > 1 ? kScratchPart / 16 : 0)};
     const std::byte* from = nullptr;
     for (int turn = 0;; turn = 1 - turn) {
-      pass.width = from == nullptr && pass.stride % tuning.pack == 0 ? static_cast<int>(tuning.pack) : 1;
-      const Count wanted = columns->resident_blocks() * kColumnThreads / (segments / pass.width);
+      const bool packs = pass.stride % tuning.pack == 0 ||
+                         (tuning.pack >= 4 && pass.stride >= 2 * tuning.pack && tuning.item_size <= 16);
+      pass.width = from == nullptr && packs ? static_cast<int>(tuning.pack) : 1;
+      const Count threads = pass.outer * pass.across();
+      const Count wanted = columns->resident_blocks() * kColumnThreads / threads;
       const Count parts = std::max<Count>(std::min({wanted, room, pass.length / kFewestRows}), 1);
       pass.rows = std::max<Count>(divide_up(pass.length, parts), 1);
       pass.parts = std::max<Count>(divide_up(pass.length, pass.rows), 1);
       std::byte* const to = pass.parts > 1 ? totals[turn] : nullptr;
-      const Count blocks = divide_up(segments / pass.width * pass.parts, kColumnThreads);
+      const Count blocks = divide_up(threads * pass.parts, kColumnThreads);
       if (from == nullptr) {
         queue.launch(*columns, blocks, in, out, op, init, pass, from, to);
       } else {

@@ -10,11 +10,13 @@
 namespace segmented {
 
 using constant::window;
-constexpr int kForOneLane = 32;  // items that are never worth sharing out
+constexpr bool kWide = sizeof(Item) > 32;
+constexpr int kForOneLane = kWide ? 8 : 32;  // items that are never worth sharing out
 
 // One lane's fold of items [from, to) in shared memory, which are not empty. Narrow items are read four bytes at a
 // time.
 KILN_INLINE Item fold_staged(const Item* staged, int from, int to, const arg::op& op) {
+  if constexpr (kWide) return fold_wide(staged + from, to - from, op);
   constexpr int K = sizeof(Item) == alignof(Item) && sizeof(Item) < 4 ? 4 / sizeof(Item) : 1;
   const Item* next = staged + from;
   Item total = *next++;
@@ -55,7 +57,7 @@ KILN_INLINE Item fold_staged_packs(const Item* staged, int from, int to, const a
 // to)` reads a share of them.
 template <class FoldOwn, class Fold>
 KILN_INLINE void fold_parts(int from, int to, Partial<Item>& total, FoldOwn fold_own, Fold fold, const arg::op& op) {
-  // Sharing out a part costs about as much as a lane takes for 32 items.
+  // Sharing out a part costs about as much as a lane takes for kForOneLane items.
   int most = kForOneLane;
   while (__popc(__ballot_sync(kAllLanes, to - from > most)) * kForOneLane > most) most *= 2;
   const bool shared_out = to - from > most;
@@ -75,8 +77,7 @@ KILN_INLINE void fold_parts(int from, int to, Partial<Item>& total, FoldOwn fold
 
 // Each lane gets the total of the `left` items from `position` on. `spans` says that a window may span ranges.
 KILN_INLINE Partial<Item> fold_ranges(Count position, int left, bool spans, const arg::in& in, const arg::op& op) {
-  constexpr int kBufferBytes = (window * sizeof(Item) + 2 * sizeof(arg::in::Pack) + 32 + 127) / 128 * 128;
-  __shared__ __align__(128) char buffers[kWarps][constant::staged ? kBufferBytes : 128];
+  __shared__ __align__(128) char buffers[kWarps][constant::staged ? warp_tile_bytes<arg::in>(window) : 128];
   Partial<Item> total;
   if (!spans && left > 0 && left <= kForOneLane) {
     total = {fold_items(in, position, left, op), true};
@@ -96,7 +97,8 @@ KILN_INLINE Partial<Item> fold_ranges(Count position, int left, bool spans, cons
     if constexpr (constant::staged) {
       const Item* staged = warp_load_tile(buffers[warp()], in, start, stop);
       const auto fold = [&](int a, int b) { return fold_staged(staged, a, b, op); };
-      const bool packed = in.pack > 1 && __all_sync(kAllLanes, (from | to) % in.pack == 0 && misalignment(staged) == 0);
+      const bool packed =
+          in.pack > 1 && !kWide && __all_sync(kAllLanes, (from | to) % in.pack == 0 && misalignment(staged) == 0);
       fold_parts(
           from, to, total, [&](int a, int b) { return packed ? fold_staged_packs(staged, a, b, op) : fold(a, b); },
           fold, op);

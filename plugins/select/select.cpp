@@ -11,12 +11,12 @@ struct Select {
     recipe.source("select.cuh");
     recipe.constant("blocks", CompactTiles::blocks(recipe));
     recipe.host_source("select_host.hpp");
-    recipe.constant("threads", CompactTiles::kThreads);
+    recipe.constant("threads", CompactTiles::threads(recipe["in"].item_size));
   }
 
   explicit Select(Module& module)
       : shared_bytes(shared_per_block(module, CompactTiles::blocks(module))),
-        kernel(module, "select_items", CompactTiles::kThreads, shared_bytes),
+        kernel(module, "select_items", CompactTiles::threads(module["in"].item_size), shared_bytes),
         tiles(shared_bytes, module["in"].item_size, 0) {}
 
   void run(Queue& queue, Input<"in", Extent<"n">> in, Output<"out", As<"in">, Extent<"n">, InPlace<"in">> out,

@@ -4,8 +4,6 @@ namespace {
 
 using namespace kiln;
 
-constexpr int kThreads = 256;
-
 // Items that pack into 16-byte words go through registers. Others go through shared memory, where their accesses are
 // whole sectors, unless they are too large for it.
 struct Tuning {
@@ -23,13 +21,15 @@ struct Tuning {
     }
     constexpr Count kTileBytes = 32 << 10;
     const Count fitting = std::max<Count>(kTileBytes / item_bytes, 1);
+    if (fitting < threads) threads = fitting < 128 ? 64 : 128;
     staged = !words || pack * largest > 32;
-    tile = staged ? (fitting >= kThreads ? fitting / kThreads * kThreads
-                     : fitting >= 16     ? fitting / 16 * 16
-                                         : fitting)
-                  : kThreads * std::max(pack, 32 / largest);
+    tile = staged ? (fitting >= threads ? fitting / threads * threads
+                     : fitting >= 16    ? fitting / 16 * 16
+                                        : fitting)
+                  : threads * std::max(pack, 32 / largest);
   }
 
+  int threads = 256;
   Count pack = 1;
   bool staged;
   Count tile;
@@ -42,14 +42,14 @@ struct Transform {
     const Tuning tuning(recipe);
     recipe.source("transform.cuh");
     recipe.host_source("transform_host.hpp");
-    recipe.constant("threads", kThreads);
+    recipe.constant("threads", tuning.threads);
     recipe.constant("pack", tuning.pack);
     recipe.constant("staged", tuning.staged ? 1 : 0);
     recipe.constant("full_tile", tuning.tile);
   }
 
   explicit Transform(Module& module)
-      : kernel(module, "transform", kThreads), tiling(Tuning(module).tile, module["out"]) {}
+      : kernel(module, "transform", Tuning(module).threads), tiling(Tuning(module).tile, module["out"]) {}
 
   void run(Queue& queue, Input<"in", Extent<"n">> in, Output<"out", Extent<"n">, InPlace<"in">> out, Size<"n"> n,
            Function<"op", "out", "in", "in2"> op, Input<"in2", Optional, Extent<"n">, InPlace<"out">> in2) const {

@@ -11,12 +11,12 @@ struct Unique {
     recipe.source("unique.cuh");
     recipe.constant("blocks", CompactTiles::blocks(recipe));
     recipe.host_source("unique_host.hpp");
-    recipe.constant("threads", CompactTiles::kThreads);
+    recipe.constant("threads", CompactTiles::threads(recipe["keys_in"].item_size));
   }
 
   explicit Unique(Module& module)
       : shared_bytes(shared_per_block(module, CompactTiles::blocks(module))),
-        kernel(module, "unique", CompactTiles::kThreads, shared_bytes),
+        kernel(module, "unique", CompactTiles::threads(module["keys_in"].item_size), shared_bytes),
         keys_alone(shared_bytes, module["keys_in"].item_size, 0),
         with_values(shared_bytes, module["keys_in"].item_size, module["values_in"].item_size),
         converts_keys(module["keys_in"].contiguous != 0 && module["keys_out"].contiguous == 0),

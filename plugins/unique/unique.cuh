@@ -12,6 +12,7 @@ extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
   __shared__ LookBack<Count, threads>::Shared shared;
   Loads<threads> loads;
   LookBack<Count, threads> look_back(shared, scratch);
+  stagger<constant::blocks>(look_back.tile());
   const Count first = look_back.tile() * layout.items;
   const int count = items_before(n, first, layout.items);
   Key* const keys = dynamic_shared<Key>(layout.keys);

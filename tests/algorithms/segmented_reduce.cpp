@@ -73,6 +73,31 @@ TEST_CASE("segmented_reduce keeps order, for every item size and layout of segme
   }
 }
 
+TEST_CASE("segmented_reduce is right whether or not the bound on lengths is") {
+  const Items items(4, 4);
+  const std::int64_t n = on_gpu() ? 2000000 : 20000;
+  const Bytes input = items.random(n);
+  const Bytes init = items.random(1, 2);
+  const auto in = upload(input);
+  for (const int most_bits : {4, 11, 20}) {
+    const Segments segments = ragged(n, most_bits, 1);
+    const auto begin = upload(segments.begin);
+    const auto end = upload(segments.end);
+    for (const std::int64_t longest : {0, 5000, 1 << most_bits}) {
+      const auto out = filled<std::uint8_t>(segments.size() * items.size, 0);
+      kiln::segmented_reduce(on(), items.at(in), items.at(out), segments.size(), begin.data(), end.data(),
+                             Items::compose(), kiln::Value(items.type, init.data()), longest);
+      CAPTURE(most_bits, longest);
+      REQUIRE(first_difference(out.read(), fold_each(items, input, segments, init)) == -1);
+    }
+  }
+  constexpr std::int64_t kHuge = (1LL << 31) + 5;
+  const Buffer<std::int64_t> sum(on(), 1);
+  kiln::segmented_reduce(on(), Iterator::constant(1), sum.data(), 1, Iterator::constant(0), Iterator::constant(kHuge),
+                         KILN_PLUS, {}, 10);
+  CHECK(sum.read()[0] == kHuge);
+}
+
 TEST_CASE("segmented_reduce reduces along any axis") {
   for (const Items& items : {Items(1, 1), Items(4, 4), Items(24, 8)}) {
     const Bytes init = items.random(1, 2);

@@ -51,6 +51,14 @@ TEST_CASE("new state causes no build") {
   expect_error(KILN_ERROR_TYPE, {"int32", "float32"}, [] { Operator::expression("x", {.state = 1}).with_state(1.0F); });
 }
 
+TEST_CASE("a source may take its own struct for opaque state, by value or by reference") {
+  const std::string parameter = GENERATE("Pair state", "const Pair& state");
+  const std::array<int, 2> state{30, 7};
+  CHECK(of_five(Operator::source(
+            "struct Pair { int a, b; }; int f(" + parameter + ", int x) { return state.a + state.b + x; }", "f",
+            {.state = {Type::opaque(8, 4), &state}})) == 42);
+}
+
 TEST_CASE("state may be as large as the limit") {
   using Table = std::array<int, 1024>;
   Table table{};

@@ -49,6 +49,7 @@ std::vector<std::int64_t> Items::edge_counts(std::size_t bytes) const {
 const std::vector<Items>& item_shapes() {
   static const std::vector<Items> shapes = [] {
     std::vector<Items> all{{1, 1}, {3, 1}, {4, 4}, {8, 8}, {24, 8}, {200, 4}, {1024, 8}};
+    if (on_gpu()) all.insert(all.end(), {{64, 8}, {256, 8}});  // They would share banks.
     if (const char* only = std::getenv("KILN_TEST_ITEM_SIZE")) {
       std::erase_if(all, [&](const Items& items) { return items.size != std::stoul(only); });
     }

@@ -2,7 +2,6 @@
 
 import argparse
 import importlib
-import importlib.metadata
 
 PARTS = ("calls", "builds", "large", "jobs")
 
@@ -14,8 +13,7 @@ if __name__ == "__main__":
     import cupy
     import torch
 
-    print(f"{torch.cuda.get_device_name()}; cuda-cccl {importlib.metadata.version('cuda-cccl')}", end="")
-    print(f", CuPy {cupy.__version__}, PyTorch {torch.__version__}")
+    print(f"{torch.cuda.get_device_name()}; CuPy {cupy.__version__}, PyTorch {torch.__version__}")
     for part in parts:
         print()
         importlib.import_module(f"python_{part}").main()

@@ -1,4 +1,5 @@
 // segmented_reduce, mostly over 256 MiB, with 64-bit offsets. The peer is told the longest segment, if it can use that.
+// Kiln is told only in the rows that say so.
 #include <algorithm>
 #include <cmath>
 
@@ -10,7 +11,7 @@ namespace {
 
 using Lengths = std::function<std::int64_t(std::mt19937_64&, std::int64_t n)>;
 
-void ragged(Trial& trial, const Item& item, const Lengths& draw) {
+void ragged(Trial& trial, const Item& item, const Lengths& draw, bool hinted) {
   const std::int64_t n = trial.row.n;
   std::mt19937_64 engine(trial.seed);
   std::vector<std::int64_t> offsets{0};
@@ -33,8 +34,10 @@ void ragged(Trial& trial, const Item& item, const Lengths& draw) {
     peers.emplace_back(
         [&](peer::Temporary& t) { peer::segmented_reduce(t, item.kind, in, theirs, segments, begin, 0); });
   }
-  trial.compare(kiln::arg_list(item.at(in), item.at(ours), segments, begin, begin + 1, item.add(), item.zero()), peers,
-                static_cast<double>((n + segments) * item.size + 8 * segments),
+  const kiln::Arg none;
+  trial.compare(kiln::arg_list(item.at(in), item.at(ours), segments, begin, begin + 1, item.add(), item.zero(), none,
+                               none, hinted ? kiln::Arg(longest) : none),
+                peers, static_cast<double>((n + segments) * item.size + 8 * segments),
                 [&] { return trial.same(ours, theirs, segments * item.size); });
 }
 
@@ -84,7 +87,10 @@ void add_segmented_cases(Cases& cases) {
       if (std::ranges::count(counts, items) == 0) counts.push_back(items);
       for (const std::int64_t n : counts) {
         cases.add("segmented_reduce", item.name + " " + name, cases.draw(n),
-                  [=, draw = lengths](Trial& trial) { ragged(trial, item, draw); });
+                  [=, draw = lengths](Trial& trial) { ragged(trial, item, draw, false); });
+        if (!every_size || !item.common()) continue;
+        cases.add("segmented_reduce", item.name + " " + name + " hinted", cases.draw(n),
+                  [=, draw = lengths](Trial& trial) { ragged(trial, item, draw, true); });
       }
     }
     if (!item.common()) continue;

@@ -29,7 +29,7 @@ typedef struct kiln_shape {
   uint32_t contiguous; /* a plain pointer whose items need no conversion */
   uint32_t commutes;   /* an operator whose operands may be reordered */
   int64_t flag;        /* the value of a flag */
-  uint32_t indirect;   /* an operator whose state holds a pointer, so that it probably reads memory */
+  uint32_t indirect;   /* it probably reads memory at random: a gather, or code whose state holds a pointer */
 } kiln_shape;
 
 /* What is being built. */

@@ -1,5 +1,7 @@
 #include "descriptors/operator.hpp"
 
+#include <array>
+
 #include "api/handles.hpp"
 #include "base/sized.hpp"
 
@@ -15,6 +17,16 @@ kiln_operator_options or_defaults(const kiln_operator_options* options) {
 
 kiln_status kiln_operator_builtin(kiln_builtin kind, const kiln_operator_options* options, const kiln_operator** out) {
   return hand_over(out, [&] { return builtin_operator(kind, or_defaults(options)); });
+}
+
+const kiln_operator* kiln_operator_plain(kiln_builtin kind) {
+  static const auto all = [] {
+    std::array<const kiln_operator*, KILN_MAXIMUM + 1> operators{};
+    for (std::size_t i = 0; i < operators.size(); ++i)
+      kiln_operator_builtin(static_cast<kiln_builtin>(i), nullptr, &operators[i]);
+    return operators;
+  }();
+  return static_cast<unsigned>(kind) < all.size() ? all[kind] : nullptr;
 }
 
 kiln_status kiln_operator_expression(const char* expression, const kiln_operator_options* options,

@@ -4,14 +4,14 @@
 
 #include <new>
 #include <span>
-#include <string_view>
 
 #include "kiln/cpp/error.hpp"
 
 namespace kiln::core {
 
 template <class... Args>
-[[noreturn]] void fail(kiln_status status, fmt::format_string<Args...> format, Args&&... args) {
+[[noreturn, gnu::cold, gnu::noinline]] void fail(kiln_status status, fmt::format_string<Args...> format,
+                                                 Args&&... args) {
   throw Error(status, fmt::format(format, std::forward<Args>(args)...));
 }
 
@@ -47,8 +47,8 @@ kiln_status guarded(Body&& body) noexcept {
 }
 
 // Runs `body`, and says where any Error in it arose.
-template <class Body>
-auto within(std::string_view place, Body&& body) {
+template <class Place, class Body>
+auto within(const Place& place, Body&& body) {
   try {
     return body();
   } catch (const Error& error) {

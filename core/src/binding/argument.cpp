@@ -4,14 +4,7 @@
 
 namespace kiln::core {
 
-void Arguments::check_count(const Algorithm& algorithm) const {
-  if (given.size() > algorithm.parameters.size()) {
-    fail(KILN_ERROR_ARGUMENT, "it takes {} arguments, and was given {}", algorithm.parameters.size(), given.size());
-  }
-}
-
-std::int64_t integer_of(const kiln_arg& arg) {
-  if (arg.kind == KILN_ARG_INTEGER) return arg.integer;
+std::int64_t integer_in_value(const kiln_arg& arg) {
   if (arg.kind != KILN_ARG_VALUE || !(type_of(arg).is_integer() || type_of(arg).category == Category::boolean)) {
     fail(arg.kind == KILN_ARG_NONE ? KILN_ERROR_ARGUMENT : KILN_ERROR_TYPE, "it needs an integer, and was given {}",
          description_of(arg));
@@ -21,20 +14,6 @@ std::int64_t integer_of(const kiln_arg& arg) {
   std::memcpy(&bits, &required(static_cast<const char*>(arg.address), "its value"), type.size);
   const std::size_t unused = type.category == Category::signed_integer ? 64 - 8 * type.size : 0;
   return static_cast<std::int64_t>(bits << unused) >> unused;
-}
-
-Hash identity_of(const kiln_parameter& parameter, const kiln_arg& arg) {
-  if (arg.kind == KILN_ARG_NONE) return {};
-  if (parameter.role == KILN_ROLE_SIZE) return {parameter.traits & KILN_PARAMETER_OPTIONAL, 0};
-  if (parameter.role == KILN_ROLE_FLAG) return {static_cast<std::uint64_t>(integer_of(arg)), 0};
-  switch (arg.kind) {
-    case KILN_ARG_POINTER: return pointer_hash(type_of(arg));
-    case KILN_ARG_VALUE: return type_of(arg).hash;
-    case KILN_ARG_INTEGER: return {1, 0};
-    case KILN_ARG_ITERATOR: return iterator_of(arg).code->hash;
-    case KILN_ARG_OPERATOR: return operator_of(arg).code->hash;
-    default: fail(KILN_ERROR_ARGUMENT, "its kind is not a kiln_arg_kind");
-  }
 }
 
 std::string description_of(const kiln_arg& arg) {

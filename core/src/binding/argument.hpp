@@ -18,7 +18,11 @@ struct Arguments {
     static constexpr kiln_arg kAbsent{};
     return index < given.size() ? given[index] : kAbsent;
   }
-  void check_count(const Algorithm& algorithm) const;
+  void check_count(const Algorithm& algorithm) const {
+    if (given.size() > algorithm.parameters.size()) {
+      fail(KILN_ERROR_ARGUMENT, "it takes {} arguments, and was given {}", algorithm.parameters.size(), given.size());
+    }
+  }
 };
 
 inline const Type& type_of(const kiln_arg& arg) {
@@ -32,10 +36,25 @@ inline const kiln_operator& operator_of(const kiln_arg& arg) {
 }
 
 // The value of a size or a flag: an integer, or a value of an integer type.
-std::int64_t integer_of(const kiln_arg& arg);
+std::int64_t integer_in_value(const kiln_arg& arg);
+inline std::int64_t integer_of(const kiln_arg& arg) {
+  return arg.kind == KILN_ARG_INTEGER ? arg.integer : integer_in_value(arg);
+}
 
 // All that a plan depends on. Two arguments with the same identity can use the same plan.
-Hash identity_of(const kiln_parameter& parameter, const kiln_arg& arg);
+[[gnu::always_inline]] inline Hash identity_of(const kiln_parameter& parameter, const kiln_arg& arg) {
+  if (arg.kind == KILN_ARG_NONE) return {};
+  if (parameter.role == KILN_ROLE_SIZE) return {parameter.traits & KILN_PARAMETER_OPTIONAL, 0};
+  if (parameter.role == KILN_ROLE_FLAG) return {static_cast<std::uint64_t>(integer_of(arg)), 0};
+  switch (arg.kind) {
+    case KILN_ARG_POINTER: return pointer_hash(type_of(arg));
+    case KILN_ARG_VALUE: return type_of(arg).hash;
+    case KILN_ARG_INTEGER: return {1, 0};
+    case KILN_ARG_ITERATOR: return iterator_of(arg).code->hash;
+    case KILN_ARG_OPERATOR: return operator_of(arg).code->hash;
+    default: fail(KILN_ERROR_ARGUMENT, "its kind is not a kiln_arg_kind");
+  }
+}
 
 std::string description_of(const kiln_arg& arg);
 

@@ -80,7 +80,7 @@ kiln_shape Operand::shape() const {
           .contiguous = iterator && iterator->is_pointer() && *iterator->type == *item ? 1U : 0U,
           .commutes = use.code && use.code->commutes ? 1U : 0U,
           .flag = flag,
-          .indirect = use.code && use.code->state_type && use.code->state_type->holds_pointer ? 1U : 0U};
+          .indirect = (use.code && use.code->indirect()) || (iterator && iterator->indirect()) ? 1U : 0U};
 }
 
 Operands::Operands(const Algorithm& algorithm, Arguments arguments) : algorithm_(&algorithm) {

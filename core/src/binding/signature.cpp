@@ -28,10 +28,43 @@ std::int64_t size_of(const kiln_parameter& parameter, const kiln_arg& arg) {
 
 // An absent size counts as 0. The product stops growing at the limit on sizes, so it cannot overflow.
 std::int64_t product(const std::vector<int>& sizes, const Frame& frame) {
-  __int128_t items = 1;
-  for (const int size : sizes)
-    items = std::clamp<__int128_t>(items * take<std::int64_t>(frame.arguments[size]), 0, KILN_MAX_SIZE);
-  return static_cast<std::int64_t>(items);
+  std::int64_t items = 1;
+  for (const int index : sizes) {
+    const std::int64_t size = std::max<std::int64_t>(take<std::int64_t>(frame.arguments[index]), 0);
+    if (__builtin_mul_overflow(items, size, &items) || items > KILN_MAX_SIZE) items = KILN_MAX_SIZE;
+  }
+  return items;
+}
+
+[[noreturn, gnu::cold]] void refuse(const kiln_parameter& parameter, const std::string& built_for,
+                                    const kiln_arg& arg) {
+  fail(KILN_ERROR_TYPE, "the plan was built for {}, and was given {}", built_for,
+       parameter.role == KILN_ROLE_FLAG ? std::to_string(static_cast<std::int64_t>(identity_of(parameter, arg).low))
+                                        : description_of(arg));
+}
+
+void fill_slot(const kiln_parameter& parameter, Hash identity, const std::string& built_for, const kiln_arg& arg,
+               std::byte* state) {
+  if (identity_of(parameter, arg) != identity) refuse(parameter, built_for, arg);
+  if (parameter.role == KILN_ROLE_SIZE) return put(state, size_of(parameter, arg));
+  if (parameter.role == KILN_ROLE_FLAG) return put(state, identity.low);
+  switch (arg.kind) {
+    case KILN_ARG_NONE: return put(state, std::uintptr_t{0});
+    case KILN_ARG_POINTER: return put(state, arg.address);
+    case KILN_ARG_INTEGER: return put(state, arg.integer);
+    case KILN_ARG_VALUE:
+      std::memcpy(state, &required(static_cast<const char*>(arg.address), "its value"), type_of(arg).size);
+      return;
+    case KILN_ARG_ITERATOR: std::memcpy(state, iterator_of(arg).state.data(), iterator_of(arg).state.size()); return;
+    case KILN_ARG_OPERATOR: {
+      const kiln_operator& op = operator_of(arg);
+      if (op.state.empty()) return;
+      std::memcpy(state, op.state.data(), op.state.size());
+      if (arg.address != nullptr && op.code->state_type) {
+        std::memcpy(state + op.code->user_state_offset(), arg.address, op.code->state_type->size);
+      }
+    }
+  }
 }
 
 }  // namespace
@@ -56,38 +89,13 @@ Signature::Signature(const Algorithm& algorithm, const Operands& operands) : alg
 
 void Signature::fill(Arguments arguments, Frame& frame) const {
   arguments.check_count(*algorithm_);
-  for (std::size_t i = 0; i < slots_.size(); ++i) {
-    std::byte* state = &frame.storage[slots_[i].offset];
-    for_parameter(algorithm_->parameters[i], [&] { fill_slot(i, arguments[i], state); });
-    frame.arguments[i] = {state, slots_[i].size};
-  }
-}
-
-void Signature::fill_slot(std::size_t index, const kiln_arg& arg, std::byte* state) const {
-  const kiln_parameter& parameter = algorithm_->parameters[index];
-  const Hash identity = identity_of(parameter, arg);
-  const bool flag = parameter.role == KILN_ROLE_FLAG;
-  if (identity != slots_[index].identity) {
-    fail(KILN_ERROR_TYPE, "the plan was built for {}, and was given {}", slots_[index].description,
-         flag ? std::to_string(static_cast<std::int64_t>(identity.low)) : description_of(arg));
-  }
-  if (parameter.role == KILN_ROLE_SIZE) return put(state, size_of(parameter, arg));
-  if (flag) return put(state, identity.low);
-  switch (arg.kind) {
-    case KILN_ARG_NONE: return put(state, std::uintptr_t{0});
-    case KILN_ARG_POINTER: return put(state, arg.address);
-    case KILN_ARG_INTEGER: return put(state, arg.integer);
-    case KILN_ARG_VALUE:
-      std::memcpy(state, &required(static_cast<const char*>(arg.address), "its value"), type_of(arg).size);
-      return;
-    case KILN_ARG_ITERATOR: std::memcpy(state, iterator_of(arg).state.data(), iterator_of(arg).state.size()); return;
-    case KILN_ARG_OPERATOR: {
-      const kiln_operator& op = operator_of(arg);
-      std::memcpy(state, op.state.data(), op.state.size());
-      if (arg.address != nullptr && op.code->state_type) {
-        std::memcpy(state + op.code->user_state_offset(), arg.address, op.code->state_type->size);
-      }
-    }
+  const kiln_parameter* parameter = algorithm_->parameters.data();
+  std::size_t i = 0;
+  for (const Slot& slot : slots_) {
+    std::byte* const state = &frame.storage[slot.offset];
+    for_parameter(*parameter, [&] { fill_slot(*parameter, slot.identity, slot.description, arguments[i], state); });
+    frame.arguments[i++] = {state, slot.size};
+    ++parameter;
   }
 }
 
@@ -103,7 +111,7 @@ void Signature::check_memory(const Frame& frame) const {
     const Memory& mine = memory_[i];
     const auto begin = take<std::uintptr_t>(frame.arguments[mine.index]);
     const std::int64_t items = mine.extent ? product(*mine.extent, frame) : 0;
-    if ((begin & (mine.type->alignment - 1)) != 0) {
+    if ((begin & (mine.type->alignment - 1)) != 0) [[unlikely]] {
       for_parameter(algorithm_->parameters[mine.index],
                     [&] { check_aligned(*mine.type, take<const void*>(frame.arguments[mine.index])); });
     }

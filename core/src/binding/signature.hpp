@@ -43,8 +43,6 @@ class Signature {
     bool written;
   };
 
-  void fill_slot(std::size_t index, const kiln_arg& arg, std::byte* state) const;
-
   const Algorithm* algorithm_;
   std::vector<Slot> slots_;
   std::vector<Memory> memory_;

@@ -1,11 +1,17 @@
 #include "descriptors/iterator.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "base/error.hpp"
 #include "base/numbers.hpp"
 
 namespace kiln::core {
+
+bool IteratorCode::indirect() const {
+  return kind == "Permutation" || std::ranges::any_of(parts, &IteratorCode::indirect) ||
+         std::ranges::any_of(operators, [](const OperatorUse& use) { return use.code->indirect(); });
+}
 
 std::string IteratorCode::description() const {
   const std::string items = type ? describe(*type) : "anything";

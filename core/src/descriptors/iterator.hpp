@@ -40,6 +40,8 @@ struct IteratorCode : Counted {
   Hash hash;
 
   bool is_pointer() const { return kind == "Pointer"; }
+  // Whether it gathers, or calls an operator whose state holds a pointer.
+  bool indirect() const;
   std::string description() const;
 };
 

@@ -33,6 +33,11 @@ struct OperatorCode : Counted {
   bool free_of_pointers = false;
   Hash hash;
 
+  // Whether it probably reads memory.
+  bool indirect() const {
+    return state_type && (state_type->holds_pointer || state_type->kind == TypeKind::opaque) && !declared_local;
+  }
+
   // A host function's address is state too, and comes before the user's.
   std::size_t user_state_offset() const { return form == OperatorForm::function ? state_alignment() : 0; }
   std::size_t state_size() const { return user_state_offset() + (state_type ? state_type->size : 0); }

@@ -60,7 +60,7 @@ def exclusive_scan(
     num_segments="segments",
     segment_size="length",
     segment_stride="stride",
-    max_segment_size=None,
+    max_segment_size="longest",
 )
 def segmented_reduce(
     *,
@@ -79,7 +79,8 @@ def segmented_reduce(
     """Sets `d_out[i]` to the fold of `h_init` and `d_in[start_offsets_in[i]:end_offsets_in[i]]`.
 
     In place of offsets, `segment_size` gives equal segments. With `segment_stride` as well, the input is taken as
-    an array of shape (-1, segment_size, segment_stride), and reduced along its middle axis.
+    an array of shape (-1, segment_size, segment_stride), and reduced along its middle axis. `max_segment_size` bounds
+    the lengths between offsets, which saves small calls a kernel. A wrong bound costs only speed.
     """
 
 

@@ -59,6 +59,8 @@ static inline kiln_arg kiln_arg_operator(const kiln_operator* op) {
   return arg;
 }
 
+static inline kiln_arg kiln_arg_builtin(kiln_builtin kind) { return kiln_arg_operator(kiln_operator_plain(kind)); }
+
 /* An operator with a value of its state type in place of the one that it carries. */
 static inline kiln_arg kiln_arg_operator_with_state(const kiln_operator* op, const void* state) {
   kiln_arg arg = {KILN_ARG_OPERATOR, op, state, 0};

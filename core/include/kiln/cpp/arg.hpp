@@ -1,7 +1,6 @@
 // Arguments. Like a string_view, each borrows what it was made from, so use them as parameters and do not store them.
 #pragma once
 
-#include <array>
 #include <concepts>
 #include <optional>
 
@@ -18,23 +17,13 @@ struct Arg : kiln_arg {
   Arg(const TypedPointer& items) : kiln_arg(kiln_arg_pointer(items.type.get(), items.address)) {}
   Arg(const Iterator& iterator) : kiln_arg(kiln_arg_iterator(iterator.get())) {}
   Arg(const Operator& op) : kiln_arg(kiln_arg_operator(op.get())) {}
-  Arg(kiln_builtin kind) : Arg(shared_builtin(kind)) {}
+  Arg(kiln_builtin kind) : kiln_arg(kiln_arg_builtin(kind)) {}
   Arg(const Value& value) : kiln_arg(value.type() ? kiln_arg_value(value.type().get(), value.data()) : Arg()) {}
   template <Described T>
   Arg(T* items) : kiln_arg(kiln_arg_pointer(type_of<T>().get(), items)) {}
   template <Described T>
     requires(!std::is_pointer_v<std::decay_t<T>>)
   Arg(const T& value) : kiln_arg(kiln_arg_value(type_of<T>().get(), &value)) {}
-
- private:
-  static const Operator& shared_builtin(kiln_builtin kind) {
-    static const auto all = [] {
-      std::array<Operator, KILN_MAXIMUM + 1> operators;
-      for (std::size_t i = 0; i < operators.size(); ++i) operators[i] = static_cast<kiln_builtin>(i);
-      return operators;
-    }();
-    return all.at(kind);
-  }
 };
 
 // The parameter types of an algorithm's typed call. Each admits only what suits its role.

@@ -15,7 +15,7 @@ struct IteratorArg {
 
   KILN_INLINE Item operator[](Count i) const {
     Item item;
-    if (sizeof(Item) > kLargeItem && addressable()) {
+    if (kLarge<Item> && addressable()) {
       item = *address(i);
     } else {
       link::get<P>(&state, i, &item);
@@ -23,7 +23,7 @@ struct IteratorArg {
     return item;
   }
   KILN_INLINE void store(Count i, const Item& item) const {
-    if (sizeof(Item) > kLargeItem && addressable()) {
+    if (kLarge<Item> && addressable()) {
       *address(i) = item;
     } else {
       link::set<P>(&state, i, &item);
@@ -53,8 +53,10 @@ struct IteratorArg {
   // Whether they also lie side by side:
   KILN_INLINE bool contiguous() const { return (link::constant<P>() & link::contiguous) != 0; }
 
-  // Whether they lie side by side in this call, as those of a view may.
-  KILN_INLINE bool flat() const { return contiguous() || (addressable() && link::flat<P>(&state)); }
+  // How many lie side by side from i on, in this call, as those of a view may. It is 0 unless all rows are long.
+  KILN_INLINE Count row(Count i) const { return addressable() ? link::row<P>(&state, i) : 0; }
+  // Whether they all do.
+  KILN_INLINE bool flat() const { return row(0) == kEndless; }
   KILN_INLINE Item* address(Count i) const { return static_cast<Item*>(link::address<P>(&state, i)); }
 
   State state;
@@ -80,12 +82,12 @@ struct OperatorArg {
   using Result = R;
 
   KILN_INLINE Result operator()(Arguments&... arguments) const {
-    void* const addresses[] = {const_cast<void*>(static_cast<const void*>(&arguments))...};
+    void* const addresses[] = {const_cast<void*>(static_cast<const void*>(&arguments))..., nullptr};
     if constexpr (same<Result, void>) {
       link::call<P>(&state, nullptr, addresses);
     } else {
       Result result;
-      if constexpr (sizeof(Result) > kLargeItem) {
+      if constexpr (kLarge<Result>) {
         call_out_of_line(&result, addresses);
       } else {
         link::call<P>(&state, &result, addresses);

@@ -54,16 +54,23 @@ struct alignas(widest(K * sizeof(T)) > alignof(T) ? widest(K * sizeof(T)) : alig
   T items[K];
 };
 
+// The length of the one row of an iterator whose items all lie side by side.
+constexpr Count kEndless = 1LL << 62;
+
 // How a pack is loaded: where it is aligned, or else from the aligned words around it, which needs a pack of items to
 // exist on either side.
 enum class Reach { exact, around };
+
+// Large items do not fit in registers. Their copies and calls are kept out of line, or links would take minutes.
+template <class T>
+constexpr bool kLarge = sizeof(T) > (alignof(T) >= 4 ? 256 : 128);
 
 // Copies an object whose ends are both aligned for T, in the widest words that this allows. Large ones take a loop.
 template <class T>
 KILN_INLINE void copy_words(T* to, const T* from) {
   using W = Word<widest(alignof(T))>;
   constexpr int words = sizeof(T) / sizeof(W);
-  if constexpr (sizeof(T) <= 128 || words <= 16) {
+  if constexpr (!kLarge<T> || words <= 16) {
     KILN_UNROLL
     for (int w = 0; w < words; ++w) reinterpret_cast<W*>(to)[w] = reinterpret_cast<const W*>(from)[w];
   } else {
@@ -71,9 +78,6 @@ KILN_INLINE void copy_words(T* to, const T* from) {
     for (int w = 0; w < words; ++w) reinterpret_cast<W*>(to)[w] = reinterpret_cast<const W*>(from)[w];
   }
 }
-
-// Larger items do not fit in registers. Their copies and calls are kept out of line, or links would take minutes.
-constexpr int kLargeItem = 128;
 
 // An operand's state, as the kernel unit sees it.
 template <int Size, int Alignment>
@@ -89,7 +93,7 @@ struct Large : Bytes<Size, Alignment> {
   KILN_INLINE Large& operator=(const Large& other) { return copy_words(this, &other), *this; }
 };
 template <int Size, int Alignment>
-using Opaque = If<(Size > kLargeItem), Large<Size, Alignment>, Bytes<Size, Alignment>>;
+using Opaque = If<kLarge<Bytes<Size, Alignment>>, Large<Size, Alignment>, Bytes<Size, Alignment>>;
 
 // The functions through which kernels reach parameter number P. The operand unit defines them, and the linker inlines
 // them. Both targets compile without type-based alias analysis, so each unit may read an item as its own type.
@@ -109,7 +113,7 @@ bool wide(const void* state, Count i);
 template <int P>
 void prefetch(const void* state, Count first, Count end);
 template <int P>
-bool flat(const void* state);
+Count row(const void* state, Count i);
 template <int P>
 void* address(const void* state, Count i);
 template <int P>

@@ -39,15 +39,15 @@ struct Applied {
     return It::wide<Reach::R, K>(jit::State(state), i);                  \
   }
 
-#define KILN_DEFINE_MEMORY(P, It, K)                         \
-  KILN_DEFINE_WIDE(P, It, K, exact)                          \
-  template <>                                                \
-  bool kiln::link::flat<P>(const void* state) {              \
-    return jit::is_flat<It>(jit::State(state));              \
-  }                                                          \
-  template <>                                                \
-  void* kiln::link::address<P>(const void* state, Count i) { \
-    return It::address(jit::State(state), i);                \
+#define KILN_DEFINE_MEMORY(P, It, K)                           \
+  KILN_DEFINE_WIDE(P, It, K, exact)                            \
+  template <>                                                  \
+  kiln::Count kiln::link::row<P>(const void* state, Count i) { \
+    return jit::row_at<It>(jit::State(state), i);              \
+  }                                                            \
+  template <>                                                  \
+  void* kiln::link::address<P>(const void* state, Count i) {   \
+    return It::address(jit::State(state), i);                  \
   }
 
 #define KILN_DEFINE_GET_PACK(P, It, K, R)                                                 \

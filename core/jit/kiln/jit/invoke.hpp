@@ -16,7 +16,13 @@ struct AsReference {
   }
   template <class U>
     requires StandsFor<U, Plain<T>> && same<T, const T>
-  KILN_INLINE operator const U&() const {
+  KILN_INLINE operator const U&() const volatile {
+    return *(const U*)item;
+  }
+  // GCC does not try that for a parameter that is a value. Other compilers prefer this, as it is not volatile.
+  template <class U>
+    requires StandsFor<U, Plain<T>> && same<T, const T>
+  KILN_INLINE operator U() const {
     return *(const U*)item;
   }
 

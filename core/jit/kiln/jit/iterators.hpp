@@ -67,11 +67,14 @@ struct InMemory {
   }
 };
 
-// A kind whose state can put its items side by side says when it does, through `flat`.
+// A kind whose state can put its items side by side says when it does, through `flat` and perhaps `row`.
 template <class Kind>
-KILN_INLINE bool is_flat(State state) {
-  if constexpr (requires { Kind::flat(state); }) return Kind::flat(state);
-  return false;
+KILN_INLINE Count row_at(State state, Count i) {
+  if constexpr (requires { Kind::flat(state); }) {
+    if (Kind::flat(state)) return kEndless;
+  }
+  if constexpr (requires { Kind::row(state, i); }) return Kind::row(state, i);
+  return 0;
 }
 
 // Tells the compiler that an address from the state is in global memory, which spares it generic loads.

@@ -15,18 +15,19 @@ KILN_INLINE void prefetch_bytes([[maybe_unused]] const void* begin, [[maybe_unus
 #endif
 }
 
-// Loads a T from any address, by cutting it from aligned words. It reads up to alignof(T) bytes more on either side.
-template <class T>
-KILN_INLINE void load_shifted(T& to, const void* from) {
+// Loads a T from an address that is aligned only for Part, by cutting it from aligned words. It reads up to alignof(T)
+// bytes more on either side.
+template <class T, class Part>
+KILN_INLINE void load_shifted(T& to, const Part* from) {
 #ifdef __CUDACC_RTC__
   constexpr int kAlignment = widest(alignof(T));
   if constexpr (kAlignment >= 4) {
     constexpr int kWords = (sizeof(T) + kAlignment) / 4;
-    const int shift = reinterpret_cast<unsigned long>(from) % kAlignment;
+    const int shift = reinterpret_cast<unsigned long>(from) % kAlignment & -alignof(Part);
     struct alignas(kAlignment) {
       unsigned w[kWords];
     } around;
-    copy_words(&around, reinterpret_cast<const decltype(around)*>(static_cast<const char*>(from) - shift));
+    copy_words(&around, reinterpret_cast<const decltype(around)*>(reinterpret_cast<const char*>(from) - shift));
     unsigned* const w = around.w;
     KILN_UNROLL
     for (int step = kAlignment / 8; step > 0; step /= 2) {
@@ -38,7 +39,7 @@ KILN_INLINE void load_shifted(T& to, const void* from) {
     return copy_words(&to, reinterpret_cast<const T*>(w));
   }
 #endif
-  for (unsigned b = 0; b < sizeof(T); ++b) reinterpret_cast<char*>(&to)[b] = static_cast<const char*>(from)[b];
+  for (unsigned b = 0; b < sizeof(T); ++b) reinterpret_cast<char*>(&to)[b] = reinterpret_cast<const char*>(from)[b];
 }
 
 }  // namespace kiln

@@ -6,9 +6,11 @@ namespace kiln {
 
 // out[s] = init op in[begin[s]] op ... op in[end[s] - 1], for each s below `segments`. Segments may overlap, leave gaps
 // and come in any order. One with end <= begin gives the initial value, or leaves out[s] alone if there is none.
+// `longest` is a bound on their lengths, which saves small calls a kernel. A wrong one costs only speed.
 inline void segmented_reduce(const Executor& on, InputArg in, OutputArg out, std::int64_t segments, InputArg begin,
-                             InputArg end, OperatorArg op, InitialArg init = {}) {
-  on.run("segmented_reduce", in, out, segments, begin, end, op, init);
+                             InputArg end, OperatorArg op, InitialArg init = {},
+                             std::optional<std::int64_t> longest = {}) {
+  on.run("segmented_reduce", in, out, segments, begin, end, op, init, Arg(), Arg(), longest ? Arg(*longest) : Arg());
 }
 
 // The input is an array of this shape, last index fastest.

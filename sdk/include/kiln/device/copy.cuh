@@ -4,6 +4,8 @@
 // backed up with one block's tile, every shuffle and shared-memory access of the other blocks waits behind it.
 #pragma once
 
+#include <cuda/std/type_traits>
+
 #include "kiln/device/grid.cuh"
 #include "kiln/jit/memory.hpp"
 
@@ -13,11 +15,11 @@ KILN_INLINE int misalignment(const void* address) { return reinterpret_cast<unsi
 
 // Whether packs that are not aligned are worth cutting from the words around them, which takes more code.
 template <class It>
-constexpr bool kNarrow = It::pack >= 8 && sizeof(typename It::Item) <= 16;
+constexpr bool kNarrow = It::pack >= 4 && sizeof(typename It::Item) <= 16;
 
 // Calls `store(i, load(i))` for i, i + Threads, ... below `end`, with `Batch` loads in flight.
-template <int Threads, int Batch, class Load, class Store>
-KILN_INLINE void in_batches(int i, int end, Load load, Store store) {
+template <int Threads, int Batch, class Index, class Load, class Store>
+KILN_INLINE void in_batches(cuda::std::type_identity_t<Index> i, Index end, Load load, Store store) {
   if constexpr (Batch > 1) {
 #pragma unroll 1
     for (; i + (Batch - 1) * Threads < end; i += Batch * Threads) {
@@ -30,6 +32,21 @@ KILN_INLINE void in_batches(int i, int end, Load load, Store store) {
   }
 #pragma unroll 1
   for (; i < end; i += Threads) store(i, load(i));
+}
+
+// The same, where the last batch is filled up by loading again, which spares it waiting for each load in turn.
+template <int Threads, int Batch, class Load, class Store>
+KILN_INLINE void in_full_batches(int i, int end, Load load, Store store) {
+#pragma unroll 1
+  for (; i < end; i += Batch * Threads) {
+    decltype(load(i)) held[Batch];
+#pragma unroll
+    for (int b = 0; b < Batch; ++b) held[b] = load(i + b * Threads < end ? i + b * Threads : i);
+#pragma unroll
+    for (int b = 0; b < Batch; ++b) {
+      if (i + b * Threads < end) store(i + b * Threads, held[b]);
+    }
+  }
 }
 
 // One copy of this serves a whole kernel, which keeps links short.

@@ -1,8 +1,7 @@
 // Folds that keep their operands in order. The grouping depends on the indices alone, never on where the items lie.
 #pragma once
 
-#include "kiln/device/copy.cuh"
-#include "kiln/device/warp.cuh"
+#include "kiln/device/tile.cuh"
 
 namespace kiln {
 
@@ -10,9 +9,19 @@ namespace kiln {
 template <class In, class Op>
 KILN_INLINE auto fold_items(const In& in, Count first, int count, const Op& op) {
   auto total = in[first];
-#pragma unroll unroll_if_small(sizeof(total), 4)
+#pragma unroll sizeof(total) <= 32 ? 4 : 1
   for (int i = 1; i < count; ++i) total = op(total, in[first + i]);
   return total;
+}
+
+// The same for wide items in shared memory, which are read in whole words if they are aligned to them.
+template <class T, class Op>
+KILN_INLINE T fold_wide(const T* items, int count, const Op& op) {
+  const bool aligned = kWholeWords<T> && misalignment(items) == 0;
+  Partial<T> total;
+#pragma unroll 1
+  for (int i = 0; i < count; ++i) total.append(aligned ? load_item(items, i) : items[i], op);
+  return total.value;
 }
 
 // Gives thread 0 the fold of the totals of the first `holders` threads. The whole block calls it. `shared` has room for
@@ -54,7 +63,8 @@ KILN_INLINE T warp_fold_rows(T (&rows)[Rows], const Op& op) {
 }
 
 // A block's fold of a range of any length. At each step the block reads one stretch of memory, of which a warp takes
-// `Rows` rows of 32 packs. The warps' totals wait in shared memory, so steps need no barrier.
+// `Rows` rows of 32 packs, or if items are wide, stages as many, of which a lane takes `Rows` in a row. The warps'
+// totals wait in shared memory, so steps need no barrier.
 template <int Threads, int Rows, class In>
 class RangeFold {
   using Item = typename In::Item;
@@ -62,12 +72,19 @@ class RangeFold {
   static constexpr int kWarps = Threads / 32;
   static constexpr int kRow = 32 * In::pack;
   static constexpr int kStep = kWarps * Rows * kRow;
-  static constexpr int kSlots = sizeof(Item) <= 64 ? Threads : kWarps;
+  struct NoLoads {};
+  static constexpr bool kByRows = sizeof(Item) <= 32;
+  static constexpr bool kStaged = !kByRows && !kLarge<Item>;
+  static constexpr int kSlots = kByRows               ? Threads
+                                : sizeof(Item) <= 128 ? 32
+                                : kLarge<Item>        ? kWarps + 1
+                                                      : 2 * kWarps + 1;
 
  public:
   struct Shared {
     Item slots[kSlots];
     Item warps[kWarps];
+    alignas(128) char tile[kStaged ? kStep * sizeof(Item) : 1];
   };
 
   // Gives thread 0 the fold of items [first, end), of which there is at least one, from an input of `limit` items.
@@ -75,23 +92,35 @@ class RangeFold {
   // is free again after the next barrier.
   template <class Op>
   static KILN_INLINE Item fold(const In& in, Count first, Count end, Count limit, Shared& shared, const Op& op) {
-    Partial<Item> total;
+    If<kStaged, Loads<Threads>, NoLoads> loads;
     int filled = 0;
 #pragma unroll 1
-    while (first < end) {
+    while (true) {
       int count = items_before(end, first, kStep);
-      int warps = count / (Rows * kRow);
+      int warps = kByRows ? count / (Rows * kRow) : 0;
       Item part{};
       if (warps > 0) {
         count = warps * (Rows * kRow);
         const bool inside = first >= 16 && limit - first >= count + 16;
-        if (warp() < warps)
-          part = fold_rows(in, first + warp() * (Rows * kRow) + lane() * In::pack, in.wide(first), inside, op);
+        if constexpr (kByRows) {
+          if (warp() < warps)
+            part = fold_rows(in, first + warp() * (Rows * kRow) + lane() * In::pack, in.wide(first), inside, op);
+        }
       } else {
         const int each = (count + Threads - 1) / Threads;
         const int holders = (count + each - 1) / each;
         const int mine = threadIdx.x * each;
-        if (mine < count) part = fold_items(in, first + mine, min(each, count - mine), op);
+        if (kStaged && in.contiguous()) {
+          if constexpr (kStaged) {
+            auto* const tile = reinterpret_cast<Item*>(shared.tile);
+            loads.start(tile, in.address(first), count);
+            loads.finish();
+            if (mine < count) part = fold_wide(tile + mine, min(each, count - mine), op);
+            __syncthreads();
+          }
+        } else if (mine < count) {
+          part = fold_items(in, first + mine, min(each, count - mine), op);
+        }
         part = warp_fold(part, clamp(holders - 32 * warp(), 0, 32), op);
         warps = (holders + 31) / 32;
       }
@@ -103,17 +132,18 @@ class RangeFold {
       __syncthreads();
       if (threadIdx.x < filled) part = shared.slots[threadIdx.x];
       part = fold_threads<Threads>(part, filled, shared.warps, op);
-      if (threadIdx.x == 0) total.append(part, op);
-      if (first < end) __syncthreads();
-      filled = 0;
+      if (first >= end) return part;
+      __syncthreads();
+      if (threadIdx.x == 0) shared.slots[0] = part;
+      filled = 1;
     }
-    return total.value;
   }
 
  private:
   // `inside` says that 16 items on either side of the step may be read.
   template <class Op>
   static KILN_INLINE Item fold_rows(const In& in, Count first, bool wide, bool inside, const Op& op) {
+    static_assert((Rows & (Rows - 1)) == 0);
     Item rows[Rows];
     const auto fold_packs = [&](auto load) {
       Pack packs[Rows];
@@ -126,14 +156,14 @@ class RangeFold {
         for (int k = 1; k < In::pack; ++k) rows[r] = op(rows[r], packs[r].items[k]);
       }
     };
-    if (sizeof(Item) <= kLargeItem && wide && !in.contiguous() && in.flat()) {
+    if (wide && !in.contiguous() && in.flat()) {
       const Item* const items = in.address(first);  // once, as a view's addresses are costly
       fold_packs([&](Count i) {
         Pack pack;
         copy_words(&pack, reinterpret_cast<const Pack*>(items + (i - first)));
         return pack;
       });
-    } else if (sizeof(Item) <= kLargeItem && wide) {
+    } else if (wide) {
       fold_packs([&](Count i) { return in.load_pack(i); });
     } else if (kNarrow<In> && inside && in.template wide<Reach::around>(first)) {
       fold_packs([&](Count i) { return in.template load_pack<Reach::around>(i); });

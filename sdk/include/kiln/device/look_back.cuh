@@ -123,8 +123,7 @@ class LookBack {
   // A warp waits for the node's elder siblings, and gives lane 0 their fold.
   template <class Op>
   KILN_INLINE T fetch_level(const Level& level, const Op& op) {
-    T elder{};
-    if (lane() < level.elders()) elder = level.boxes.wait(level.node - level.elders() + lane());
+    T elder = level.boxes.wait(level.node - level.elders() + lane(), lane() < level.elders());
     elder = warp_fold(elder, level.elders(), op);
     if (lane() == 0) shared_.levels[level.number] = elder;
     return elder;

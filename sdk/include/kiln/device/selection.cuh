@@ -27,11 +27,11 @@ class Selection {
   KILN_INLINE void mark(const T* tile, Keep keep) {
     // Whole rows of 32 packs go without a branch. The first is left out, since its first item may have no neighbour.
     const int rows = count_ / (32 * K);
-#pragma unroll sizeof(Pack<T, K>) <= 16 && K <= 4 ? 4 : 2
+#pragma unroll sizeof(Pack<T, K>) <= 16 && K <= 4 ? 4 : sizeof(T) <= 64 ? 2 : 1
     for (int p = 32 + threadIdx.x; p < 32 * rows; p += Threads) {
       unsigned bits;
       if constexpr (K == 1) {
-        bits = keep(tile[p - 1], tile[p], false);
+        bits = keep(load_item(tile, p - 1), load_item(tile, p), false);
       } else {
         Pack<T, K> pack;
         copy_words(&pack, reinterpret_cast<const Pack<T, K>*>(tile) + p);
@@ -45,7 +45,7 @@ class Selection {
 #pragma unroll 1
     for (int w = Threads / 32 - 1 - warp(); w < words_ - skipped; w += Threads / 32) {
       const int i = 32 * (w < K ? w : w + skipped) + lane();
-      store_bits<1>(i, i < count_ && keep(tile[i - 1], tile[i], i == 0));
+      store_bits<1>(i, i < count_ && keep(load_item(tile, i - 1), load_item(tile, i), i == 0));
     }
     __syncthreads();
   }
@@ -148,11 +148,11 @@ class Selection {
         Cursor cursor = find(j);
 #pragma unroll
         for (int k = 0; k < K; ++k) {
-          if (j + k < size_) pack.items[k] = tile[next(cursor)];
+          if (j + k < size_) pack.items[k] = load_item(tile, next(cursor));
         }
       }
       __syncthreads();
-      if (j < size_) copy_words(reinterpret_cast<Pack<T, K>*>(tile + j), &pack);
+      if (j < size_) BankOrder<Pack<T, K>>::store(reinterpret_cast<Pack<T, K>*>(tile + j), pack);
     }
   }
 

@@ -10,7 +10,7 @@ namespace kiln {
 
 constexpr unsigned kAllLanes = 0xffffffff;
 
-// Unrolling is for items that fit in registers. For others it only slows the link.
+// Unrolling is for small items. For others it only slows the link.
 constexpr int unroll_if_small(int item_size, int count) { return item_size <= 64 ? count : 1; }
 
 // By value, so that both stay in registers.
@@ -18,6 +18,13 @@ template <class T>
 KILN_INLINE T pick(bool first, T a, T b) {
   if (!first) a = b;
   return a;
+}
+
+// The first of the lowest `Most` lanes for which `holds(lane)`, or `Most`.
+template <int Most, class Test>
+KILN_INLINE int first_lane(Test holds) {
+  if constexpr (Most == 1) return holds(0) ? 0 : 1;
+  return __ffs(__ballot_sync(kAllLanes, lane() >= Most || holds(lane()))) - 1;
 }
 
 // A fold that may still be empty, since no identity is known.
@@ -35,7 +42,7 @@ struct Partial {
 
 template <class T, class Shuffle>
 KILN_INLINE T shuffle_words(const T& item, Shuffle shuffle) {
-  if constexpr (sizeof(T) <= 64) {
+  if constexpr (!kLarge<T>) {
     return shuffle(item);
   } else {
     using W = Word<widest(alignof(T), 8)>;

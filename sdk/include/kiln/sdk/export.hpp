@@ -14,6 +14,7 @@ struct Exported;
 template <class Algorithm, class... Parameters>
 struct Exported<Algorithm, void (Algorithm::*)(Queue&, Parameters...) const> {
   static constexpr std::array<kiln_parameter, sizeof...(Parameters)> table{Parameters::row()...};
+  static constexpr bool kChecks = requires { &Algorithm::check; };
 
   template <class Body>
   static kiln_status guard(const kiln_services* services, Body&& body) noexcept {
@@ -65,8 +66,9 @@ struct Exported<Algorithm, void (Algorithm::*)(Queue&, Parameters...) const> {
     });
   }
 
-  static kiln_status scratch_size(const kiln_services* services, const void* instance, const kiln_argument* arguments,
-                                  std::size_t* bytes) {
+  // Flattened, it sheds all that `run` does only for a launch.
+  [[gnu::flatten]] static kiln_status scratch_size(const kiln_services* services, const void* instance,
+                                                   const kiln_argument* arguments, std::size_t* bytes) {
     return guard(services, [&] { *bytes = run(instance, Queue(*services), arguments); });
   }
 
@@ -79,15 +81,20 @@ struct Exported<Algorithm, void (Algorithm::*)(Queue&, Parameters...) const> {
 
   static kiln_status check(const kiln_services* services, const kiln_argument* arguments) {
     return guard(services, [&] {
-      with_parameters(arguments, [](auto... each) {
-        if constexpr (requires { &Algorithm::check; }) Algorithm::check(each...);
-      });
+      if constexpr (kChecks) with_parameters(arguments, Algorithm::check);
     });
   }
 
-  static constexpr kiln_algorithm entry{
-      sizeof(kiln_algorithm), Algorithm::name, table.data(), table.size(), describe, create,
-      scratch_size,           launch,          destroy,      check};
+  static constexpr kiln_algorithm entry{sizeof(kiln_algorithm),
+                                        Algorithm::name,
+                                        table.data(),
+                                        table.size(),
+                                        describe,
+                                        create,
+                                        scratch_size,
+                                        launch,
+                                        destroy,
+                                        kChecks ? check : nullptr};
 };
 
 template <class... Algorithms>

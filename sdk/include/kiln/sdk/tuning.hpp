@@ -16,9 +16,11 @@ constexpr int odd_up_to(Count limit) { return static_cast<int>(limit < 1 ? 0 : (
 // and the system's own.
 inline int shared_per_block(const Shapes& shapes, int blocks) { return shapes.shared_limit() / blocks - 2048; }
 
-// The rows that a warp of kiln::RangeFold reads at once: about 64 bytes for each lane.
-inline int fold_rows(const kiln_shape& items) {
+// The rows that a warp of kiln::RangeFold reads at once: about 64 bytes for each lane, or of wide items, 40 KB for the
+// block.
+inline int fold_rows(const kiln_shape& items, int threads) {
   const Count pack_bytes = Count{items.pack} * items.item_size;
+  if (items.item_size > 32) return static_cast<int>(std::max<Count>((40 << 10) / (threads * pack_bytes), 1));
   return pack_bytes <= 16 ? 4 : pack_bytes <= 64 ? 2 : 1;
 }
 
@@ -52,12 +54,16 @@ class Tiling {
  public:
   Tiling(Count n, Count unit, int most_runs, const Kernel& kernel, std::size_t total_size) : total_size_(total_size) {
     const Count units = divide_up(n, unit);
+    if (units <= most_runs) {
+      runs = static_cast<int>(units | 1), tiles = std::min<Count>(units, 1);
+      return;
+    }
     const Count quick = std::clamp<Count>(quickly_zeroed_tiles(total_size), 1, kernel.resident_blocks());
-    const Count wanted = units <= most_runs ? 1 : units <= most_runs * quick ? quick : kernel.resident_blocks();
+    const Count wanted = units <= most_runs * quick ? quick : kernel.resident_blocks();
     runs = static_cast<int>(std::min<Count>(divide_up(units, wanted) | 1, most_runs));
     tiles = divide_up(units, runs);
     // Scratch never shrinks as `n` grows, so what is allocated for the largest input serves the others.
-    bytes_ = tiles > 1 ? look_back_bytes(std::max(tiles, std::min(units, wanted)), total_size) : 0;
+    bytes_ = look_back_bytes(std::max(tiles, std::min(units, wanted)), total_size);
   }
 
   // Null for a single tile.
@@ -74,14 +80,15 @@ class Tiling {
 
  private:
   std::size_t total_size_;
-  Count bytes_;
+  Count bytes_ = 0;
 };
 
 // Tiles for the kernels of kiln/device/compact.cuh, which hold keys, and values of `value_size` bytes, in `bytes` of
 // shared memory.
 class CompactTiles {
  public:
-  static constexpr int kThreads = 384;
+  // Wide items need more registers.
+  static int threads(Count item_size) { return item_size <= 32 ? 384 : item_size <= 64 ? 256 : 128; }
   // On a multiprocessor.
   static int blocks(const Shapes& shapes) { return shapes.arch() >= 80 ? 3 : 2; }
 
