@@ -1,5 +1,5 @@
-#include "kiln/device/fold.cuh"
 #include "kiln/device/mailbox.cuh"
+#include "kiln/device/range_fold.cuh"
 
 using namespace kiln;
 using Item = arg::in::Item;

@@ -7,8 +7,8 @@ using namespace kiln;
 struct Tuning {
   explicit Tuning(const Shapes& shapes) {
     const kiln_shape& values = shapes["values_in"];
-    const auto alignment = std::max<std::size_t>(values.item_alignment, sizeof(Count));
-    carry_size = (values.item_size + alignment - 1) / alignment * alignment + alignment;
+    const Count alignment = std::max<Count>(values.item_alignment, 4);
+    carry_size = (divide_up(sizeof(Count), alignment) + divide_up(values.item_size, alignment)) * alignment;
     threads = values.item_size <= 256
                   ? CompactTiles::threads(std::max(shapes["keys_in"].item_size, 2 * values.item_size))
                   : 32;

@@ -6,8 +6,11 @@ using Value = arg::values_in::Item;
 using constant::threads;
 
 // What some items pass on: how many runs start among them, and the fold of those from the last start on.
+// The count is in two halves, so that with a small value it fits one word of a mailbox.
 struct Carry {
-  Count heads;
+  KILN_INLINE Count heads() const { return Count(high) << 32 | low; }
+
+  unsigned low, high;
   Value open;
 };
 static_assert(sizeof(Carry) == constant::carry_size);
@@ -50,7 +53,7 @@ extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
     const int stop = min(i + 32, end);
     unsigned bits = heads.bits_from(i) & ~0U >> (32 - (stop - i));
     if (first_head < 0 && bits != 0) first_head = i + __ffs(bits) - 1;
-    carry.heads += __popc(bits);
+    carry.low += __popc(bits);
     if (i == begin) carry.open = values[i++], bits >>= 1;
 #pragma unroll unroll_if_small(sizeof(Value), 4)
     for (; i < stop; ++i, bits >>= 1) {
@@ -62,21 +65,22 @@ extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
 
   // The run that ends at a thread's first head may have begun in other threads and tiles.
   const auto join = [&](const Carry& a, const Carry& b) {
-    return Carry{a.heads + b.heads, b.heads > 0 ? b.open : op(a.open, b.open)};
+    const Count heads = a.heads() + b.heads();
+    return Carry{unsigned(heads), unsigned(heads >> 32), b.heads() > 0 ? b.open : op(a.open, b.open)};
   };
   Partial<Carry> before;
   look_back.scan(carry, (count + run - 1) / run, before, join, [&] { heads.compact(keys), heads.compact(values); });
   __shared__ Count place;
-  if (threadIdx.x == 0) place = before.filled ? before.value.heads : 0;
+  if (threadIdx.x == 0) place = before.filled ? before.value.heads() : 0;
   __syncthreads();
   if (first_head >= 0 && before.filled) {
-    Value& ended = values[before.value.heads - place];
+    Value& ended = values[before.value.heads() - place];
     ended = first_head == begin ? before.value.open : op(before.value.open, ended);
   }
   if (begin < end && first + end == n) {
     before.append(carry, join);
-    values_out.store(before.value.heads - 1, before.value.open);
-    count_out.store(0, before.value.heads);
+    values_out.store(before.value.heads() - 1, before.value.open);
+    count_out.store(0, before.value.heads());
   }
 
   const int skipped = first == 0 ? 1 : 0;  // No run ends before the very first head.

@@ -91,7 +91,7 @@ KILN_INLINE void fold_rounds(const arg::in& in, const arg::out& out, Count segme
     const Range whole = next;
     next = remaining > batch ? range_of(segment + batch, begin, end, length) : Range{};
     const bool is_long = whole.length() > batches.longest;
-    const bool together = Shared && __any_sync(kAllLanes, !is_long && whole.length() > window);
+    const bool together = Shared && __any_sync(kAllLanes, !is_long && whole.length() > kForOneWarp);
     const bool reports = remaining > 0 && (!Shared || lane() * kWarps / batch == warp());
     if (list.taken == nullptr) {
       fold_unforeseen(__ballot_sync(kAllLanes, is_long && reports), segment, whole, in, out, op, init);

@@ -1,38 +1,11 @@
-#include <kiln/sdk.hpp>
 #include <optional>
 
-#include "layout.hpp"
+#include "tuning.hpp"
 
 namespace {
 
 using namespace kiln;
 using namespace segmented;
-
-constexpr Count kScratchPart = 2 << 20;  // bytes for the list of long segments, and as many for partial totals
-
-struct Tuning {
-  explicit Tuning(const Shapes& shapes) : item_size(shapes["in"].item_size), pack(shapes["in"].pack) {
-    if (!staged) return;
-    // Narrow items need more warps to keep memory busy, and wide ones more registers and longer windows.
-    const bool wide = item_size > 32;
-    resident = std::min(item_size < 4 ? 10 : item_size > 128 ? 2 : wide ? 4 : 8, shapes.shared_limit() / (16 << 10));
-    Count bytes = std::min(shared_per_block(shapes, resident) / kWarps, wide ? 11700 : 6400) - 32;
-    // Gathers need registers, and each one in flight takes a line of L1, which is what shared memory leaves.
-    if (shapes["in"].indirect != 0 && item_size <= 16)
-      bytes = std::min<Count>(bytes, 3300), resident = std::min(resident, 5);
-    window = (bytes / item_size - most_shared() - 2 * pack - 1) / 16 * 16;
-  }
-
-  Count chunk() const { return 16 * window; }
-  Count most_chunks() const { return std::min<Count>(1024, kScratchPart / 4 / item_size); }  // of one segment
-  Count most_shared() const { return staged ? (item_size > 32 ? 8 : 16) : 1; }  // segments in a block's batch
-
-  Count item_size;
-  Count pack;
-  bool staged = item_size <= 256;  // whether a warp's window is in shared memory
-  int resident = 1;                // blocks on a multiprocessor
-  Count window = 128;              // items
-};
 
 struct SegmentedReduce {
   static constexpr auto name = "segmented_reduce";
@@ -55,9 +28,9 @@ struct SegmentedReduce {
     recipe.source("segmented_reduce.cuh");
     recipe.host_source("segmented_reduce_host.hpp");
     recipe.constant("staged", tuning.staged ? 1 : 0);
-    recipe.constant("most_shared", tuning.most_shared());
+    recipe.constant("most_shared", tuning.most_shared);
     recipe.constant("window", tuning.window);
-    recipe.constant("chunk", tuning.chunk());
+    recipe.constant("chunk", tuning.chunk);
     recipe.constant("most_chunks", tuning.most_chunks());
     recipe.constant("columns", given("stride") ? 1 : 0);
     recipe.constant("resident", tuning.resident);
@@ -84,7 +57,7 @@ struct SegmentedReduce {
     if (stride > 1) return run_columns(queue, in, out, op, init, {segments / stride, length, stride, 0, 0, 0});
 
     const Count longest = length >= 0 ? Count{length} : hint >= 0 ? Count{hint} : KILN_MAX_SIZE;
-    Batches batches = share_out(segments, longest);
+    Batches batches = tuning.share_out(segments, longest, fold_batches.resident_blocks());
     const bool may_be_long = longest > batches.longest;
     if (!may_be_long) batches.longest = kMostAtOnce;
     const LongList list = may_be_long ? make_list(queue, segments) : LongList{};
@@ -94,25 +67,6 @@ struct SegmentedReduce {
       queue.launch_dependent(fold_long, fold_long.resident_blocks(), in, out, segments, begin, end, op, init, length,
                              batches, list);
     }
-  }
-
-  // There are enough blocks for several waves, so that the GPU evens out their lengths. Where segments are few, a
-  // block's warps work together on the longer ones.
-  Batches share_out(Count segments, Count longest) const {
-    constexpr Count kWaves = 4;
-    constexpr Count kMostRounds = 8;
-    const Count for_block = divide_up(segments, kWaves / 2 * fold_batches.resident_blocks());
-    if (for_block <= tuning.most_shared() && longest > tuning.window) {
-      // With hardly any, the second kernel spreads them further.
-      const Count windows = segments < fold_batches.resident_blocks() / 2 ? 4 * kWarps : 16 * kWarps;
-      return {static_cast<int>(for_block), 1, static_cast<int>(windows * tuning.window), true};
-    }
-    // Segments that are known to be short fill a window, or the lanes.
-    const Count filling = std::clamp<Count>(tuning.window / std::max<Count>(longest, 1), 1, 32);
-    const Count for_warp = std::max(divide_up(for_block, 2 * kWarps), filling);
-    const Count batch = std::min<Count>(for_warp, 32);
-    return {static_cast<int>(batch), static_cast<int>(std::min(for_warp / batch, kMostRounds)),
-            static_cast<int>(6 * tuning.window), false};
   }
 
   LongList make_list(Queue& queue, Count segments) const {

@@ -11,7 +11,8 @@ namespace segmented {
 
 using constant::window;
 constexpr bool kWide = sizeof(Item) > 32;
-constexpr int kForOneLane = kWide ? 8 : 32;  // items that are never worth sharing out
+constexpr int kForOneLane = kWide && constant::staged ? 8 : 32;  // items that are never worth sharing out
+constexpr int kForOneWarp = constant::staged ? window : 128;
 
 // One lane's fold of items [from, to) in shared memory, which are not empty. Narrow items are read four bytes at a
 // time.
@@ -104,7 +105,10 @@ KILN_INLINE Partial<Item> fold_ranges(Count position, int left, bool spans, cons
           fold, op);
       __syncwarp();
     } else {
-      const auto fold = [&](int a, int b) { return fold_items(in, start + a, b - a, op); };
+      const auto fold = [&](int a, int b) {
+        if (!kLarge<Item> && in.contiguous()) return fold_wide(in.address(start + a), b - a, op);
+        return fold_items(in, start + a, b - a, op);
+      };
       fold_parts(from, to, total, fold, fold, op);
     }
     position += to - from;
@@ -114,9 +118,9 @@ KILN_INLINE Partial<Item> fold_ranges(Count position, int left, bool spans, cons
 }
 
 // When a block's warps all hold the same ranges, one for each of the first `most_shared` lanes: this warp's part of
-// this lane's. A range of under a window goes whole to one warp.
+// this lane's. A short range goes whole to one warp.
 KILN_INLINE Range part_for_warp(Range range) {
-  if (range.length() <= window) return lane() % kWarps == warp() ? range : Range{};
+  if (range.length() <= kForOneWarp) return lane() % kWarps == warp() ? range : Range{};
   const Count share = (range.length() + 16 * kWarps - 1) / (16 * kWarps) * 16;
   return {range.begin + warp() * share, min(range.begin + (warp() + 1) * share, range.end)};
 }

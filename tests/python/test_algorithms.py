@@ -36,6 +36,11 @@ def test_segmented_reduce(on, rng):
     kiln.segmented_reduce(d_out=out, start_offsets_in=offsets[:-1], end_offsets_in=offsets[1:], **keywords)
     assert on.list(out) == [1 + items[a:b].sum() for a, b in itertools.pairwise(on.list(offsets))]
 
+    # As in cuda.compute, a bound may come with the call alone.
+    ragged = {"d_out": on.zeros(4, np.int32), "start_offsets_in": offsets[:-1], "end_offsets_in": offsets[1:]}
+    kiln.make_segmented_reduce(**ragged, **keywords)(max_segment_size=560, **ragged, **keywords)
+    assert on.list(ragged["d_out"]) == on.list(out)
+
     kiln.segmented_reduce(d_out=out, segment_size=150, **keywords)
     assert on.list(out) == (1 + items.reshape(4, 150).sum(1)).tolist()
     kiln.segmented_reduce(d_out=out, segment_size=150, segment_stride=2, **keywords)

@@ -91,6 +91,7 @@ void launch_cost(Trial& trial, bool one_shot) {
   std::array<std::vector<double>, 3> times;
   for (int round = 0; round < 300; ++round) {
     for (std::size_t i = 0; i < works.size(); ++i) {
+      works[i]();  // It brings the code back into the caches.
       check(cudaStreamSynchronize(gpu.stream));
       times[i].push_back(wall_us([&] {
                            for (int call = 0; call < kBurst; ++call) works[i]();

@@ -3,7 +3,7 @@
 import argparse
 import importlib
 
-PARTS = ("calls", "builds", "large", "jobs")
+PARTS = ("calls", "builds", "sizes", "jobs")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -2,7 +2,6 @@
 
 import itertools
 import pathlib
-import statistics
 import sys
 import traceback
 import warnings
@@ -13,6 +12,7 @@ from typing import Any
 import cupy
 import numpy as np
 import torch
+from python_timing import microseconds
 
 import kiln
 
@@ -33,15 +33,6 @@ SUMMARIZE = """
     if (x > greatest) greatest = x, place = k - begin;
   }
   total = sum, argmax = place;"""
-
-
-def microseconds(call: Call) -> float:
-    events = [cupy.cuda.Event() for _ in range(6)]
-    for event in events:
-        call()
-        event.record()
-    events[-1].synchronize()
-    return float(statistics.median(map(cupy.cuda.get_elapsed_time, events, events[1:])) * 1e3)
 
 
 def compare(title: str, ours: Call, peers: dict[str, Call], agree: Callable[[], bool], note: str = "") -> bool:

@@ -1,4 +1,4 @@
-// Moves one object for each lane, in shared or global memory, without bank conflicts.
+// How a thread reads and writes its own items of a tile, without bank conflicts.
 //
 // Objects whose size is a multiple of 64 bytes start in the same few banks. So each lane takes the 16-byte words of its
 // object in an order of its own, and puts them right in registers.
@@ -72,6 +72,38 @@ KILN_INLINE void store_item(T* items, int i, const T& item) {
     BankOrder<Pack<T, 1>>::store(reinterpret_cast<Pack<T, 1>*>(items) + i, {item});
   } else {
     items[i] = item;
+  }
+}
+
+// Calls `visit(item)` on the items of `packs` packs of K in shared memory, in order. With a pointer that is not const,
+// it writes them back.
+template <int K, class T, class Visit>
+KILN_INLINE void for_packs(T* run, int packs, Visit visit) {
+  using Item = cuda::std::remove_const_t<T>;
+  using Packed = Pack<Item, K>;
+#pragma unroll 1
+  for (int p = 0; p < packs; ++p) {
+    Packed pack;
+    BankOrder<Packed>::load(pack, (const Packed*)run + p);
+#pragma unroll
+    for (int k = 0; k < K; ++k) visit(pack.items[k]);
+    if constexpr (same<T, Item>) BankOrder<Packed>::store((Packed*)run + p, pack);
+  }
+}
+
+// The same for any `count` of items, of which the first `head` come before a pack.
+template <int K, class T, class Visit>
+KILN_INLINE void for_run(T* run, int count, Visit visit, int head = 0) {
+  if constexpr (K == 1 && kWholeWords<T>) return for_packs<1>(run, count, visit);
+  int i = 0;
+#pragma unroll 1
+  for (int end = K > 1 ? min(head, count) : count;; end = count) {
+#pragma unroll 1
+    for (; i < end; ++i) visit(run[i]);
+    if (K == 1 || i == count) return;
+    const int packs = (count - i) / K;
+    for_packs<K>(run + i, packs, visit);
+    i += packs * K;
   }
 }
 

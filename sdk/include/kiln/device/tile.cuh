@@ -4,6 +4,7 @@
 
 #include "kiln/device/banks.cuh"
 #include "kiln/device/copy.cuh"
+#include "kiln/device/pacing.cuh"
 
 namespace kiln {
 
@@ -93,54 +94,22 @@ constexpr int warp_tile_bytes(int items) {
 template <class In>
 KILN_INLINE const typename In::Item* warp_load_tile(char* buffer, const In& in, Count first, int count) {
   using Item = typename In::Item;
-  const bool by_rows = in.row(first) > 0;
+  const int in_row = in.contiguous() ? count : min(in.row(first), Count(count));
+  const bool by_rows = in.contiguous() || in_row > 0;
   const int skew = by_rows ? misalignment(in.address(first)) : (first & (In::pack - 1)) * sizeof(Item);
   auto* const tile = reinterpret_cast<Item*>(buffer + skew);
-  if (in.contiguous()) {
-    warp_copy(tile, in.address(first), count);
-  } else if (by_rows) {
+  if (by_rows) {
 #pragma unroll 1
-    for (int done = 0, piece; done < count; done += piece) {
+    for (int done = in_row, piece; done < count; done += piece) {
       piece = min(in.row(first + done), Count(count - done));
       copy_items<32>(tile + done, in.address(first + done), piece, [](auto... copy) { start_words<32>(copy...); });
     }
-    finish_words();
+    warp_copy(tile, in.address(first), in_row);
   } else {
     gather_tile<32>(tile, in, first, count);
   }
   __syncwarp();
   return tile;
-}
-
-// Starts bringing those of items [first, first + count) that come before `end` into L2.
-template <class In>
-KILN_INLINE void prefetch(const In& in, Count first, int count, Count end) {
-  if (threadIdx.x == 0 && first < end) in.prefetch(first, min(first + count, end));
-}
-
-// How far ahead of its own a block prefetches a tile. Its load then takes a short and even time, so others wait less
-// for its total. Much further ahead, and the data is evicted from L2 before its turn.
-constexpr int kTilesAhead = 80;
-
-template <class In>
-KILN_INLINE void prefetch_ahead(const In& in, Count first, int tile_items, Count end) {
-  prefetch(in, first + Count(kTilesAhead) * tile_items, tile_items, end);
-}
-
-// The blocks that start a grid would all get their tiles at one time, and then all leave memory idle. So if more are to
-// follow, each of them first waits as long as memory takes for the tiles before its own. The whole block calls it.
-template <int BlocksPerMultiprocessor>
-KILN_INLINE void stagger(Count tile) {
-  constexpr unsigned kBytesPerCycle = 11;  // for each multiprocessor
-  unsigned multiprocessors, tile_bytes;
-  asm("mov.u32 %0, %%nsmid; mov.u32 %1, %%dynamic_smem_size;" : "=r"(multiprocessors), "=r"(tile_bytes));
-  const unsigned resident = BlocksPerMultiprocessor * multiprocessors;
-  if (gridDim.x <= resident || tile >= resident) return;
-  const unsigned start = clock();
-  while (threadIdx.x == 0 &&
-         unsigned(clock()) - start < unsigned(tile) * tile_bytes / (kBytesPerCycle * multiprocessors)) {
-  }
-  __syncthreads();
 }
 
 // Writes tile[0, count) to items [first, first + count). It starts with a barrier.
@@ -159,38 +128,6 @@ KILN_INLINE void store_tile(const Out& out, Count first, const typename Out::Ite
 #pragma unroll unroll_if_small(sizeof(typename Out::Item), 2)
   for (int i = threadIdx.x; i < count - part.packed; i += Threads)
     out.store(first + part.single(i), tile[part.single(i)]);
-}
-
-// Calls `visit(item)` on the items of `packs` packs of K in shared memory, in order. With a pointer that is not const,
-// it writes them back.
-template <int K, class T, class Visit>
-KILN_INLINE void for_packs(T* run, int packs, Visit visit) {
-  using Item = cuda::std::remove_const_t<T>;
-  using Packed = Pack<Item, K>;
-#pragma unroll 1
-  for (int p = 0; p < packs; ++p) {
-    Packed pack;
-    BankOrder<Packed>::load(pack, (const Packed*)run + p);
-#pragma unroll
-    for (int k = 0; k < K; ++k) visit(pack.items[k]);
-    if constexpr (same<T, Item>) BankOrder<Packed>::store((Packed*)run + p, pack);
-  }
-}
-
-// The same for any `count` of items, of which the first `head` come before a pack.
-template <int K, class T, class Visit>
-KILN_INLINE void for_run(T* run, int count, Visit visit, int head = 0) {
-  if constexpr (K == 1 && kWholeWords<T>) return for_packs<1>(run, count, visit);
-  int i = 0;
-#pragma unroll 1
-  for (int end = K > 1 ? min(head, count) : count;; end = count) {
-#pragma unroll 1
-    for (; i < end; ++i) visit(run[i]);
-    if (K == 1 || i == count) return;
-    const int packs = (count - i) / K;
-    for_packs<K>(run + i, packs, visit);
-    i += packs * K;
-  }
 }
 
 }  // namespace kiln
