@@ -11,11 +11,12 @@ struct Tuning {
     blocks = shapes.arch() >= 80 && item_size <= 64 ? 3 : 2;
     const Count tile_bytes = shared_per_block(shapes, blocks) - 16 * item_size;
     const auto runs_that_fit = [&] { return odd_up_to(tile_bytes / (threads * pack * item_size)); };
-    while (pack > 1 && runs_that_fit() == 0) pack /= 2;
-    runs = item_size <= 256 ? runs_that_fit() : 0;
+    const int fewest_runs = item_size <= 32 ? 1 : 3;
+    while (pack > 1 && runs_that_fit() < fewest_runs) pack /= 2;
+    runs = item_size <= 256 && runs_that_fit() >= fewest_runs ? runs_that_fit() : 0;
     shared_bytes = runs > 0 ? static_cast<int>((runs * threads + 1) * pack * item_size) : 0;
     // Items too large for a tile in shared memory are read where they lie, twice.
-    if (runs == 0) threads = 128, runs = 3;
+    if (runs == 0) runs = 3;
   }
 
   Count item_size;

@@ -6,6 +6,7 @@
 namespace segmented {
 
 constexpr int kFew = sizeof(Item) <= 8 ? 8 : kWide ? 1 : 2;  // so many loads fit in a lane's registers
+constexpr int kForOneWarp = constant::staged ? window : 16;  // items of a segment that a block need not share
 
 // One lane's fold of at most kFew items, with all their loads in flight at once.
 KILN_INLINE Item fold_few(const arg::in& in, Count first, int count, const arg::op& op) {
@@ -75,7 +76,7 @@ KILN_INLINE void prefetch_rounds(const arg::in& in, const arg::begin& begin, con
 }
 
 // A warp takes `rounds` batches of segments, and fetches each one's offsets a round early. If they are `Shared`, all
-// the warps of a block take the same batch: each a part of every segment, or if all are short, a few whole ones.
+// the warps of a block take the same batch: each an equal part of its items, or if all are short, a few whole ones.
 template <bool Shared>
 KILN_INLINE void fold_rounds(const arg::in& in, const arg::out& out, Count segments, const arg::begin& begin,
                              const arg::end& end, const arg::op& op, const arg::init& init, Count length,
@@ -98,12 +99,12 @@ KILN_INLINE void fold_rounds(const arg::in& in, const arg::out& out, Count segme
     } else if (is_long && reports) {
       list_long(list, segment, whole);
     }
-    const Range range = together ? part_for_warp(whole) : reports || !Shared ? whole : Range{};
+    const Range range = together ? part_for_warp(is_long ? Range{} : whole) : reports || !Shared ? whole : Range{};
     const int items = is_long ? 0 : range.length();
 
     Partial<Item> total;
     if (Shared || __any_sync(kAllLanes, items > kFew)) {
-      total = fold_ranges(range.begin, items, !together && chained(whole, remaining > 0, in), in, op);
+      total = fold_ranges(range.begin, items, chained(whole, remaining > 0, in), in, op);
     } else if (items > 0) {
       total = {fold_few(in, range.begin, items, op), true};
     }

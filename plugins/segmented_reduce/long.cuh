@@ -24,7 +24,8 @@ KILN_INLINE Item fold_chunk(Range chunk, const arg::in& in, const arg::op& op) {
   Partial<Item> total;
 #pragma unroll 1
   for (; chunk.begin < chunk.end; chunk.begin += kMostAtOnce) {
-    const Range part = lane() == 0 ? part_for_warp({chunk.begin, min(chunk.end, chunk.begin + kMostAtOnce)}) : Range{};
+    const Range part =
+        part_for_warp(lane() == 0 ? Range{chunk.begin, min(chunk.end, chunk.begin + kMostAtOnce)} : Range{});
     const Partial<Item> joined = join_warps(fold_ranges(part.begin, part.length(), true, in, op), op);
     if (joined.filled) total.append(joined.value, op);
   }

@@ -12,7 +12,6 @@ namespace segmented {
 using constant::window;
 constexpr bool kWide = sizeof(Item) > 32;
 constexpr int kForOneLane = kWide && constant::staged ? 8 : 32;  // items that are never worth sharing out
-constexpr int kForOneWarp = constant::staged ? window : 128;
 
 // One lane's fold of items [from, to) in shared memory, which are not empty. Narrow items are read four bytes at a
 // time.
@@ -117,12 +116,14 @@ KILN_INLINE Partial<Item> fold_ranges(Count position, int left, bool spans, cons
   return total;
 }
 
-// When a block's warps all hold the same ranges, one for each of the first `most_shared` lanes: this warp's part of
-// this lane's. A short range goes whole to one warp.
+// When a block's warps all hold the same ranges, one for each of the first `most_shared` lanes: what falls to this warp
+// of this lane's, if each warp takes an equal stretch of all their items.
 KILN_INLINE Range part_for_warp(Range range) {
-  if (range.length() <= kForOneWarp) return lane() % kWarps == warp() ? range : Range{};
-  const Count share = (range.length() + 16 * kWarps - 1) / (16 * kWarps) * 16;
-  return {range.begin + warp() * share, min(range.begin + (warp() + 1) * share, range.end)};
+  constexpr int kLanes = constant::most_shared;
+  const Count through = warp_scan<kLanes>(range.length(), kLanes, [](Count a, Count b) { return a + b; });
+  const Count share = (from_lane(through, kLanes - 1) + 16 * kWarps - 1) / (16 * kWarps) * 16;
+  const Count begin = range.begin + warp() * share - (through - range.length());
+  return {max(begin, range.begin), min(begin + share, range.end)};
 }
 
 // Joins the totals of those parts, in every warp. The whole block calls it.
