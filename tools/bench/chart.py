@@ -39,7 +39,9 @@ def main() -> None:
             if is_large == large
         ]
         axes.scatter(*zip(*dots, strict=True), s=9, color=color, linewidths=0, label=label)
-    axes.scatter([means[name] for name in names], range(len(names)), 250, "black", "|", label="geometric mean")
+    axes.scatter(
+        [means[name] for name in names], range(len(names)), s=250, c="black", marker="|", label="geometric mean"
+    )
     axes.axvline(1, color="gray", linewidth=0.8)
     axes.set_xscale("log", base=2)
     axes.set_xticks([0.5, 1, 2, 4, FASTEST], ["0.5x", "1x", "2x", "4x", f"{FASTEST}x or more"])
