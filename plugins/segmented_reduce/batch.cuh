@@ -39,26 +39,6 @@ KILN_INLINE void list_long(const LongList& list, Count segment, Range range) {
   if (entry < list.most_entries) list.entries[entry] = {range, segment, unsigned(taken >> LongList::kEntryBits), 0};
 }
 
-// A warp folds the segments of the lanes in `owners`, which have billions of items though the caller said that all are
-// short. It is slow and small.
-KILN_INLINE void fold_unforeseen(unsigned owners, Count segment, Range whole, const arg::in& in, const arg::out& out,
-                                 const arg::op& op, const arg::init& init) {
-  for (; owners != 0; owners &= owners - 1) {
-    const int owner = __ffs(owners) - 1;
-    const Range range = from_lane(whole, owner);
-    const Count each = range.length() / 32;
-    const Count end = lane() == 31 ? range.end : range.begin + (lane() + 1) * each;
-    Partial<Item> part;
-#pragma unroll 1
-    for (Count i = range.begin + lane() * each; i < end; ++i) part.append(in[i], op);
-    const Count place = from_lane(segment, owner);
-    Partial<Item> total;
-#pragma unroll 1
-    for (int source = 0; source < 32; ++source) total.append(from_lane(part.value, source), op);
-    if (lane() == 0) write_result(out, place, total, op, init);
-  }
-}
-
 // Short segments of narrow items would leave a warp waiting for memory in every round, so it asks for all its rounds at
 // once.
 KILN_INLINE void prefetch_rounds(const arg::in& in, const arg::begin& begin, const arg::end& end, Count length,
@@ -94,13 +74,9 @@ KILN_INLINE void fold_rounds(const arg::in& in, const arg::out& out, Count segme
     const bool is_long = whole.length() > batches.longest;
     const bool together = Shared && __any_sync(kAllLanes, !is_long && whole.length() > kForOneWarp);
     const bool reports = remaining > 0 && (!Shared || lane() * kWarps / batch == warp());
-    if (list.taken == nullptr) {
-      fold_unforeseen(__ballot_sync(kAllLanes, is_long && reports), segment, whole, in, out, op, init);
-    } else if (is_long && reports) {
-      list_long(list, segment, whole);
-    }
+    if (is_long && reports) list_long(list, segment, whole);
     const Range range = together ? part_for_warp(is_long ? Range{} : whole) : reports || !Shared ? whole : Range{};
-    const int items = is_long ? 0 : range.length();
+    const Count items = is_long ? 0 : range.length();
 
     Partial<Item> total;
     if (Shared || __any_sync(kAllLanes, items > kFew)) {

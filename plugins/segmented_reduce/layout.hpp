@@ -5,7 +5,6 @@ namespace segmented {
 
 constexpr int kWarps = 4;  // in a block that folds segments
 constexpr int kColumnThreads = 256;
-constexpr int kMostAtOnce = 1 << 30;  // items that a warp counts in an int
 
 struct Range {
   constexpr long long length() const { return end > begin ? end - begin : 0; }
@@ -18,8 +17,8 @@ struct Range {
 struct Batches {
   int segments;  // in a batch: at most 32
   int rounds;
-  int longest;  // a segment with more items than this is left to the second kernel
-  bool shared;  // whether a batch goes to a whole block, and not to a warp
+  long long longest;  // a segment with more items than this is left to the second kernel
+  bool shared;        // whether a batch goes to a whole block, and not to a warp
 };
 
 // A segment that is too long for the first kernel, which is therefore cut into chunks.

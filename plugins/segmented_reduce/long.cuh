@@ -19,17 +19,10 @@ KILN_INLINE int find_entry(const LongList& list, int entries, unsigned chunk) {
   return found;
 }
 
-// Gives lane 0 of each warp the fold of a chunk. One of billions of items is taken in parts.
+// Gives lane 0 of each warp the fold of a chunk.
 KILN_INLINE Item fold_chunk(Range chunk, const arg::in& in, const arg::op& op) {
-  Partial<Item> total;
-#pragma unroll 1
-  for (; chunk.begin < chunk.end; chunk.begin += kMostAtOnce) {
-    const Range part =
-        part_for_warp(lane() == 0 ? Range{chunk.begin, min(chunk.end, chunk.begin + kMostAtOnce)} : Range{});
-    const Partial<Item> joined = join_warps(fold_ranges(part.begin, part.length(), true, in, op), op);
-    if (joined.filled) total.append(joined.value, op);
-  }
-  return total.value;
+  const Range part = part_for_warp(lane() == 0 ? chunk : Range{});
+  return join_warps(fold_ranges(part.begin, part.length(), true, in, op), op).value;
 }
 
 // The chunks' totals are folded the same way whether or not the list overflowed: each thread folds a few in a row, and

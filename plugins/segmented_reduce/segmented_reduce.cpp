@@ -59,7 +59,7 @@ struct SegmentedReduce {
     const Count longest = length >= 0 ? Count{length} : hint >= 0 ? Count{hint} : KILN_MAX_SIZE;
     Batches batches = tuning.share_out(segments, longest, fold_batches.resident_blocks());
     const bool may_be_long = longest > batches.longest;
-    if (!may_be_long) batches.longest = kMostAtOnce;
+    if (!may_be_long) batches.longest = INT64_MAX;  // in case the bound is false
     const LongList list = may_be_long ? make_list(queue, segments) : LongList{};
     const Count blocks = divide_up(segments, batches.segments * batches.rounds * (batches.shared ? 1 : kWarps));
     queue.launch(fold_batches, blocks, in, out, segments, begin, end, op, init, length, batches, list);

@@ -38,15 +38,13 @@ struct Tuning {
     const Count for_block = divide_up(segments, 2 * resident_blocks);
     if (for_block <= most_shared && (longest > window || !staged)) {
       // With hardly any, the second kernel spreads them further.
-      return {static_cast<int>(for_block), 1, static_cast<int>(segments < resident_blocks / 2 ? chunk : 4 * chunk),
-              true};
+      return {static_cast<int>(for_block), 1, segments < resident_blocks / 2 ? chunk : 4 * chunk, true};
     }
     // Segments that are known to be short fill a window, or the lanes.
     const Count filling = staged ? std::clamp<Count>(window / std::max<Count>(longest, 1), 1, 32) : 1;
     const Count for_warp = std::max(divide_up(for_block, 2 * kWarps), filling);
     const Count batch = std::min<Count>(for_warp, 32);
-    return {static_cast<int>(batch), static_cast<int>(std::min(for_warp / batch, kMostRounds)),
-            static_cast<int>(3 * chunk / 8), false};
+    return {static_cast<int>(batch), static_cast<int>(std::min(for_warp / batch, kMostRounds)), 3 * chunk / 8, false};
   }
 
   Count item_size;

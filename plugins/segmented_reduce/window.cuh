@@ -76,7 +76,7 @@ KILN_INLINE void fold_parts(int from, int to, Partial<Item>& total, FoldOwn fold
 }
 
 // Each lane gets the total of the `left` items from `position` on. `spans` says that a window may span ranges.
-KILN_INLINE Partial<Item> fold_ranges(Count position, int left, bool spans, const arg::in& in, const arg::op& op) {
+KILN_INLINE Partial<Item> fold_ranges(Count position, Count left, bool spans, const arg::in& in, const arg::op& op) {
   __shared__ __align__(128) char buffers[kWarps][constant::staged ? warp_tile_bytes<arg::in>(window) : 128];
   Partial<Item> total;
   if (!spans && left > 0 && left <= kForOneLane) {
@@ -89,7 +89,7 @@ KILN_INLINE Partial<Item> fold_ranges(Count position, int left, bool spans, cons
     const Count start = __shfl_sync(kAllLanes, position, leader);
     const bool inside = left > 0 && static_cast<unsigned long long>(position - start) < window;
     const int from = inside ? position - start : 0;
-    const int reach = min(from + left, window);
+    const int reach = min(from + left, Count(window));
     const int last = spans ? 31 - __clz(__ballot_sync(kAllLanes, inside)) : leader;
     const int stop = max(__shfl_sync(kAllLanes, reach, leader), __shfl_sync(kAllLanes, reach, last));
     const int to = inside ? max(min(reach, stop), from) : 0;

@@ -134,7 +134,7 @@ class RangeFold {
       });
     } else if (wide) {
       fold_packs([&](Count i) { return in.load_pack(i); });
-    } else if (kNarrow<In> && inside && in.template wide<Reach::around>(first)) {
+    } else if (kNarrow<In> && (In::pack >= 8 || !in.contiguous()) && inside && in.template wide<Reach::around>(first)) {
       fold_packs([&](Count i) { return in.template load_pack<Reach::around>(i); });
     } else {
 #pragma unroll
