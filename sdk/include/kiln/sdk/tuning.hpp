@@ -54,7 +54,8 @@ class Tiling {
  public:
   Tiling(Count n, Count unit, int most_runs, const Kernel& kernel, std::size_t total_size) : total_size_(total_size) {
     const Count units = divide_up(n, unit);
-    if (units <= most_runs) {
+    constexpr Count kMostAlone = 24 << 10;  // More narrow items than this keep one block busy for too long.
+    if (units <= most_runs && n <= kMostAlone) {
       runs = static_cast<int>(units | 1), tiles = std::min<Count>(units, 1);
       return;
     }
