@@ -1,3 +1,7 @@
+find_package(fmt REQUIRED)
+add_executable(kiln-host-bench host/main.cpp)
+target_link_libraries(kiln-host-bench PRIVATE kiln::kiln fmt::fmt)
+
 include(CheckLanguage)
 check_language(CUDA)
 if(NOT CMAKE_CUDA_COMPILER)
@@ -11,7 +15,6 @@ enable_language(CUDA)
 
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(fmt REQUIRED)
 
 file(GLOB peers CONFIGURE_DEPENDS peers/*.cu)
 add_library(kiln_bench_peers STATIC ${peers})
