@@ -81,7 +81,7 @@ void add_compaction_cases(Cases& cases) {
         add("unique", "", false);
         add("unique", "+u32", true);
         add("select", "", false);
-        add("reduce_by_key", "+u32", true);
+        if (item.size <= peer::widest_key_to_reduce_by()) add("reduce_by_key", "+u32", true);
       }
     }
   }

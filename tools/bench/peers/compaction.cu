@@ -1,11 +1,15 @@
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_select.cuh>
+#include <cub/version.cuh>
 
 #include "compaction.hpp"
 #include "items.cuh"
 
 namespace peer {
 namespace {
+
+// An older CUB does not compile ReduceByKey for wider ones.
+constexpr std::size_t kWidestKey = CUB_VERSION >= 300600 ? 256 : 100;
 
 struct NotZero {
   template <class T>
@@ -42,10 +46,14 @@ void select(Temporary& t, const Compaction& c) {
   });
 }
 
+std::size_t widest_key_to_reduce_by() { return kWidestKey; }
+
 void reduce_by_key(Temporary& t, const Compaction& c) {
   with_arrays(c, [&](auto in, auto out, auto values_in, auto values_out) {
-    cub::DeviceReduce::ReduceByKey(t.memory, t.bytes, in, out, values_in, values_out, c.count_out, Add{}, c.n,
-                                   t.stream);
+    if constexpr (sizeof *in <= kWidestKey) {
+      cub::DeviceReduce::ReduceByKey(t.memory, t.bytes, in, out, values_in, values_out, c.count_out, Add{}, c.n,
+                                     t.stream);
+    }
   });
 }
 

@@ -19,5 +19,6 @@ void unique(Temporary& temporary, const Compaction& c);
 // Keeps the keys whose first word is not 0.
 void select(Temporary& temporary, const Compaction& c);
 void reduce_by_key(Temporary& temporary, const Compaction& c);
+std::size_t widest_key_to_reduce_by();
 
 }  // namespace peer
