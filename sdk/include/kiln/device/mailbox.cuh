@@ -44,7 +44,7 @@ struct Mailboxes {
   static constexpr int kWords = mailbox_bytes(sizeof(T)) / 16;
   static constexpr int kBatch = kWords < 11 ? kWords : 11;  // loads in flight at once
 
-  // Lanes leave together, since a warp that a spin has split shuffles ten times slower.
+  // Lanes leave together, since a warp that a spin has split shuffles far more slowly.
   KILN_INLINE void spin(unsigned box, bool wanted, int first, int words, unsigned* parts) const {
     unsigned posted = !wanted;
     do {
