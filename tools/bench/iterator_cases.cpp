@@ -1,5 +1,5 @@
 // Reading through iterators. The peer here is Kiln itself, reading the same bytes through a pointer.
-#include "cases.hpp"
+#include "overhead.hpp"
 
 namespace bench {
 namespace {
@@ -52,10 +52,26 @@ void read_through(Trial& trial, const std::string& kind, const Item& item) {
   trial.row.summarised = false;
 }
 
+// The time to build for an iterator where a pointer's shape is known, which must compile no kernel.
+void build_through(Trial& trial, const std::string& kind, const Item& item) {
+  const kiln::Runtime runtime({{"KILN_CACHE_DISABLE", "1"}});
+  const auto build_for = [&](const Iterator& in) {
+    runtime.on(trial.on.target).precompile(trial.row.algorithm.c_str(), in, item.at(nullptr), 0, item.add());
+  };
+  build_for(item.at(nullptr));
+  trial.row.kiln_us = wall_us([&] { build_for(view(kind, item, nullptr, 0)); });
+  if (runtime.counters().kernel_compiles != 1) throw std::runtime_error("the iterator made a new shape");
+}
+
 }  // namespace
 
 void add_iterator_cases(Cases& cases) {
   using enum peer::Item;
+  for (const std::string kind : {"transform", "zip", "reverse", "strided"}) {
+    cases.add("reduce", "build u32 through " + kind, 0, [=](Trial& trial) {
+      if (trial.gpu != nullptr) build_through(trial, kind, u32);
+    });
+  }
   for (const char* algorithm : {"reduce", "scan"}) {
     for (const Item item : {u8, u32, s24}) {
       for (const std::string kind : {"transform", "zip", "reverse", "strided", "offset"}) {
