@@ -34,7 +34,7 @@ KILN_INLINE bool chained(Range range, bool real, const arg::in& in) {
 KILN_INLINE void list_long(const LongList& list, Count segment, Range range) {
   // Once it is full, nothing more is added, so the count of entries cannot run into that of chunks.
   if (LongList::entries_in(*static_cast<volatile unsigned long long*>(list.taken)) > list.most_entries) return;
-  const unsigned long long taken = atomicAdd(list.taken, Count(Chunks(range).count) << LongList::kEntryBits | 1);
+  const unsigned long long taken = atomicAdd(list.taken, Count(Chunks(range, list).count) << LongList::kEntryBits | 1);
   const unsigned entry = LongList::entries_in(taken);
   if (entry < list.most_entries) list.entries[entry] = {range, segment, unsigned(taken >> LongList::kEntryBits), 0};
 }

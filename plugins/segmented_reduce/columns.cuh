@@ -47,24 +47,18 @@ extern "C" __global__ void __launch_bounds__(kColumnThreads)
     const Count across = pass.across();
     const Count thread = Count(blockIdx.x) * kColumnThreads + threadIdx.x;
     const Count line = thread / across;
-    const Count outer = line / pass.parts;
-    const Count first_row = line % pass.parts * pass.rows;
-    const Count rows = min(pass.rows, pass.length - first_row);
+    const Range part = pass.rows_of(line);
+    const Count rows = part.length();
     // A row's last pack overlaps the one before it, so as to be whole.
     const Count column = min(thread % across * pass.width, pass.stride - pass.width);
     const int repeated = thread % across * pass.width - column;
-    const Count first = (outer * pass.length + first_row) * pass.stride + column;
+    const Count first = part.begin * pass.stride + column;
     const auto write = [&](int k, const Partial<Item>& total) {
-      if (k < repeated) return;
-      if (to != nullptr) {
-        to[line * pass.stride + column + k] = total.value;
-      } else {
-        write_result(out, line * pass.stride + column + k, total, op, init);
-      }
+      if (k >= repeated) write_column(out, to, line * pass.stride + column + k, total, op, init);
     };
 
     wait_for_previous_kernel();
-    if (outer >= pass.outer) return;
+    if (line >= pass.outer * pass.parts) return;
     const bool exact = pass.stride % in.pack == 0 && in.wide(0);
     if (in.pack > 1 && pass.width > 1 && rows > 0 &&
         (exact || (kNarrow<arg::in> && pass.stride >= 2 * in.pack && in.wide<Reach::around>(0)))) {

@@ -5,6 +5,7 @@ namespace segmented {
 
 constexpr int kWarps = 4;  // in a block that folds segments
 constexpr int kColumnThreads = 256;
+constexpr int kMostThin = 32;  // columns that a warp can share its lanes among
 
 struct Range {
   constexpr long long length() const { return end > begin ? end - begin : 0; }
@@ -40,11 +41,17 @@ struct LongList {
   void* chunk_totals;
   unsigned most_entries;
   unsigned most_chunks;
+  int spread;  // few segments are each cut into this many chunks, if that leaves a window for every warp
 };
 
 // One pass down the columns of [outer, length, stride], which leaves [outer, parts, stride].
 struct ColumnPass {
   constexpr long long across() const { return (stride + width - 1) / width; }  // threads in a row
+  // Among all the input's rows, those that make this row of the output.
+  constexpr Range rows_of(long long line) const {
+    const long long top = line / parts * length, first = line % parts * rows;
+    return {top + first, top + (first + rows < length ? first + rows : length)};
+  }
 
   long long outer;
   long long length;

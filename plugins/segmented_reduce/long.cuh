@@ -41,7 +41,7 @@ extern "C" __global__ void __launch_bounds__(32 * kWarps, constant::resident < 8
     LongSegment* const entry = list.entries + (listed ? find_entry(list, entries, job) : 0);
     const Range range = listed ? entry->range : range_of(job, begin, end, length);
     if (range.length() <= batches.longest) continue;
-    const Chunks chunks(range);
+    const Chunks chunks(range, list);
     const int each = (chunks.count + kThreads - 1) / kThreads;
     const int first = listed ? job - entry->first_chunk : 0;
 

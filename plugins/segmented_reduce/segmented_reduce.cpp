@@ -33,6 +33,7 @@ struct SegmentedReduce {
     recipe.constant("chunk", tuning.chunk);
     recipe.constant("most_chunks", tuning.most_chunks());
     recipe.constant("columns", given("stride") ? 1 : 0);
+    recipe.constant("thin", given("stride") && !tuning.wide ? 1 : 0);
     recipe.constant("resident", tuning.resident);
   }
 
@@ -48,7 +49,9 @@ struct SegmentedReduce {
 
   explicit SegmentedReduce(Module& module)
       : tuning(module), fold_batches(module, "fold_batches", 32 * kWarps), fold_long(module, "fold_long", 32 * kWarps) {
-    if (module["stride"].present != 0) columns.emplace(module, "fold_columns", kColumnThreads);
+    if (module["stride"].present == 0) return;
+    fold_columns.emplace(module, "fold_columns", kColumnThreads);
+    fold_thin.emplace(module, "fold_thin", 32 * kWarps);
   }
 
   void run(Queue& queue, In in, Out out, Size<"segments"> segments, Begin begin, End end, Fold<"op"> op, Init init,
@@ -57,7 +60,9 @@ struct SegmentedReduce {
     if (stride > 1) return run_columns(queue, in, out, op, init, {segments / stride, length, stride, 0, 0, 0});
 
     const Count longest = length >= 0 ? Count{length} : hint >= 0 ? Count{hint} : KILN_MAX_SIZE;
-    Batches batches = tuning.share_out(segments, longest, fold_batches.resident_blocks());
+    const Count resident = fold_batches.resident_blocks();
+    Batches batches =
+        length >= 0 ? tuning.share_rows(segments, length, resident) : tuning.share_out(segments, longest, resident);
     const bool may_be_long = longest > batches.longest;
     if (!may_be_long) batches.longest = INT64_MAX;  // in case the bound is false
     const LongList list = may_be_long ? make_list(queue, segments) : LongList{};
@@ -72,34 +77,29 @@ struct SegmentedReduce {
   LongList make_list(Queue& queue, Count segments) const {
     const Count entries = std::min<Count>(segments, kScratchPart / sizeof(LongSegment));
     const Count chunks = std::min(entries * tuning.most_chunks(), kScratchPart / std::max<Count>(tuning.item_size, 4));
-    return {queue.zeroed_scratch<unsigned long long>(1), queue.scratch<LongSegment>(entries),
-            queue.scratch(chunks * tuning.item_size), static_cast<unsigned>(entries), static_cast<unsigned>(chunks)};
+    return {.taken = queue.zeroed_scratch<unsigned long long>(1),
+            .entries = queue.scratch<LongSegment>(entries),
+            .chunk_totals = queue.scratch(chunks * tuning.item_size),
+            .most_entries = static_cast<unsigned>(entries),
+            .most_chunks = static_cast<unsigned>(chunks),
+            .spread = static_cast<int>(fold_long.resident_blocks() / segments)};
   }
 
-  // A thread walks down a column. While there are too few columns to fill the GPU, each is cut into parts, whose totals
-  // are the columns of another pass.
+  // Where a pass cuts the columns into parts, the totals of those are the columns of another.
   void run_columns(Queue& queue, In in, Out out, Fold<"op"> op, Init init, ColumnPass pass) const {
-    constexpr Count kFewestRows = 32;
     const Count segments = pass.outer * pass.stride;
     const Count room = kScratchPart / (segments * tuning.item_size);
     const std::array totals{queue.scratch(room > 1 ? kScratchPart : 0),
                             queue.scratch(room > 1 ? kScratchPart / 16 : 0)};
     const std::byte* from = nullptr;
     for (int turn = 0;; turn = 1 - turn) {
-      const bool packs = pass.stride % tuning.pack == 0 ||
-                         (tuning.pack >= 4 && pass.stride >= 2 * tuning.pack && tuning.item_size <= 16);
-      pass.width = from == nullptr && packs ? static_cast<int>(tuning.pack) : 1;
-      const Count threads = pass.outer * pass.across();
-      const Count wanted = columns->resident_blocks() * kColumnThreads / threads;
-      const Count parts = std::max<Count>(std::min({wanted, room, pass.length / kFewestRows}), 1);
-      pass.rows = std::max<Count>(divide_up(pass.length, parts), 1);
-      pass.parts = std::max<Count>(divide_up(pass.length, pass.rows), 1);
+      const Kernel& kernel = tuning.thin(pass) ? *fold_thin : *fold_columns;
+      const Count blocks = tuning.cut_columns(pass, from == nullptr, room, kernel.resident_blocks());
       std::byte* const to = pass.parts > 1 ? totals[turn] : nullptr;
-      const Count blocks = divide_up(threads * pass.parts, kColumnThreads);
       if (from == nullptr) {
-        queue.launch(*columns, blocks, in, out, op, init, pass, from, to);
+        queue.launch(kernel, blocks, in, out, op, init, pass, from, to);
       } else {
-        queue.launch_dependent(*columns, blocks, in, out, op, init, pass, from, to);
+        queue.launch_dependent(kernel, blocks, in, out, op, init, pass, from, to);
       }
       if (to == nullptr) return;
       from = to;
@@ -110,7 +110,8 @@ struct SegmentedReduce {
   Tuning tuning;
   Kernel fold_batches;
   Kernel fold_long;
-  std::optional<Kernel> columns;
+  std::optional<Kernel> fold_columns;
+  std::optional<Kernel> fold_thin;
 };
 
 }  // namespace

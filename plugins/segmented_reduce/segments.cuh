@@ -22,10 +22,19 @@ KILN_INLINE void write_result(const arg::out& out, Count segment, const Partial<
   if (result.filled) out.store(segment, result.value);
 }
 
+// A pass down columns leaves its totals in `to`, or if that is null, they are the results.
+KILN_INLINE void write_column(const arg::out& out, Item* to, Count place, const Partial<Item>& total, const arg::op& op,
+                              const arg::init& init) {
+  if (to == nullptr) return write_result(out, place, total, op, init);
+  to[place] = total.value;
+}
+
 // How a long segment is cut.
 struct Chunks {
-  KILN_INLINE explicit Chunks(Range whole) : range(whole) {
-    const Count wanted = min((range.length() + constant::chunk - 1) / constant::chunk, Count(constant::most_chunks));
+  KILN_INLINE Chunks(Range whole, const LongList& list) : range(whole) {
+    const auto cut_into = [&](int most_items) { return (range.length() + most_items - 1) / most_items; };
+    const Count spread = min(cut_into(kWarps * constant::window), Count(list.spread));
+    const Count wanted = min(max(cut_into(constant::chunk), spread), Count(constant::most_chunks));
     items = ((range.length() + wanted - 1) / wanted + 15) / 16 * 16;
     count = (range.length() + items - 1) / items;
   }

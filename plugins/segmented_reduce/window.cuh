@@ -13,6 +13,11 @@ using constant::window;
 constexpr bool kWide = sizeof(Item) > 32;
 constexpr int kForOneLane = kWide && constant::staged ? 8 : 32;  // items that are never worth sharing out
 
+KILN_INLINE char* window_buffer() {
+  __shared__ __align__(128) char buffers[kWarps][constant::staged ? warp_tile_bytes<arg::in>(window) : 128];
+  return buffers[warp()];
+}
+
 // One lane's fold of items [from, to) in shared memory, which are not empty. Narrow items are read four bytes at a
 // time.
 KILN_INLINE Item fold_staged(const Item* staged, int from, int to, const arg::op& op) {
@@ -77,7 +82,6 @@ KILN_INLINE void fold_parts(int from, int to, Partial<Item>& total, FoldOwn fold
 
 // Each lane gets the total of the `left` items from `position` on. `spans` says that a window may span ranges.
 KILN_INLINE Partial<Item> fold_ranges(Count position, Count left, bool spans, const arg::in& in, const arg::op& op) {
-  __shared__ __align__(128) char buffers[kWarps][constant::staged ? warp_tile_bytes<arg::in>(window) : 128];
   Partial<Item> total;
   if (!spans && left > 0 && left <= kForOneLane) {
     total = {fold_items(in, position, left, op), true};
@@ -95,7 +99,7 @@ KILN_INLINE Partial<Item> fold_ranges(Count position, Count left, bool spans, co
     const int to = inside ? max(min(reach, stop), from) : 0;
 
     if constexpr (constant::staged) {
-      const Item* staged = warp_load_tile(buffers[warp()], in, start, stop);
+      const Item* staged = warp_load_tile(window_buffer(), in, start, stop);
       const auto fold = [&](int a, int b) { return fold_staged(staged, a, b, op); };
       const bool packed =
           in.pack > 1 && !kWide && __all_sync(kAllLanes, (from | to) % in.pack == 0 && misalignment(staged) == 0);
@@ -127,16 +131,16 @@ KILN_INLINE Range part_for_warp(Range range) {
 }
 
 // Joins the totals of those parts, in every warp. The whole block calls it.
+template <int Lanes = constant::most_shared>
 KILN_INLINE Partial<Item> join_warps(const Partial<Item>& part, const arg::op& op) {
-  constexpr int kLanes = constant::most_shared;
-  __shared__ Item parts[kWarps][kLanes];
-  __shared__ bool filled[kWarps][kLanes];
+  __shared__ Item parts[kWarps][Lanes];
+  __shared__ bool filled[kWarps][Lanes];
   __syncthreads();
-  if (lane() < kLanes) parts[warp()][lane()] = part.value, filled[warp()][lane()] = part.filled;
+  if (lane() < Lanes) parts[warp()][lane()] = part.value, filled[warp()][lane()] = part.filled;
   __syncthreads();
   Partial<Item> total;
 #pragma unroll 1
-  for (int w = 0; w < kWarps && lane() < kLanes; ++w) {
+  for (int w = 0; w < kWarps && lane() < Lanes; ++w) {
     if (filled[w][lane()]) total.append(parts[w][lane()], op);
   }
   return total;

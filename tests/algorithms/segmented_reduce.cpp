@@ -99,15 +99,20 @@ TEST_CASE("segmented_reduce is right whether or not the bound on lengths is") {
 }
 
 TEST_CASE("segmented_reduce reduces along any axis") {
-  for (const Items& items : {Items(1, 1), Items(4, 4), Items(24, 8)}) {
+  for (const Items& items : {Items(1, 1), Items(3, 1), Items(4, 4), Items(24, 8), Items(64, 8)}) {
     const Bytes init = items.random(1, 2);
-    const std::int64_t many = on_gpu() ? 300001 : 3001;
+    const std::int64_t many = !on_gpu() ? 3001 : items.size > 24 ? 30001 : 300001;
     for (const kiln::AxisShape shape : {kiln::AxisShape{many, 5},
                                         {77, 1000},
                                         {many / 4, 32},
                                         {3, many},
+                                        {many / 55, static_cast<std::int64_t>(7001 / items.size)},
                                         {5, 0},
                                         {1, many, 3},
+                                        {2, many / 7, 11},
+                                        {1, many / 3, 32},
+                                        {3, 33, 2},
+                                        {300, many / 800, 17},
                                         {2, 1100, 64},
                                         {300, 7, 33},
                                         {2, 0, 16},
@@ -147,13 +152,13 @@ TEST_CASE("segmented_reduce shows its operator only neighbours, and with no init
   CHECK(faults.read()[0] == 0);
 }
 
-TEST_CASE("segmented_reduce gives the same bits wherever the array lies, and however many long segments there are") {
-  constexpr std::int64_t kLength = 90001;
+TEST_CASE("segmented_reduce gives the same bits wherever the array lies, and if its list of long segments overflows") {
+  constexpr std::int64_t kLength = 110001;
   const auto numbers = random_numbers<float>(kLength, -1, 1);
   const Buffer<float> in(on(), kLength + 1);
   std::vector<float> sums;
-  // The larger count overflows the list of long segments.
-  for (const std::int64_t segments : {2, 3, on_gpu() ? 140000 : 4}) {
+  const std::int64_t enough = on_gpu() ? 4000 : 2;  // to fill the GPU, so that all are cut alike
+  for (const std::int64_t segments : {enough, enough + 1, 35 * enough}) {
     in.write(numbers, segments % 2);
     const Buffer<float> out(on(), segments);
     launch("segmented_reduce", in.data() + segments % 2, out.data(), segments, Iterator::constant(1),

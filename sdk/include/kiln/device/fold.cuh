@@ -6,12 +6,12 @@
 
 namespace kiln {
 
-// One thread's fold of `count` items from `first` on. There is at least one.
+// One thread's fold of `count` items from `first` on, `step` apart. There is at least one.
 template <class In, class Op>
-KILN_INLINE auto fold_items(const In& in, Count first, int count, const Op& op) {
+KILN_INLINE auto fold_items(const In& in, Count first, int count, const Op& op, int step = 1) {
   auto total = in[first];
 #pragma unroll sizeof(total) <= 32 ? 4 : 1
-  for (int i = 1; i < count; ++i) total = op(total, in[first + i]);
+  for (int i = 1; i < count; ++i) total = op(total, in[first + i * step]);
   return total;
 }
 
