@@ -22,7 +22,7 @@ extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
   if constexpr (values_in.present) {
     if (stage_values) start_tile(loads, values, values_in, first, count);
   }
-  prefetch_ahead(keys_in, first, layout.items, n);
+  prefetch_ahead(keys_in, first, layout.items, n, values_in.present ? 32 : kTilesAhead);  // values pass through L2 too
   loads.finish();
 
   Selection<threads> heads(dynamic_shared<char>(layout.selection), count);
@@ -37,8 +37,6 @@ extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
   const Count place = write_selection(heads, look_back, keys, keys_out, count_out);
 
   if constexpr (values_in.present) {
-    // Where most sectors of the values are wanted, one request for all of them is quicker than many gathers.
-    if (!stage_values && heads.size() * max(32 / int(sizeof(Value)), 1) >= count) prefetch(values_in, first, count, n);
     heads.write(values_out, place, [&](int i) { return stage_values ? values[i] : values_in[first + i]; });
   }
 }

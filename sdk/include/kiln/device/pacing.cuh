@@ -16,8 +16,8 @@ KILN_INLINE void prefetch(const In& in, Count first, int count, Count end) {
 constexpr int kTilesAhead = 80;
 
 template <class In>
-KILN_INLINE void prefetch_ahead(const In& in, Count first, int tile_items, Count end) {
-  prefetch(in, first + Count(kTilesAhead) * tile_items, tile_items, end);
+KILN_INLINE void prefetch_ahead(const In& in, Count first, int tile_items, Count end, int tiles = kTilesAhead) {
+  prefetch(in, first + Count(tiles) * tile_items, tile_items, end);
 }
 
 // The blocks that start a grid would all get their tiles at one time, and then all leave memory idle. So if more are to
