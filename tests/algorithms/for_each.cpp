@@ -22,8 +22,7 @@ TEST_CASE("for_each updates each item once, for every item size, count and offse
   for (const Items& items : item_shapes()) {
     const auto op =
         Operator::source(fmt::format("struct Item {{ unsigned char bytes[{}]; }};\n{}", items.size, form), "bump");
-    const auto large =
-        static_cast<std::int64_t>((on_gpu() ? 1 << 24 : 1 << 16) / std::min<std::size_t>(items.size, 24));
+    const auto large = static_cast<std::int64_t>(sized(1 << 24, 1 << 16) / std::min<std::size_t>(items.size, 24));
     for (const std::int64_t n : {0L, 1L, 255L, 256L, 257L, std::min<std::int64_t>(large, (1 << 27) / items.size) + 1}) {
       for (const int offset : {0, 1}) {
         Bytes expected = items.random(n + 2);
@@ -40,7 +39,7 @@ TEST_CASE("for_each updates each item once, for every item size, count and offse
 }
 
 TEST_CASE("for_each gives the operator its state, and the item's real address") {
-  const int n = on_gpu() ? 3000001 : 30001;
+  const int n = sized(3000001, 30001);
   const auto keys = filled(n, 0);
   const auto counts = filled(7, 0);
   const auto op = Operator::expression("atomicAdd(state.counts + (&x - state.keys) % state.modulus, 1)",
@@ -52,7 +51,7 @@ TEST_CASE("for_each gives the operator its state, and the item's real address") 
 }
 
 TEST_CASE("for_each does not lose a write that an operator makes beside its item") {
-  const int n = on_gpu() ? 3000000 : 3000;
+  const int n = sized(3000000, 3000);
   std::vector<int> values(n);
   for (int i = 0; i < n; i += 2) values[i] = 1;
   const std::string code = GENERATE("void f(int& x) { if (x == 1) { x = 2; (&x)[1] = 3; } }",
@@ -64,7 +63,7 @@ TEST_CASE("for_each does not lose a write that an operator makes beside its item
 }
 
 TEST_CASE("for_each runs over iterators") {
-  const int n = on_gpu() ? 2000003 : 2003;
+  const int n = sized(2000003, 2003);
   const auto squares = filled<std::int64_t>(n, 0);
   kiln::for_each(on(), Iterator::counting(std::int64_t{0}), n,
                  Operator::expression("state[x] = x * x", {.state = squares.data()}));

@@ -29,9 +29,9 @@ Bytes in_order(const Bytes& all, std::size_t size, const std::vector<std::int64_
 void check_sort(const Items& keys, const std::optional<Items>& values) {
   const std::size_t record = keys.size + (values ? values->size : 0);
   std::vector<std::int64_t> counts{0, 1, 2, 33, 1000};
-  const auto most = static_cast<std::int64_t>((on_gpu() ? 24 << 20 : 1 << 17) / record);
+  const auto most = static_cast<std::int64_t>(sized(24 << 20, 1 << 17) / record);
   for (std::int64_t n = 255; n < most; n += n / 2 + 1) counts.insert(counts.end(), {n, n / 256 * 256 + 1});
-  counts.push_back(on_gpu() ? std::max<std::int64_t>(most, 100000) : most);
+  counts.push_back(on_gpu() ? std::max<std::int64_t>(most, sized(100000, 0)) : most);
   const std::int64_t largest = std::ranges::max(counts);
   const Bytes key_bytes = keys.random(largest);
   const Items shape = values.value_or(Items(1, 1));
@@ -75,7 +75,7 @@ TEST_CASE("merge_sort moves values of every size with their keys") {
 }
 
 TEST_CASE("merge_sort works in place, on input of any pattern") {
-  const int n = on_gpu() ? 5000011 : 20011;
+  const int n = sized(5000011, 20011);
   const std::vector<int> random = random_numbers(n, 0, 1 << 30);
   const std::vector<std::function<int(int)>> patterns{[&](int i) { return random[i]; },
                                                       [](int i) { return i; },
@@ -98,7 +98,7 @@ TEST_CASE("merge_sort works in place, on input of any pattern") {
 
 TEST_CASE("merge_sort sorts wide records in place") {
   const Items items(100, 4);
-  const std::int64_t n = on_gpu() ? 300000 : 3000;
+  const std::int64_t n = sized(300000, 3000);
   const Bytes input = items.random(n);
   const auto data = upload(input);
   kiln::merge_sort(on(), items.at(data), items.at(data), n, by_first_byte());
@@ -153,7 +153,7 @@ TEST_CASE("merge_sort loses nothing under a comparator that is no strict weak or
   launch("merge_sort", by_last_digit.data(), by_last_digit.data(), 5, unruly);
   CHECK(std::ranges::is_permutation(by_last_digit.read(), few));
 
-  for (const int n : {5, 3000, on_gpu() ? 2000003 : 20003}) {
+  for (const int n : {5, 3000, sized(2000003, 20003)}) {
     std::vector<unsigned> keys(n);
     std::iota(keys.begin(), keys.end(), 0);
     const std::vector<unsigned> sorted = keys;
@@ -169,7 +169,7 @@ TEST_CASE("merge_sort loses nothing under a comparator that is no strict weak or
   }
 }
 
-TEST_CASE("merge_sort takes large inputs") {
+TEST_CASE("merge_sort takes large inputs", "[huge]") {
   // Multiplying by a larger prime permutes the numbers below n.
   const std::int64_t n = GENERATE(300000000, 1 << 29) / (on_gpu() ? 1 : 1 << 13);
   const auto faults = filled(1, 0);

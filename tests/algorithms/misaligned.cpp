@@ -23,7 +23,7 @@ void check_reads(const Iterator& in, std::int64_t n, const std::function<T(std::
   kiln::reduce(on(), in, out.data(), n, KILN_PLUS);
   CHECK(out.read(0, 1)[0] == prefixes.back());
 
-  for (const std::int64_t width : {35, 1001, 70001}) {
+  for (const std::int64_t width : {7, 35, 1001, 70001}) {
     const std::int64_t height = n / width;
     std::vector<T> rows(height), columns(width);
     for (std::int64_t i = 0; i < height * width; ++i) rows[i / width] += items[i], columns[i % width] += items[i];

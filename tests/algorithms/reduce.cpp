@@ -8,7 +8,7 @@ using namespace test;
 
 TEST_CASE("reduce keeps order, for every item size and count") {
   for (const Items& items : item_shapes()) {
-    const std::vector<std::int64_t> counts = items.edge_counts(on_gpu() ? 32 << 20 : 1 << 18);
+    const std::vector<std::int64_t> counts = items.edge_counts(sized(32 << 20, 1 << 18));
     const Bytes input = items.random(counts.back());
     const auto in = upload(input);
     Bytes expected = items.random(1, 2);
@@ -71,7 +71,7 @@ TEST_CASE("reduce gives the same bits wherever the array lies") {
   CHECK(std::abs(sums[0] / std::inner_product(numbers.begin(), numbers.end(), numbers.begin(), 0.0) - 1) < 1e-3);
 }
 
-TEST_CASE("reduce counts past 32 bits") {
+TEST_CASE("reduce counts past 32 bits", "[huge]") {
   const Buffer<std::int64_t> out(on(), 1);
   for (const std::int64_t n : {(1LL << 31) + 1, (1LL << 32) + 5}) {
     launch("reduce", Iterator::constant(std::int64_t{1}), out.data(), n, KILN_PLUS);

@@ -22,7 +22,7 @@ Bytes running(const Items& items, Bytes bytes) {
 
 TEST_CASE("scan keeps order, for every item size and count") {
   for (const Items& items : item_shapes()) {
-    const std::vector<std::int64_t> counts = items.edge_counts(on_gpu() ? 4 << 20 : 1 << 16);
+    const std::vector<std::int64_t> counts = items.edge_counts(sized(4 << 20, 1 << 16));
     const Bytes input = items.random(counts.back());
     const Bytes all = running(items, input);
     const auto in = upload(input);
@@ -64,7 +64,7 @@ TEST_CASE("scan is inclusive or exclusive, with each kind of initial value, in p
 
 TEST_CASE("scan looks back through several levels") {
   const Items items(4, 4);
-  const std::int64_t n = on_gpu() ? 45000001 : 100001;
+  const std::int64_t n = sized(45000001, 100001);
   const Bytes input = items.random(n);
   Bytes expected = input;
   for (std::int64_t i = 1; i < n; ++i) {
@@ -99,7 +99,7 @@ TEST_CASE("scan fills forward") {
 }
 
 TEST_CASE("scan gives the same bits on every run, wherever the array lies") {
-  const int n = on_gpu() ? 5000000 : 50000;
+  const int n = sized(5000000, 50000);
   const auto numbers = random_numbers<float>(n, -1, 1);
   const Buffer<float> in(on(), n + 3);
   const Buffer<float> out(on(), n);
@@ -114,7 +114,7 @@ TEST_CASE("scan gives the same bits on every run, wherever the array lies") {
   CHECK(std::abs(first.back() - std::accumulate(numbers.begin(), numbers.end(), 0.0)) < 0.1);
 }
 
-TEST_CASE("scan counts past 32 bits") {
+TEST_CASE("scan counts past 32 bits", "[huge]") {
   const std::int64_t n = GENERATE((1LL << 31) + 1, (1LL << 32) + 5);
   // Whether a prefix was wrong, the last index, and the prefix there.
   const auto seen = upload<std::int64_t>({0, n - 1, 0});

@@ -53,7 +53,7 @@ Bytes fold_each(const Items& items, const Bytes& input, const Segments& segments
 
 TEST_CASE("segmented_reduce keeps order, for every item size and layout of segments") {
   for (const Items& items : item_shapes()) {
-    const auto n = static_cast<std::int64_t>((on_gpu() ? 8 << 20 : 1 << 18) / items.size);
+    const auto n = static_cast<std::int64_t>(sized(8 << 20, 1 << 18) / items.size);
     const Bytes input = items.random(n);
     const Bytes init = items.random(1, 2);
     const Buffer<std::uint8_t> in(on(), input.size() + items.size);
@@ -73,9 +73,9 @@ TEST_CASE("segmented_reduce keeps order, for every item size and layout of segme
   }
 }
 
-TEST_CASE("segmented_reduce is right whether or not the bound on lengths is") {
+TEST_CASE("segmented_reduce is right whether or not the bound on lengths is", "[huge]") {
   const Items items(4, 4);
-  const std::int64_t n = on_gpu() ? 2000000 : 20000;
+  const std::int64_t n = sized(2000000, 20000);
   const Bytes input = items.random(n);
   const Bytes init = items.random(1, 2);
   const auto in = upload(input);
@@ -101,7 +101,7 @@ TEST_CASE("segmented_reduce is right whether or not the bound on lengths is") {
 TEST_CASE("segmented_reduce reduces along any axis") {
   for (const Items& items : {Items(1, 1), Items(3, 1), Items(4, 4), Items(24, 8), Items(64, 8)}) {
     const Bytes init = items.random(1, 2);
-    const std::int64_t many = !on_gpu() ? 3001 : items.size > 24 ? 30001 : 300001;
+    const std::int64_t many = sized(items.size > 24 ? 30001 : 300001, 3001);
     for (const kiln::AxisShape shape : {kiln::AxisShape{many, 5},
                                         {77, 1000},
                                         {many / 4, 32},
@@ -152,7 +152,8 @@ TEST_CASE("segmented_reduce shows its operator only neighbours, and with no init
   CHECK(faults.read()[0] == 0);
 }
 
-TEST_CASE("segmented_reduce gives the same bits wherever the array lies, and if its list of long segments overflows") {
+TEST_CASE("segmented_reduce gives the same bits wherever the array lies, and if its list of long segments overflows",
+          "[huge]") {
   constexpr std::int64_t kLength = 110001;
   const auto numbers = random_numbers<float>(kLength, -1, 1);
   const Buffer<float> in(on(), kLength + 1);
@@ -169,7 +170,7 @@ TEST_CASE("segmented_reduce gives the same bits wherever the array lies, and if 
   CHECK(std::abs(sums[0] - std::accumulate(numbers.begin() + 1, numbers.end(), 0.0)) < 0.01);
 }
 
-TEST_CASE("segmented_reduce takes more than 2^31 segments") {
+TEST_CASE("segmented_reduce takes more than 2^31 segments", "[huge]") {
   constexpr std::int64_t kSegments = (1LL << 31) + 3;
   const auto seen = filled<std::int64_t>(2, 0);
   const auto check =

@@ -6,8 +6,7 @@ using namespace test;
 
 TEST_CASE("transform combines two inputs, for every item size, count and offset, in place too") {
   for (const Items& items : item_shapes()) {
-    const auto large =
-        static_cast<std::int64_t>(on_gpu() ? std::min<std::size_t>(700001, (120 << 20) / items.size) : 301);
+    const std::int64_t large = sized(std::min(700001, (120 << 20) / static_cast<int>(items.size)), 301);
     for (const std::int64_t n : {0L, 1L, 257L, large}) {
       for (const int offset : {0, 1}) {
         const Bytes left = items.random(n + 1, 1);
@@ -28,7 +27,7 @@ TEST_CASE("transform combines two inputs, for every item size, count and offset,
 }
 
 TEST_CASE("transform changes type") {
-  const int n = on_gpu() ? 1000003 : 1003;
+  const int n = sized(1000003, 1003);
   const auto bytes = random_numbers<std::uint8_t>(n, 0, 255);
   const auto in = upload(bytes);
   const Buffer<double> halves(on(), n);

@@ -52,7 +52,7 @@ TEST_CASE("unique takes 100,000 odd or large items") {
 }
 
 TEST_CASE("unique works in place, at any offset") {
-  const int n = on_gpu() ? 50000000 : 50000;
+  const int n = sized(50000000, 50000);
   const int offset = GENERATE(0, 1);
   std::vector<int> keys(offset + n), values(offset + n);
   for (int i = 0; i < n; ++i) keys[offset + i] = i / 3, values[offset + i] = i;
@@ -81,7 +81,7 @@ TEST_CASE("unique compares neighbours, and may discard either output") {
   CHECK(count.read()[0] == 3);
 }
 
-TEST_CASE("unique counts past 32 bits") {
+TEST_CASE("unique counts past 32 bits", "[huge]") {
   const Buffer<std::int64_t> count(on(), 1);
   kiln::unique(on(), Iterator::counting(0U), Iterator::discard(), count.data(), (1LL << 32) + 5);
   CHECK(count.read()[0] == (1LL << 32) + 5);

@@ -73,7 +73,7 @@ TEST_CASE("a GPU that does not exist is named") {
   expect_error(KILN_ERROR_NO_DEVICE, {"4096"}, [] { kiln::device(4096); });
 }
 
-TEST_CASE("merge_sort takes more than 2^32 items") {
+TEST_CASE("merge_sort takes more than 2^32 items", "[huge]") {
   constexpr std::int64_t kCount = (1LL << 32) + 256;
   const Buffer<std::uint8_t> data(on(), kCount);
   const auto faults = filled(1, 0);

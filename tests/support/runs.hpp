@@ -34,10 +34,10 @@ struct Runs {
 
 // Some of Items::edge_counts, and the largest.
 inline std::vector<std::int64_t> some_counts(const Items& items, unsigned pick) {
-  const std::vector<std::int64_t> all = items.edge_counts(on_gpu() ? 2 << 20 : 1 << 15);
+  const std::vector<std::int64_t> all = items.edge_counts(sized(2 << 20, 1 << 15));
   std::vector<std::int64_t> counts{0, 1};
   for (std::size_t i = pick % 4; i < all.size(); i += 4) counts.push_back(all[i]);
-  counts.push_back(on_gpu() ? (40 << 20) / static_cast<std::int64_t>(std::max<std::size_t>(items.size, 2))
+  counts.push_back(on_gpu() ? sized(40 << 20, 0) / static_cast<std::int64_t>(std::max<std::size_t>(items.size, 2))
                             : all.back());
   return counts;
 }

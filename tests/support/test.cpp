@@ -12,6 +12,11 @@ kiln_target target() {
   return {KILN_TARGET_CUDA, KILN_CURRENT_DEVICE, name == "cuda" ? 0 : std::stoi(name.substr(5))};
 }
 
+int sized(int for_gpu, int for_host) {
+  const char* shrink = std::getenv("KILN_TEST_SHRINK");
+  return on_gpu() ? std::max(for_gpu / (shrink != nullptr ? std::stoi(shrink) : 1), for_host) : for_host;
+}
+
 const kiln::Executor& on() {
   static const kiln::Runtime runtime;
   static const kiln::Executor executor = runtime.on(target());

@@ -29,6 +29,9 @@ constexpr std::uint8_t kUntouched = 99;
 kiln_target target();
 inline bool on_gpu() { return target().kind == KILN_TARGET_CUDA; }
 
+// The size of a test's input. KILN_TEST_SHRINK divides the GPU's, for tools that slow kernels down.
+int sized(int for_gpu, int for_host);
+
 // Of the runtime that the tests share.
 const kiln::Executor& on();
 
