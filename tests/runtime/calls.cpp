@@ -78,7 +78,7 @@ TEST_CASE("a plan outlives its runtime") {
   CHECK(data.read()[3] == 6);
 }
 
-TEST_CASE("threads that start cold share one build and one plan") {
+TEST_CASE("threads that start cold share one build and one plan", "[concurrent]") {
   constexpr int kThreads = 8;
   const kiln::Runtime runtime({{"KILN_CACHE_DISABLE", "1"}});
   const kiln::Executor shared = runtime.on(target());

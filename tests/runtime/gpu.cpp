@@ -27,7 +27,7 @@ CUcontext current_context() {
 
 }  // namespace
 
-TEST_CASE("calls queue on the caller's stream and do not wait") {
+TEST_CASE("calls queue on the caller's stream and do not wait", "[concurrent]") {
   const Stream stream;
   const kiln::Executor on = stream.executor();
   const Buffer<int> data(on, 1000000);

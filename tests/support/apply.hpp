@@ -9,7 +9,7 @@ namespace test {
 template <class Out, class In>
 std::vector<Out> mapped(const Operator& op, const std::vector<In>& items) {
   const auto in = upload(items);
-  const Buffer<Out> out(on(), items.size());
+  const auto out = upload(std::vector<Out>(items.size()));  // since padding may be left unwritten
   kiln::transform(on(), in.data(), out.data(), in.size(), op);
   return out.read();
 }

@@ -67,6 +67,11 @@ struct Strided : InMemory<Strided<T, Rank>, T> {
     const Axis along = axis(state, 0);
     const Count left = at<StridedHead>(state).axes == 1 ? K : left_in_row(state, i);
     const char* const here = (const char*)address(state, i);
+    if (left >= K && along.stride == sizeof(T)) {
+      KILN_UNROLL
+      for (int k = 0; k < K; ++k) pack.items[k] = global((const T*)here)[k];
+      return;
+    }
     const char* there = here;
     if (left < K) there = (const char*)address(state, i + left) - left * along.stride;
     KILN_UNROLL

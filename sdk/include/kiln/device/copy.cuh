@@ -114,6 +114,23 @@ KILN_INLINE void finish_words() {
 #endif
 }
 
+// A warp starts to copy items, however either end is aligned. Each lane's have arrived after finish_words().
+template <class T>
+KILN_INLINE void warp_start_items(T* shared, const T* global, int count) {
+#if __CUDA_ARCH__ >= 800
+  if (alignof(T) >= 4 && misalignment(shared) != misalignment(global)) {
+    const auto* const from = reinterpret_cast<const unsigned*>(global);
+    const unsigned to = shared_address(shared);
+#pragma unroll 2
+    for (int w = lane(); w < count * int(sizeof(T) / 4); w += 32) {
+      asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(to + 4 * w), "l"(from + w) : "memory");
+    }
+    return;
+  }
+#endif
+  copy_items<32>(shared, global, count, [](auto... copy) { start_words<32>(copy...); });
+}
+
 // A warp copies items into shared memory that is misaligned as they are, and each lane waits for its part. To save
 // instructions it may also copy the bytes before them in their first aligned word.
 template <class T>
@@ -132,7 +149,7 @@ KILN_INLINE void warp_copy(T* shared, const T* global, int count) {
   if (whole + lane() < bytes) to[whole + lane()] = from[whole + lane()];
   finish_words();
 #else
-  copy_items<32>(shared, global, count, [](auto... copy) { start_words<32>(copy...); });
+  warp_start_items(shared, global, count);
 #endif
 }
 

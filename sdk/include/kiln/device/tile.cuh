@@ -102,7 +102,7 @@ KILN_INLINE const typename In::Item* warp_load_tile(char* buffer, const In& in, 
 #pragma unroll 1
     for (int done = in_row, piece; done < count; done += piece) {
       piece = min(in.row(first + done), Count(count - done));
-      copy_items<32>(tile + done, in.address(first + done), piece, [](auto... copy) { start_words<32>(copy...); });
+      warp_start_items(tile + done, in.address(first + done), piece);
     }
     warp_copy(tile, in.address(first), in_row);
   } else {
