@@ -60,8 +60,9 @@ TEST_CASE("a plan works in any context, and leaves the thread's as it was") {
     CHECK(current_context() == context);
     CU(cuCtxDestroy, context);
   }
-  for (int time = 0; time < 2; ++time) {
+  for (int time = 0; time < 3; ++time) {
     std::pair<int, CUcontext> seen;
+    if (CUcontext revived = nullptr; time == 2) CU(cuDevicePrimaryCtxRetain, &revived, 0);
     std::jthread([&] { seen = {sum_of_ones(on), current_context()}; }).join();
     CHECK(seen == std::pair<int, CUcontext>(1000000, nullptr));
     CU(cuDevicePrimaryCtxReset, 0);

@@ -53,9 +53,11 @@ Device::Device(const Driver& api, int number)
 
 CUcontext Device::primary_context() {
   CUcontext context = primary_;
-  unsigned long long id = 0;
+  unsigned flags = 0;
+  int active = 0;
   // A device reset ends the context until it is retained again.
-  if (context == nullptr || driver.cuCtxGetId(context, &id) != CUDA_SUCCESS) {
+  if (context == nullptr || driver.cuDevicePrimaryCtxGetState(ordinal, &flags, &active) != CUDA_SUCCESS ||
+      active == 0) {
     driver.check(driver.cuDevicePrimaryCtxRetain(&context, ordinal), "create the GPU's context");
     primary_ = context;
   }

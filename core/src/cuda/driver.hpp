@@ -29,7 +29,7 @@ struct Driver {
   KILN_IMPORT(cuDevicePrimaryCtxRetain);
   KILN_IMPORT(cuCtxGetCurrent);
   KILN_IMPORT(cuCtxGetDevice);
-  KILN_IMPORT(cuCtxGetId);
+  KILN_IMPORT(cuDevicePrimaryCtxGetState);
   KILN_IMPORT(cuCtxPushCurrent);
   KILN_IMPORT(cuCtxPopCurrent);
   KILN_IMPORT(cuStreamGetCtx);
