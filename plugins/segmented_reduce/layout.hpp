@@ -36,7 +36,7 @@ struct LongList {
   static constexpr int kEntryBits = 24;
   static constexpr unsigned entries_in(unsigned long long taken) { return taken & ((1 << kEntryBits) - 1); }
 
-  unsigned long long* taken;  // chunks << kEntryBits | entries
+  unsigned long long* taken;  // chunks << kEntryBits | entries, and then the second kernel's count of tickets
   LongSegment* entries;
   void* chunk_totals;
   unsigned most_entries;

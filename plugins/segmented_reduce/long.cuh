@@ -25,6 +25,26 @@ KILN_INLINE Item fold_chunk(Range chunk, const arg::in& in, const arg::op& op) {
   return join_warps(fold_ranges(part.begin, part.length(), true, in, op), op).value;
 }
 
+// Deals out jobs to blocks. The grid is as large as the GPU holds, but blocks that start while the first kernel's end
+// may leave gaps in shared memory, so that others start late. With tickets, those get no more than their first job.
+struct Jobs {
+  // The whole block calls these, as it starts a job and when it wants the next.
+  KILN_INLINE void draw_ticket() {
+    if (tickets != nullptr && threadIdx.x == 0) ticket = atomicAdd(tickets, 1);
+  }
+  KILN_INLINE Count after(Count job) const {
+    if (tickets == nullptr) return job + gridDim.x;
+    __shared__ unsigned drawn;
+    __syncthreads();
+    if (threadIdx.x == 0) drawn = ticket;
+    __syncthreads();
+    return gridDim.x + drawn;
+  }
+
+  unsigned long long* tickets;  // null for equal shares
+  unsigned ticket = 0;
+};
+
 // The chunks' totals are folded the same way whether or not the list overflowed: each thread folds a few in a row, and
 // then the block folds those. So a full list costs speed, since one block does a whole segment, but changes no bits.
 extern "C" __global__ void __launch_bounds__(32 * kWarps, constant::resident < 8 ? constant::resident : 8)
@@ -37,7 +57,9 @@ extern "C" __global__ void __launch_bounds__(32 * kWarps, constant::resident < 8
   const Count listed_chunks = *list.taken >> LongList::kEntryBits;
   const bool listed = entries <= list.most_entries && listed_chunks <= list.most_chunks;
 
-  for (Count job = blockIdx.x; job < (listed ? listed_chunks : segments); job += gridDim.x) {
+  Jobs jobs{listed && listed_chunks > gridDim.x ? list.taken + 1 : nullptr};
+  for (Count job = blockIdx.x; job < (listed ? listed_chunks : segments); job = jobs.after(job)) {
+    jobs.draw_ticket();
     LongSegment* const entry = list.entries + (listed ? find_entry(list, entries, job) : 0);
     const Range range = listed ? entry->range : range_of(job, begin, end, length);
     if (range.length() <= batches.longest) continue;

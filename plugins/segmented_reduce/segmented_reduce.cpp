@@ -77,7 +77,7 @@ struct SegmentedReduce {
   LongList make_list(Queue& queue, Count segments) const {
     const Count entries = std::min<Count>(segments, kScratchPart / sizeof(LongSegment));
     const Count chunks = std::min(entries * tuning.most_chunks(), kScratchPart / std::max<Count>(tuning.item_size, 4));
-    return {.taken = queue.zeroed_scratch<unsigned long long>(1),
+    return {.taken = queue.zeroed_scratch<unsigned long long>(2),
             .entries = queue.scratch<LongSegment>(entries),
             .chunk_totals = queue.scratch(chunks * tuning.item_size),
             .most_entries = static_cast<unsigned>(entries),
