@@ -154,7 +154,8 @@ void Operands::settle(Operand& operand) const {
     }
     if (const int first = algorithm_->find(parameter.arguments[0]); first != Algorithm::kNone && !use.result) {
       const Operand& items = operands_[first];
-      use.updates = items.parameter->role == KILN_ROLE_UPDATE && items.iterator && items.iterator->writable;
+      use.updates = items.parameter->role == KILN_ROLE_UPDATE && items.iterator && items.iterator->writable &&
+                    !(use.code && use.code->reads_only);
     }
     if (use.code) use.check();
     operand.state_alignment = std::max<std::size_t>(16, use.code ? use.code->state_alignment() : 1);

@@ -36,6 +36,10 @@ const Driver& Driver::get() {
 }
 
 void Driver::throw_error(CUresult result, const char* action) const {
+  if (result == CUDA_ERROR_ASSERT) {
+    fail(KILN_ERROR_FAULT, "cannot {}: a check failed on the GPU, and standard error names its function and line",
+         action);
+  }
   fail(result == CUDA_ERROR_OUT_OF_MEMORY ? KILN_ERROR_MEMORY : KILN_ERROR_DRIVER, "cannot {}: {}", action,
        explain(*this, result));
 }

@@ -30,6 +30,7 @@ struct OperatorCode : Counted {
   TypeRef state_type;
   bool commutes = false;
   bool declared_local = false;
+  bool reads_only = false;  // it leaves alone an item that it may update
   bool free_of_pointers = false;
   Hash hash;
 

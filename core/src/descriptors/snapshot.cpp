@@ -25,6 +25,7 @@ std::string system_include(const std::string& name) {
   if (name.find("..") != std::string::npos || name.starts_with('/')) {
     return fmt::format("#error header not found: {}", name);
   }
+  if (name == "cassert" || name == "assert.h") return "";  // They would replace the environment's own `assert`.
   const bool present = kAlwaysPresent.find(fmt::format(" {} ", name)) != std::string_view::npos;
   const std::string on_device = present ? ""
                                         : fmt::format(

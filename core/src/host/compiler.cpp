@@ -34,8 +34,9 @@ const std::vector<std::string> kOptions{"-std=c++20",
 
 constexpr const char* kEntry = R"(
 #include "kiln/jit/host_entry.hpp"
-extern "C" __attribute__((visibility("default"), flatten)) void kiln_host_entry(void* const* arguments) {
-  kiln::jit::enter(run, arguments);
+extern "C" __attribute__((visibility("default"), flatten)) bool kiln_host_entry(void* const* arguments,
+                                                                               kiln::jit::Fault* fault) {
+  return kiln::jit::enter(run, arguments, fault);
 }
 )";
 

@@ -15,8 +15,8 @@ struct Compiler {
   std::string id;  // empty if it is not installed
 };
 
-// A shared object that exports `void kiln_host_entry(void* const* arguments)`. `toolkit` is for operators that
-// include its headers, and otherwise null.
+// A shared object that exports `kiln_host_entry`, a host::Entry. `toolkit` is for operators that include its headers,
+// and otherwise null.
 BuildRef build_library(Cache& cache, const Compiler& compiler, const Origin& origin, const Unit& variant,
                        const Unit& operands, const cuda::Toolkit* toolkit);
 

@@ -16,7 +16,7 @@ Library::Library(const std::string& bytes)
   try {
     write_file(path_, bytes);
     library_ = load_library(path_, KILN_ERROR_LINK, "the host code");
-    entry = find_function<void(void* const*)>(library_, "kiln_host_entry", KILN_ERROR_LINK);
+    entry = find_function<Entry>(library_, "kiln_host_entry", KILN_ERROR_LINK);
   } catch (...) {
     close(descriptor_);
     throw;

@@ -3,8 +3,12 @@
 #include <string>
 
 #include "base/shared_library.hpp"
+#include "kiln/jit/fault.hpp"
 
 namespace kiln::core::host {
+
+// Runs the host variant. It returns false, and fills in `fault`, if the code reported one.
+using Entry = bool(void* const* arguments, jit::Fault* fault);
 
 // A shared object loaded from memory, so that no folder needs to allow execution.
 class Library {
@@ -14,7 +18,7 @@ class Library {
   Library& operator=(const Library&) = delete;
   ~Library();
 
-  void (*entry)(void* const* arguments) = nullptr;
+  Entry* entry = nullptr;
 
  private:
   int descriptor_;

@@ -52,6 +52,7 @@ void fields(Is<OperatorCode> auto& self, auto&& field) {
   field("state_type", self.state_type);
   field("commutes", self.commutes);
   field("declared_local", self.declared_local);
+  field("reads_only", self.reads_only);
   field("free_of_pointers", self.free_of_pointers);
 }
 

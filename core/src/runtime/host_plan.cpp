@@ -25,7 +25,9 @@ class HostPlan final : public kiln_plan {
     std::array<void*, KILN_MAX_PARAMETERS> addresses{};
     for (std::size_t i = 0; i < algorithm->parameters.size(); ++i)
       addresses[i] = const_cast<void*>(frame.arguments[i].data);
-    library_.entry(addresses.data());
+    if (jit::Fault fault{}; !library_.entry(addresses.data(), &fault)) {
+      fail(KILN_ERROR_FAULT, "{}:{}: {}: check failed: {}", fault.file, fault.line, fault.function, fault.what);
+    }
   }
 
  private:

@@ -30,7 +30,7 @@ from ._algorithms import (
 )
 from ._arrays import ProxyArray
 from ._calls import Algorithm, Plan, algorithm
-from ._errors import ArgumentError, ArgumentTypeError, CompileError, Error, NotFoundError, OutOfMemoryError
+from ._errors import ArgumentError, ArgumentTypeError, CompileError, Error, FaultError, NotFoundError, OutOfMemoryError
 from ._iterators import (
     CacheModifiedInputIterator,
     ConstantIterator,
@@ -45,7 +45,7 @@ from ._iterators import (
     TransformOutputIterator,
     ZipIterator,
 )
-from ._operators import OpKind, RawOp, atomic
+from ._operators import OpKind, RawOp, atomic, unchecked
 from ._runtime import Counters, configure, counters, load_plugin
 from ._structs import StructType, gpu_struct
 
@@ -63,6 +63,7 @@ __all__ = [
     "Determinism",
     "DiscardIterator",
     "Error",
+    "FaultError",
     "Iterator",
     "NotFoundError",
     "OpKind",
@@ -107,6 +108,7 @@ __all__ = [
     "select",
     "types",
     "unary_transform",
+    "unchecked",
     "unique",
     "unique_by_key",
 ]

@@ -25,6 +25,12 @@ class CompileError(Error):
     status = "KILN_ERROR_COMPILE"
 
 
+class FaultError(Error, RuntimeError):
+    """An index was out of range, or an operator raised. The outputs may have been written in part."""
+
+    status = "KILN_ERROR_FAULT"
+
+
 class NotFoundError(Error, LookupError):
     """No plugin offers the algorithm."""
 

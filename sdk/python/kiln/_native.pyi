@@ -44,11 +44,12 @@ class Operator:
         local: bool = False,
         flags: Sequence[str] = (),
         ltoirs: Sequence[bytes] = (),
+        reads_only: bool = False,
     ) -> None: ...
     def _with_state(self, state: Value, /) -> Operator: ...
 
 class Captures:
-    def __init__(self, steps: list[Any], /) -> None: ...
+    def __init__(self, steps: list[Any], checked: bool = True) -> None: ...
 
 class Handle:
     @staticmethod

@@ -3,7 +3,7 @@
 import enum
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -93,6 +93,7 @@ class RawOp(Operator):
 
 
 Op = OpKind | str | RawOp | Callable[..., Any]
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def operator_for(op: object) -> Operator:
@@ -104,6 +105,11 @@ def operator_for(op: object) -> Operator:
     if isinstance(op, str):
         return Operator("expression", op)
     raise ArgumentTypeError(f"an operator is an OpKind, a C++ expression, a RawOp or a function, not {op!r}")
+
+
+def unchecked(function: _Function) -> _Function:
+    """Returns a copy of a Python operator whose indices and captured arrays Kiln does not check."""
+    raise NotImplementedError
 
 
 class ByValue:

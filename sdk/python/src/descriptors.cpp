@@ -76,8 +76,8 @@ Code to_code(const nb::bytes& bytes, kiln_code_format format) { return {format, 
 
 void make_operator(NativeOperator* self, const std::string& form, nb::handle code, const std::string& name,
                    const MaybeType& type, const std::optional<Value>& state, bool commutes, bool local,
-                   const std::vector<std::string>& flags, const std::vector<nb::bytes>& ltoirs) {
-  OperatorOptions options{type.value_or(Type()), state.value_or(Value()), commutes, local, flags};
+                   const std::vector<std::string>& flags, const std::vector<nb::bytes>& ltoirs, bool reads_only) {
+  OperatorOptions options{type.value_or(Type()), state.value_or(Value()), commutes, local, flags, {}, reads_only};
   for (const nb::bytes& ltoir : ltoirs) options.link_inputs.push_back(to_code(ltoir, KILN_LTOIR));
   const auto make = [&] {
     if (form == "builtin") return Operator::builtin(static_cast<kiln_builtin>(nb::cast<int>(code)), options);
@@ -89,7 +89,7 @@ void make_operator(NativeOperator* self, const std::string& form, nb::handle cod
 }
 
 // `rows` are those of kiln._captures.Step.
-void make_captures(Captures* self, const nb::list& rows) {
+void make_captures(Captures* self, const nb::list& rows, bool checked) {
   std::vector<Step> steps;
   for (const nb::handle row : rows) {
     const auto type = nb::cast<MaybeType>(row[5]);
@@ -97,16 +97,17 @@ void make_captures(Captures* self, const nb::list& rows) {
                      static_cast<Step::Expect>(nb::cast<int>(row[3])), row[4], type ? type->get() : nullptr,
                      nb::cast<int>(row[6]), nb::cast<bool>(row[7])});
   }
-  new (self) Captures{std::move(steps)};
+  new (self) Captures{std::move(steps), checked};
 }
 
 void bind_operators(nb::module_& module) {
   nb::class_<NativeOperator>(module, "Operator")
       .def("__init__", make_operator, "form"_a, "code"_a, "name"_a = "", "type"_a = nb::none(), "state"_a = nb::none(),
-           "commutes"_a = false, "local"_a = false, "flags"_a = nb::list(), "ltoirs"_a = nb::list())
+           "commutes"_a = false, "local"_a = false, "flags"_a = nb::list(), "ltoirs"_a = nb::list(),
+           "reads_only"_a = false)
       .def("_with_state",
            [](const NativeOperator& op, const Value& state) { return NativeOperator{op.handle.with_state(state)}; });
-  nb::class_<Captures>(module, "Captures").def("__init__", make_captures);
+  nb::class_<Captures>(module, "Captures").def("__init__", make_captures, "steps"_a, "checked"_a = true);
   module.def("read_captures", [](nb::handle function) {
     Bytes state;
     Placement placement;

@@ -37,6 +37,7 @@ struct Captures {
   bool match(nb::handle function, Bytes& state, Placement& placement) const;
 
   std::vector<Step> steps;
+  bool checked;  // whether a call refuses an output that overlaps one of the captured arrays
   std::uintptr_t serial = new_serial();
 };
 

@@ -36,7 +36,10 @@ enum {
   KILN_OPERATOR_COMMUTES = 1,
   /* The operator never uses its argument's address to reach other memory, nor reaches an item by another route, so it
    * may update a copy that is then written back. Kiln sees this by itself in code that has no pointers. */
-  KILN_OPERATOR_LOCAL = 2
+  KILN_OPERATOR_LOCAL = 2,
+  /* The operator does not change the item that an algorithm lets it update, and so gets it as const. Those items may
+   * then overlap each other. Kiln sees this by itself in simple code. */
+  KILN_OPERATOR_READS_ONLY = 4
 };
 
 typedef enum kiln_code_format { KILN_LTOIR, KILN_PTX } kiln_code_format;

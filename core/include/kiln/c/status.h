@@ -27,7 +27,8 @@ typedef enum kiln_status {
   KILN_ERROR_NO_DEVICE = 12,   /* no CUDA driver, or no such GPU */
   KILN_ERROR_DRIVER = 13,      /* a CUDA driver call failed */
   KILN_ERROR_MEMORY = 14,      /* out of host or device memory */
-  KILN_ERROR_SYSTEM = 15       /* any other failure */
+  KILN_ERROR_SYSTEM = 15,      /* any other failure */
+  KILN_ERROR_FAULT = 16        /* an index out of range or a failed check, in an operator, an iterator or a kernel */
 } kiln_status;
 
 /* The message of this thread's latest failure. Valid until the thread's next failure. */

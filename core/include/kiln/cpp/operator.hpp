@@ -24,6 +24,7 @@ struct OperatorOptions {
   bool local = false;     // see KILN_OPERATOR_LOCAL
   std::vector<std::string> flags{};
   std::vector<Code> link_inputs{};
+  bool reads_only = false;  // see KILN_OPERATOR_READS_ONLY
 };
 
 class Operator : public Handle<kiln_operator, kiln_operator_retain, kiln_operator_release> {
@@ -65,7 +66,8 @@ class Operator : public Handle<kiln_operator, kiln_operator_retain, kiln_operato
                                       .state_type = options.state.type().get(),
                                       .state = options.state.data(),
                                       .traits = (options.commutes ? unsigned{KILN_OPERATOR_COMMUTES} : 0U) |
-                                                (options.local ? unsigned{KILN_OPERATOR_LOCAL} : 0U),
+                                                (options.local ? unsigned{KILN_OPERATOR_LOCAL} : 0U) |
+                                                (options.reads_only ? unsigned{KILN_OPERATOR_READS_ONLY} : 0U),
                                       .flags = flags.data(),
                                       .flag_count = flags.size(),
                                       .link_inputs = inputs.data(),

@@ -1,5 +1,5 @@
 // What operator code may use without including anything, the same on both targets: the fixed-width integers, the math
-// functions and their constants, and CUDA's atomics and common intrinsics.
+// functions and their constants, CUDA's atomics and common intrinsics, and `assert`.
 #pragma once
 
 #ifdef __CUDACC_RTC__
@@ -7,6 +7,11 @@
 #else
 #include "kiln/jit/cuda_on_host.hpp"
 #endif
+#include "kiln/jit/fault.hpp"
+
+// The C library's would end the process on the host.
+#undef assert
+#define assert(...) KILN_CHECK((__VA_ARGS__), #__VA_ARGS__)
 
 // 64-bit integers are `long long`, which CUDA's atomics take.
 namespace kiln_user {
