@@ -76,7 +76,7 @@ class GroupBy {
   // A key that is aligned as far as its size allows moves in one load.
   static kiln::Type key_type(const Schema& schema) {
     const std::size_t size = kiln::Type::structure("Key", schema.keys).size();
-    return kiln::Type::structure("Key", schema.keys, size, std::gcd(size, std::size_t{16}));
+    return kiln::Type::structure("Key", schema.keys, 0, std::gcd(size, std::size_t{16}));
   }
 
   // The key columns, seen as one column of structs, which the built-in operators compare field by field.

@@ -1,8 +1,10 @@
-#include <numeric>
-
-#include "kiln/device/host.hpp"
+#include "kiln/device/host_fold.hpp"
 
 void run(kiln::arg::in in, kiln::arg::out out, kiln::Count n, kiln::arg::op op, kiln::arg::init init) {
-  if (!init && n == 0) return;
-  out.store(0, std::accumulate(kiln::read(in, init ? 0 : 1), kiln::read(in, n), init ? *init : in[0], op));
+  if (n > 0) {
+    const auto total = kiln::fold_tree(in, 0, n, op);
+    out.store(0, init ? op(*init, total) : total);
+  } else if (init) {
+    out.store(0, *init);
+  }
 }

@@ -43,9 +43,8 @@ struct ReduceByKey {
 
   void run(Queue& queue, Input<"keys_in", Extent<"n">> keys_in, Input<"values_in", As<"op">, Extent<"n">> values_in,
            Output<"keys_out", As<"keys_in">, Extent<"n">> keys_out,
-           Output<"values_out", As<"op">, Extent<"n">> values_out,
-           Output<"count_out", As<"int64">, Integers, Extent<"1">> count_out, Size<"n"> n, Fold<"op"> op,
-           Predicate<"equal", "keys_in", "keys_in"> equal) const {
+           Output<"values_out", As<"op">, Extent<"n">> values_out, CountOutput<"count_out"> count_out, Size<"n"> n,
+           Fold<"op"> op, Predicate<"equal", "keys_in", "keys_in"> equal) const {
     const Tiling tiling = tiles.tiling(n, kernel, tuning.carry_size);
     queue.launch(kernel, tiling.tiles, keys_in, values_in, keys_out, values_out, count_out, n, op, equal,
                  tiles.layout(tiling), tiling.look_back_scratch(queue));

@@ -50,7 +50,7 @@ KILN_INLINE void prefetch_rounds(const arg::in& in, const arg::begin& begin, con
   }
   const Range front = range_of(first, begin, end, length);
   const Range back = range_of(first + count - 1, begin, end, length);
-  const bool real = front.length() > 0 && back.length() > 0;
+  const bool real = front.length() > 0 && back.length() > 0 && in_bounds({front.begin, back.end}, in);
   if (in.contiguous() && real && Count(back.end - front.begin) <= kMostBytes / Count(sizeof(Item)))
     prefetch_bytes(in.address(front.begin), in.address(back.end));
 }
@@ -71,6 +71,7 @@ KILN_INLINE void fold_rounds(const arg::in& in, const arg::out& out, Count segme
   for (int round = 0; round < batches.rounds; ++round, segment += batch, remaining -= batch) {
     const Range whole = next;
     next = remaining > batch ? range_of(segment + batch, begin, end, length) : Range{};
+    check_segment(whole, in);
     const bool is_long = whole.length() > batches.longest;
     const bool together = Shared && __any_sync(kAllLanes, !is_long && whole.length() > kForOneWarp);
     const bool reports = remaining > 0 && (!Shared || lane() * kWarps / batch == warp());

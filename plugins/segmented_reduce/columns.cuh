@@ -39,6 +39,25 @@ KILN_INLINE arg::in::Pack fold_unaligned(const arg::in& in, Count first, Count s
   return total;
 }
 
+// Folds `rows` rows in chains, and then the chains' totals, because one running total of floats would lose digits.
+// `fold_chain(row, count)` folds `count` rows from that one on.
+template <class FoldChain>
+KILN_INLINE auto fold_in_chains(Count rows, FoldChain fold_chain, const arg::op& op) {
+  constexpr Count kChain = 256;  // about the square root of the longest column that memory can hold many of
+  if constexpr (sizeof(Item) < sizeof(float)) return fold_chain(0, rows);
+  decltype(fold_chain(0, 0)) total{};
+#pragma unroll 1
+  for (Count row = 0; row < rows; row += kChain) {
+    const auto next = fold_chain(row, min(kChain, rows - row));
+    if (row == 0) {
+      total = next;
+    } else {
+      append_row(total, next, op);
+    }
+  }
+  return total;
+}
+
 // It reads `from`, or the input if that is null. It writes `to`, or the results if that is null.
 extern "C" __global__ void __launch_bounds__(kColumnThreads)
     fold_columns(arg::in in, arg::out out, arg::op op, arg::init init, ColumnPass pass, const Item* from, Item* to) {
@@ -64,8 +83,12 @@ extern "C" __global__ void __launch_bounds__(kColumnThreads)
         (exact || (kNarrow<arg::in> && pass.stride >= 2 * in.pack && in.wide<Reach::around>(0)))) {
       const auto load = [&](Count i) { return in.load_pack(i); };
       const Count n = pass.outer * pass.length * pass.stride;
-      const auto totals = exact || !kNarrow<arg::in> ? fold_down(load(first), first, pass.stride, rows, load, op)
-                                                     : fold_unaligned(in, first, pass.stride, rows, n, op);
+      const auto fold_chain = [&](Count row, Count count) {
+        const Count top = first + row * pass.stride;
+        return exact || !kNarrow<arg::in> ? fold_down(load(top), top, pass.stride, count, load, op)
+                                          : fold_unaligned(in, top, pass.stride, count, n, op);
+      };
+      const auto totals = fold_in_chains(rows, fold_chain, op);
 #pragma unroll
       for (int k = 0; k < in.pack; ++k) write(k, {totals.items[k], true});
       return;
@@ -74,7 +97,11 @@ extern "C" __global__ void __launch_bounds__(kColumnThreads)
 #pragma unroll 1
     for (int k = repeated; k < pass.width; ++k) {
       const auto fold = [&](auto load) {
-        return Partial<Item>{fold_down(load(first + k), first + k, pass.stride, rows, load, op).items[0], true};
+        const auto fold_chain = [&](Count row, Count count) {
+          const Count top = first + k + row * pass.stride;
+          return fold_down(load(top), top, pass.stride, count, load, op);
+        };
+        return Partial<Item>{fold_in_chains(rows, fold_chain, op).items[0], true};
       };
       Partial<Item> total;
       if (from != nullptr) {

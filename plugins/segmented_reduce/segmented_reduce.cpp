@@ -10,7 +10,7 @@ using namespace segmented;
 struct SegmentedReduce {
   static constexpr auto name = "segmented_reduce";
 
-  using In = Input<"in", As<"op">, Extent<"segments*length">>;
+  using In = Input<"in", As<"op">, Extent<"segments*length">, Indexed>;
   using Out = Output<"out", As<"op">, Extent<"segments">>;
   using Begin = Input<"begin", As<"int64">, Integers, Optional, Extent<"segments">>;
   using End = Input<"end", As<"int64">, Integers, Optional, Extent<"segments">>;

@@ -1,8 +1,8 @@
 // What the kernels of segmented_reduce share.
 #pragma once
 
+#include "bounds.hpp"
 #include "kiln/device/fold.cuh"
-#include "layout.hpp"
 
 namespace segmented {
 

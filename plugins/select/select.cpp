@@ -20,8 +20,7 @@ struct Select {
         tiles(shared_bytes, module["in"].item_size, 0) {}
 
   void run(Queue& queue, Input<"in", Extent<"n">> in, Output<"out", As<"in">, Extent<"n">, InPlace<"in">> out,
-           Output<"count_out", As<"int64">, Integers, Extent<"1">> count_out, Size<"n"> n,
-           Predicate<"op", "in"> op) const {
+           CountOutput<"count_out"> count_out, Size<"n"> n, Predicate<"op", "in"> op) const {
     const Tiling tiling = tiles.tiling(n, kernel);
     queue.launch(kernel, tiling.tiles, in, out, count_out, n, op, tiles.layout(tiling),
                  tiling.look_back_scratch(queue));

@@ -19,21 +19,15 @@ struct Unique {
         kernel(module, "unique", CompactTiles::threads(module["keys_in"].item_size), shared_bytes),
         keys_alone(shared_bytes, module["keys_in"].item_size, 0),
         with_values(shared_bytes, module["keys_in"].item_size, module["values_in"].item_size),
-        converts_keys(module["keys_in"].contiguous != 0 && module["keys_out"].contiguous == 0),
         has_values(module["values_in"].present != 0),
         plain_values(module["values_in"].contiguous != 0 && module["values_out"].contiguous != 0) {}
 
+  // A tile reads the key before it, which another tile may have rewritten by then. So keys in place must be unchanged.
   void run(Queue& queue, Input<"keys_in", Extent<"n">> keys_in,
-           Output<"keys_out", As<"keys_in">, Extent<"n">, InPlace<"keys_in">> keys_out,
-           Output<"count_out", As<"int64">, Integers, Extent<"1">> count_out, Size<"n"> n,
-           Predicate<"op", "keys_in", "keys_in"> op, Input<"values_in", Optional, Extent<"n">> values_in,
+           Output<"keys_out", As<"keys_in">, Extent<"n">, InPlace<"keys_in">, UnchangedInPlace> keys_out,
+           CountOutput<"count_out"> count_out, Size<"n"> n, Predicate<"op", "keys_in", "keys_in"> op,
+           Input<"values_in", Optional, Extent<"n">> values_in,
            Output<"values_out", Optional, As<"values_in">, Extent<"n">, InPlace<"values_in">> values_out) const {
-    // A tile reads the key before it, which another tile may have rewritten by then. That is safe only if it is
-    // unchanged.
-    if (converts_keys && n > 0 && keys_in.address() == keys_out.address()) {
-      throw Error(KILN_ERROR_OVERLAP,
-                  "parameter 'keys_out': to work in place it must be a pointer of the type of 'keys_in'");
-    }
     // Values that an earlier write might overwrite are loaded with the keys. So are those of a small input, to wait
     // for memory once. Otherwise only the kept ones are read.
     constexpr Count kSmall = 1 << 20;
@@ -51,7 +45,6 @@ struct Unique {
   Kernel kernel;
   CompactTiles keys_alone;
   CompactTiles with_values;
-  bool converts_keys;
   bool has_values;
   bool plain_values;
 };

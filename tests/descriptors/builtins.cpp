@@ -11,7 +11,8 @@ namespace {
 
 using Complex = std::complex<double>;
 
-// What the built-in gives for numbers that every type holds exactly, or nothing if it has no meaning for the type.
+// What the built-in gives to a complex output, for numbers that every type holds exactly, or nothing if it has no
+// meaning for the type.
 std::optional<double> expected(kiln_builtin kind, kiln_scalar scalar, int a, int b) {
   const bool boolean = scalar == KILN_BOOL;
   const bool integer = scalar <= KILN_UINT64;
@@ -22,12 +23,12 @@ std::optional<double> expected(kiln_builtin kind, kiln_scalar scalar, int a, int
   };
   switch (kind) {
     case KILN_PLUS: return boolean ? a | b : a + b;
-    case KILN_MINUS: return only_if(!boolean, wrapped(a - b));
+    case KILN_MINUS: return only_if(!boolean, a - b);
     case KILN_MULTIPLIES: return a * b;
     case KILN_DIVIDES:
       return only_if(!boolean, integer ? a / b : static_cast<double>(a) / b);  // NOLINT(bugprone-integer-division)
     case KILN_MODULUS: return only_if(integer && !boolean, a % b);
-    case KILN_NEGATE: return only_if(!boolean, wrapped(-a));
+    case KILN_NEGATE: return only_if(!boolean, -a);
     case KILN_EQUAL_TO: return a == b;
     case KILN_NOT_EQUAL_TO: return a != b;
     case KILN_GREATER: return a > b;

@@ -129,8 +129,8 @@ TEST_CASE("an operator that cannot work gets an error that points at the cause")
                [] { of_five(Operator::source("#include \"missing.h\"\nint f(int x);", "f")); });
   expect_error(KILN_ERROR_COMPILE, {"argument"},
                [] { of_five(Operator::source("int f(int a, int b) { return a; }", "f")); });
-  expect_error(KILN_ERROR_COMPILE, {"float"},
-               [] { of_five(Operator::source("void f(float* x, float* result) {}", "f")); });
+  expect_error(KILN_ERROR_COMPILE, {"Pair"},
+               [] { of_five(Operator::source("struct Pair { int a, b; };\nvoid f(Pair* x, int* result) {}", "f")); });
   expect_error(KILN_ERROR_ARGUMENT, {"f()"}, [] { Operator::source("int f();", "f()"); });
   expect_error(KILN_ERROR_ARGUMENT, {"empty"}, [] { Operator::expression(" "); });
   expect_error(KILN_ERROR_ARGUMENT, {"-include"}, [] { Operator::expression("x", {.flags = {"-include", "a.h"}}); });

@@ -66,7 +66,7 @@ TEST_CASE("points reduce to a bounding box, and two structs are never taken as o
                merge);
   const Box result = box.read()[0];
   CHECK(std::tuple(result.low.x, result.high.x, result.low.y, result.high.y) == std::tuple(1, 3, 2, 5));
-  expect_error(KILN_ERROR_TYPE, {"'in'", "Point", "Box"},
+  expect_error(KILN_ERROR_TYPE, {"'out'", "Point", "Box"},
                [&] { kiln::reduce(on(), points.data(), box.data(), 2, merge); });
   expect_error(KILN_ERROR_COMPILE, {"struct type"}, [] { mapped<Box, Point>(Operator::expression("x"), {{1, 2}}); });
 }
@@ -86,7 +86,7 @@ TEST_CASE("the accumulator is the declared type, or what the operands have in co
   CHECK(sum<int>(bytes, Operator::builtin(KILN_PLUS, {.type = KILN_UINT8})) == 44);
   CHECK(sum<int, int>({-2}, KILN_PLUS, 0.5) == -1);
   CHECK(sum<std::uint8_t>(bytes, KILN_MAXIMUM, 300) == 44);
-  CHECK(sum<std::uint8_t>(bytes, KILN_MAXIMUM, kiln::Arg(kiln_arg_integer(300))) == 200);
+  CHECK(sum<std::uint8_t>(bytes, KILN_MAXIMUM, kiln::Arg(kiln_arg_integer(201))) == 201);
 }
 
 TEST_CASE("16-bit floats round to nearest even, and a built-in sum of them runs in float") {

@@ -18,6 +18,10 @@ const char* name_of(const kiln_plan* plan) { return required(plan, "plan").algor
 
 }  // namespace
 
+kiln_status kiln_args_overlap(kiln_arg output, kiln_arg other, int* overlap) {
+  return guarded([&] { required(overlap, "overlap") = writes_into(output, other) ? 1 : 0; });
+}
+
 kiln_status kiln_run(kiln_runtime* runtime, kiln_target target, const char* algorithm, const kiln_arg* args,
                      size_t arg_count, kiln_stream stream) {
   return guarded([&] {

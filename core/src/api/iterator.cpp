@@ -74,6 +74,14 @@ kiln_status kiln_iterator_offset(const kiln_iterator* base, int64_t offset, cons
   return hand_over(out, [&] { return offset_iterator(required(base, "base"), offset); });
 }
 
+kiln_status kiln_iterator_bounded(const kiln_iterator* base, int64_t length, const kiln_iterator** out) {
+  return hand_over(out, [&] { return bounded_iterator(required(base, "base"), length); });
+}
+
+int64_t kiln_iterator_length(const kiln_iterator* iterator) {
+  return iterator != nullptr ? iterator->footprint.length().value_or(KILN_UNKNOWN_LENGTH) : KILN_UNKNOWN_LENGTH;
+}
+
 const kiln_type* kiln_iterator_type(const kiln_iterator* iterator) {
   return iterator != nullptr ? iterator->code->type.get() : nullptr;
 }

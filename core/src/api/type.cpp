@@ -40,6 +40,10 @@ kiln_status kiln_type_struct(const char* name, const kiln_field* fields, size_t 
   });
 }
 
+kiln_status kiln_type_padded(const kiln_type* type, const kiln_type** out) {
+  return hand_over(out, [&] { return padded_type(required(type, "type")); });
+}
+
 kiln_status kiln_type_opaque(size_t size, size_t alignment, const kiln_type** out) {
   return hand_over(out, [&] { return opaque_type(size, alignment); });
 }

@@ -35,6 +35,17 @@ inline const kiln_operator& operator_of(const kiln_arg& arg) {
   return required(static_cast<const kiln_operator*>(arg.descriptor), "the operator");
 }
 
+// The number of items of a pointer or an iterator, where Kiln knows it.
+inline std::optional<std::int64_t> length_of(const kiln_arg& arg) {
+  if (arg.kind == KILN_ARG_ITERATOR) return iterator_of(arg).footprint.length();
+  return arg.kind == KILN_ARG_POINTER && arg.integer < 0 ? std::optional(~arg.integer) : std::nullopt;
+}
+
+// Whether the kernels are told the argument's length, and so are built to check their indices against it.
+inline bool is_bounded(const kiln_parameter& parameter, const kiln_arg& arg) {
+  return (parameter.traits & KILN_PARAMETER_INDEXED) != 0 && parameter.role <= KILN_ROLE_UPDATE && length_of(arg);
+}
+
 // The value of a size or a flag: an integer, or a value of an integer type.
 std::int64_t integer_in_value(const kiln_arg& arg);
 inline std::int64_t integer_of(const kiln_arg& arg) {
@@ -46,17 +57,21 @@ inline std::int64_t integer_of(const kiln_arg& arg) {
   if (arg.kind == KILN_ARG_NONE) return {};
   if (parameter.role == KILN_ROLE_SIZE) return {parameter.traits & KILN_PARAMETER_OPTIONAL, 0};
   if (parameter.role == KILN_ROLE_FLAG) return {static_cast<std::uint64_t>(integer_of(arg)), 0};
+  const auto of_items = [&](Hash code) { return Hash{code.low, code.high + (is_bounded(parameter, arg) ? 1 : 0)}; };
   switch (arg.kind) {
-    case KILN_ARG_POINTER: return pointer_hash(type_of(arg));
+    case KILN_ARG_POINTER: return of_items(pointer_hash(type_of(arg)));
     case KILN_ARG_VALUE: return type_of(arg).hash;
     case KILN_ARG_INTEGER: return {1, 0};
-    case KILN_ARG_ITERATOR: return iterator_of(arg).code->hash;
+    case KILN_ARG_ITERATOR: return of_items(iterator_of(arg).code->hash);
     case KILN_ARG_OPERATOR: return operator_of(arg).code->hash;
     default: fail(KILN_ERROR_ARGUMENT, "its kind is not a kiln_arg_kind");
   }
 }
 
 std::string description_of(const kiln_arg& arg);
+inline std::string description_of(const kiln_parameter& parameter, const kiln_arg& arg) {
+  return description_of(arg) + (is_bounded(parameter, arg) ? " of known length" : "");
+}
 
 // Runs `body`, and names the parameter in any error.
 template <class Body>

@@ -5,7 +5,10 @@
 #include <numeric>
 
 #include "base/numbers.hpp"
+#include "binding/accumulator.hpp"
+#include "descriptors/builtin.hpp"
 #include "descriptors/conversion.hpp"
+#include "descriptors/declaration.hpp"
 #include "descriptors/iterators.hpp"
 
 namespace kiln::core {
@@ -40,7 +43,7 @@ Operand match(const kiln_parameter& parameter, const kiln_arg& arg) {
   Operand operand;
   operand.parameter = &parameter;
   operand.identity = identity_of(parameter, arg);
-  operand.description = description_of(arg);
+  operand.description = description_of(parameter, arg);
   operand.present = arg.kind != KILN_ARG_NONE;
   if (parameter.role == KILN_ROLE_SIZE) return operand;
   if (parameter.role == KILN_ROLE_FLAG) {
@@ -55,18 +58,14 @@ Operand match(const kiln_parameter& parameter, const kiln_arg& arg) {
   } else {
     operand.iterator = items_from(parameter, arg);
     operand.plain_number = arg.kind == KILN_ARG_INTEGER;
+    operand.host_value = operand.plain_number || arg.kind == KILN_ARG_VALUE;
+    operand.bounded = is_bounded(parameter, arg);
     const bool output = parameter.role == KILN_ROLE_OUTPUT;
     if (output ? !operand.iterator->writable : !operand.iterator->readable) {
       fail(KILN_ERROR_TYPE, "{} cannot be {}", operand.description, output ? "written" : "read");
     }
   }
   return operand;
-}
-
-TypeRef with_float_lanes(const TypeRef& type) {
-  if (type->is_half()) return scalar_type(KILN_FLOAT32);
-  const bool of_halves = type->kind == TypeKind::vector && type->element->is_half();
-  return of_halves ? vector_type(*scalar_type(KILN_FLOAT32), type->length) : type;
 }
 
 }  // namespace
@@ -77,7 +76,7 @@ kiln_shape Operand::shape() const {
           .item_size = item ? static_cast<std::uint32_t>(item->size) : 0,
           .item_alignment = item ? static_cast<std::uint32_t>(item->alignment) : 0,
           .pack = static_cast<std::uint32_t>(pack),
-          .contiguous = iterator && iterator->is_pointer() && *iterator->type == *item ? 1U : 0U,
+          .contiguous = iterator && iterator->is_pointer() && *iterator->type == *item && !fieldwise() ? 1U : 0U,
           .commutes = use.code && use.code->commutes ? 1U : 0U,
           .flag = flag,
           .indirect = (use.code && use.code->indirect()) || (iterator && iterator->indirect()) ? 1U : 0U};
@@ -88,7 +87,18 @@ Operands::Operands(const Algorithm& algorithm, Arguments arguments) : algorithm_
   for (const kiln_parameter& parameter : algorithm.parameters) {
     operands_.push_back(for_parameter(parameter, [&] { return match(parameter, arguments[operands_.size()]); }));
   }
-  for (Operand& operand : operands_) for_parameter(*operand.parameter, [&] { settle(operand); });
+  // Each type is found before any operand changes, and operators come first, since they decide what is written.
+  for (Operand& operand : operands_) {
+    if (operand.parameter->role >= KILN_ROLE_SIZE) continue;
+    for_parameter(*operand.parameter, [&] { operand.item = item_of(operand); });
+  }
+  for (Operand& operand : operands_) {
+    if (operand.parameter->role == KILN_ROLE_OPERATOR)
+      for_parameter(*operand.parameter, [&] { settle_operator(operand); });
+  }
+  for (Operand& operand : operands_) {
+    if (operand.parameter->role < KILN_ROLE_OPERATOR) for_parameter(*operand.parameter, [&] { settle_items(operand); });
+  }
 }
 
 TypeRef Operands::type_named(const char* name) const {
@@ -105,11 +115,51 @@ bool Operands::exposed(const char* name) const {
 }
 
 TypeRef Operands::item_of(const Operand& operand) const {
-  if (operand.has(KILN_PARAMETER_FOLD)) return accumulator(operand);
+  if (operand.item) return operand.item;
+  if (operand.has(KILN_PARAMETER_FOLD)) {
+    std::vector<const Operand*> folded;
+    for (const Operand& other : operands_) {
+      if (algorithm_->find(other.parameter->type) == &operand - operands_.data()) folded.push_back(&other);
+    }
+    return accumulator_of(operand.use.code.get(), folded);
+  }
   if (operand.parameter->type != nullptr) return type_named(operand.parameter->type);
   if (!operand.iterator) return nullptr;
-  if (operand.iterator->type) return operand.iterator->type;
-  // A discard that takes anything, where nothing else decides.
+  return operand.iterator->type ? operand.iterator->type : type_given_to(operand);
+}
+
+std::vector<TypeRef> Operands::arguments_of(const Operand& op) const {
+  std::vector<TypeRef> types;
+  if (op.has(KILN_PARAMETER_FOLD)) types.assign(2, item_of(op));
+  for (const char* name : op.parameter->arguments) {
+    if (TypeRef type = type_named(name)) types.push_back(type);
+  }
+  return types;
+}
+
+// For an output transform with no type, the operator whose results it takes. Null for any other operand.
+const Operand* Operands::producer_of(const Operand& output) const {
+  if (!output.iterator || output.iterator->type || !output.iterator->stored_type()) return nullptr;
+  const auto names_output = [&](const char* name) { return algorithm_->find(name) == &output - operands_.data(); };
+  const auto found = std::ranges::find_if(operands_, [&](const Operand& op) {
+    return op.use.code && names_output(op.parameter->type) &&
+           std::ranges::none_of(op.parameter->arguments, names_output);
+  });
+  return found != operands_.end() && output.parameter->type == nullptr ? &*found : nullptr;
+}
+
+// The type of an output that takes anything, where the table does not name one.
+TypeRef Operands::type_given_to(const Operand& output) const {
+  TypeRef stored = output.iterator->stored_type();
+  if (const Operand* op = producer_of(output)) {
+    // The stored type may widen a built-in's arithmetic, as it would if the results went straight there.
+    const OperatorCode& code = *op->use.code;
+    if (code.form == OperatorForm::builtin && !code.type)
+      return builtin_signature(code.builtin, arguments_of(*op), stored).result;
+    return yielding_use(op->use.code, arguments_of(*op), stored).result;
+  }
+  if (stored) return stored;
+  // Any type will do for a discard.
   for (const Operand& other : operands_) {
     if (other.use.code && other.use.code->type) return other.use.code->type;
   }
@@ -118,57 +168,31 @@ TypeRef Operands::item_of(const Operand& operand) const {
   return input != operands_.end() ? input->iterator->type : scalar_type(KILN_UINT8);
 }
 
-// The operator's declared type. Else what the fold's operands have in common. Else that of its value, output or input.
-TypeRef Operands::accumulator(const Operand& fold) const {
-  const OperatorCode* op = fold.use.code.get();
-  if (op != nullptr && op->type) return op->type;
-  std::vector<TypeRef> types;
-  for (const kiln_role role : {KILN_ROLE_VALUE, KILN_ROLE_OUTPUT, KILN_ROLE_INPUT, KILN_ROLE_UPDATE}) {
-    for (const Operand& operand : operands_) {
-      const bool feeds = operand.parameter->role == role && operand.iterator && operand.iterator->type &&
-                         !operand.plain_number && &fold - operands_.data() == algorithm_->find(operand.parameter->type);
-      if (feeds) types.push_back(operand.iterator->type);
-    }
-  }
-  if (types.empty()) return nullptr;
-  TypeRef common = types.front();
-  for (const TypeRef& type : types) {
-    common = common_type(common, type);
-    if (!common) return types.front();
-  }
-  const bool builtin_sum = op != nullptr && op->form == OperatorForm::builtin && op->builtin == KILN_PLUS;
-  return builtin_sum ? with_float_lanes(common) : common;
-}
-
-void Operands::settle(Operand& operand) const {
+void Operands::settle_operator(Operand& operand) const {
   const kiln_parameter& parameter = *operand.parameter;
-  if (parameter.role == KILN_ROLE_SIZE || parameter.role == KILN_ROLE_FLAG) return;
-  operand.item = item_of(operand);
-  if (parameter.role == KILN_ROLE_OPERATOR) {
-    OperatorUse& use = operand.use;
-    use.result = operand.item;
-    use.sorts = operand.has(KILN_PARAMETER_ORDERING);
-    if (operand.has(KILN_PARAMETER_FOLD)) use.arguments.assign(2, operand.item);
-    for (const char* name : parameter.arguments) {
-      if (TypeRef type = type_named(name)) use.arguments.push_back(type);
+  OperatorUse& use = operand.use;
+  use.result = operand.item;
+  use.arguments = arguments_of(operand);
+  use.sorts = operand.has(KILN_PARAMETER_ORDERING);
+  if (use.code) {
+    if (const int output = algorithm_->find(parameter.type);
+        output != Algorithm::kNone && producer_of(operands_[output]) == &operand) {
+      use.guessed = yielding_use(use.code, use.arguments, use.result).guessed;
     }
     if (const int first = algorithm_->find(parameter.arguments[0]); first != Algorithm::kNone && !use.result) {
       const Operand& items = operands_[first];
-      use.updates = items.parameter->role == KILN_ROLE_UPDATE && items.iterator && items.iterator->writable &&
-                    !(use.code && use.code->reads_only);
+      const bool reads_only = use.code->reads_only || (use.arguments.size() == 1 && leaves_item_alone(*use.code));
+      use.updates =
+          items.parameter->role == KILN_ROLE_UPDATE && items.iterator && items.iterator->writable && !reads_only;
     }
-    if (use.code) use.check();
-    operand.state_alignment = std::max<std::size_t>(16, use.code ? use.code->state_alignment() : 1);
-    operand.state_size =
-        round_up(std::max(kSmallState, use.code ? use.code->state_size() : 0), operand.state_alignment);
-  } else {
-    settle_items(operand);
+    use.check();
   }
+  operand.state_alignment = std::max<std::size_t>(16, use.code ? use.code->state_alignment() : 1);
+  operand.state_size = round_up(std::max(kSmallState, use.code ? use.code->state_size() : 0), operand.state_alignment);
 }
 
 void Operands::settle_items(Operand& operand) const {
   const kiln_parameter& parameter = *operand.parameter;
-  const IteratorCode* iterator = operand.iterator.get();
   if (const int source = algorithm_->find(parameter.type); source != Algorithm::kNone) {
     const Operand& other = operands_[source];
     const bool paired = other.has(KILN_PARAMETER_OPTIONAL) && parameter.role == KILN_ROLE_OUTPUT;
@@ -176,30 +200,56 @@ void Operands::settle_items(Operand& operand) const {
       fail(KILN_ERROR_ARGUMENT, "it must be given together with '{}'", parameter.type);
     }
   }
-  if (parameter.role == KILN_ROLE_POINTER) {
-    if (iterator != nullptr && operand.identity != pointer_hash(*operand.item)) {
-      fail(KILN_ERROR_TYPE, "it needs a pointer to {}, and was given {}", operand.item->name, operand.description);
-    }
-    return;
+  if (operand.iterator) {
+    if (!operand.iterator->type) operand.iterator = taking(*operand.iterator, operand.item);
+    // Items are left alone if the operator that could update them does not.
+    const bool only_read = std::ranges::any_of(operands_, [&](const Operand& op) {
+      return op.use.code && !op.use.result && !op.use.updates &&
+             algorithm_->find(op.parameter->arguments[0]) == &operand - operands_.data();
+    });
+    operand.written = parameter.role == KILN_ROLE_OUTPUT || parameter.role == KILN_ROLE_POINTER ||
+                      (parameter.role == KILN_ROLE_UPDATE && operand.iterator->writable && !only_read);
+    check_items(operand);
   }
-  if (iterator != nullptr && iterator->type) {
-    const Type& own = *iterator->type;
-    if (operand.has(KILN_PARAMETER_INTEGERS) && !own.is_integer()) {
-      fail(KILN_ERROR_TYPE, "it needs integers, and was given {}", operand.description);
-    }
-    if (operand.has(KILN_PARAMETER_TYPED) && (own.kind != TypeKind::scalar || own.category == Category::complex)) {
-      fail(KILN_ERROR_TYPE, "it needs real numbers, and was given {}", operand.description);
-    }
-    if (parameter.role != KILN_ROLE_OUTPUT) check_convertible(own, *operand.item);
-    if (parameter.role == KILN_ROLE_OUTPUT || parameter.role == KILN_ROLE_UPDATE) check_convertible(*operand.item, own);
-  }
+  if (parameter.role == KILN_ROLE_POINTER) return;
+
+  const IteratorCode* iterator = operand.iterator.get();
   const bool value = parameter.role == KILN_ROLE_VALUE;
   if (iterator != nullptr && !value) operand.pack = pack_for(operand.item->size, *iterator);
   const std::size_t least = value ? std::max(kSmallState, operand.item ? operand.item->size : 0)
                                   : (iterator != nullptr ? kIteratorState : 16);
+  // The state of indexed items ends with their number.
+  const std::size_t own =
+      iterator != nullptr ? iterator->state_size + (operand.has(KILN_PARAMETER_INDEXED) ? sizeof(std::int64_t) : 0) : 0;
   operand.state_alignment = std::max<std::size_t>(16, iterator != nullptr ? iterator->state_alignment : 1);
-  operand.state_size =
-      round_up(std::max(least, iterator != nullptr ? iterator->state_size : 0), operand.state_alignment);
+  operand.state_size = round_up(std::max(least, own), operand.state_alignment);
+}
+
+void Operands::check_items(const Operand& operand) const {
+  const kiln_parameter& parameter = *operand.parameter;
+  const Type& own = *operand.iterator->type;
+  if (parameter.role == KILN_ROLE_POINTER) {
+    if (operand.identity == pointer_hash(*operand.item)) return;
+    fail(KILN_ERROR_TYPE, "it needs a pointer to {}, and was given {}", operand.item->name, operand.description);
+  }
+  if (operand.has(KILN_PARAMETER_INTEGERS) && !own.is_integer()) {
+    fail(KILN_ERROR_TYPE, "it needs integers, and was given {}", operand.description);
+  }
+  if (operand.has(KILN_PARAMETER_TYPED) && (own.kind != TypeKind::scalar || own.category == Category::complex)) {
+    fail(KILN_ERROR_TYPE, "it needs real numbers, and was given {}", operand.description);
+  }
+  if (parameter.role != KILN_ROLE_OUTPUT) check_convertible(own, *operand.item);
+  if (parameter.role == KILN_ROLE_OUTPUT || parameter.role == KILN_ROLE_UPDATE) check_convertible(*operand.item, own);
+
+  // Where records are moved, it is anyone's guess whether the fields that were not described should move or stay.
+  const int source = algorithm_->find(parameter.type);
+  const bool moved = source != Algorithm::kNone && operands_[source].parameter->role == KILN_ROLE_INPUT;
+  if (moved && operand.written && !operand.iterator->computes() && operand.iterator->gaps() == Gaps::fields) {
+    fail(KILN_ERROR_TYPE,
+         "{} has room for fields that are not described, which would not move with the others; describe them all, or "
+         "zip the columns that should move",
+         describe(own));
+  }
 }
 
 }  // namespace kiln::core

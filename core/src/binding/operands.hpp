@@ -15,7 +15,10 @@ struct Operand {
   bool present = false;
 
   Ref<IteratorCode> iterator;  // for items, and for a value
-  bool plain_number = false;   // a value that widens nothing
+  bool host_value = false;     // a value that is copied from the host at each launch
+  bool plain_number = false;   // one of those that widens nothing
+  bool bounded = false;        // see is_bounded
+  bool written = false;        // the call may write its items
   OperatorUse use;             // for an operator
   std::int64_t flag = 0;
 
@@ -27,6 +30,8 @@ struct Operand {
   std::size_t state_alignment = 8;
 
   bool has(std::uint32_t trait) const { return (parameter->traits & trait) != 0; }
+  // Whether it must be written one field at a time.
+  bool fieldwise() const { return written && iterator->gaps() != Gaps::padding; }
   kiln_shape shape() const;
 };
 
@@ -44,9 +49,12 @@ class Operands {
 
  private:
   TypeRef item_of(const Operand& operand) const;
-  TypeRef accumulator(const Operand& fold) const;
-  void settle(Operand& operand) const;
+  std::vector<TypeRef> arguments_of(const Operand& op) const;
+  const Operand* producer_of(const Operand& output) const;
+  TypeRef type_given_to(const Operand& output) const;
+  void settle_operator(Operand& operand) const;
   void settle_items(Operand& operand) const;
+  void check_items(const Operand& operand) const;
 
   const Algorithm* algorithm_;
   std::vector<Operand> operands_;

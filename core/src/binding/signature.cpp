@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/numbers.hpp"
+#include "descriptors/conversion.hpp"
 
 namespace kiln::core {
 namespace {
@@ -13,10 +14,7 @@ void put(std::byte* state, const T& value) {
   std::memcpy(state, &value, sizeof value);
 }
 
-template <class T>
-T take(const kiln_argument& argument) {
-  return *static_cast<const T*>(argument.data);
-}
+bool is_whole(const Type& type) { return type.is_integer() || type.is(KILN_BOOL); }
 
 std::int64_t size_of(const kiln_parameter& parameter, const kiln_arg& arg) {
   if (arg.kind == KILN_ARG_NONE && (parameter.traits & KILN_PARAMETER_OPTIONAL) != 0) return -1;
@@ -26,28 +24,19 @@ std::int64_t size_of(const kiln_parameter& parameter, const kiln_arg& arg) {
   return size;
 }
 
-// An absent size counts as 0. The product stops growing at the limit on sizes, so it cannot overflow.
-std::int64_t product(const std::vector<int>& sizes, const Frame& frame) {
-  std::int64_t items = 1;
-  for (const int index : sizes) {
-    const std::int64_t size = std::max<std::int64_t>(take<std::int64_t>(frame.arguments[index]), 0);
-    if (__builtin_mul_overflow(items, size, &items) || items > KILN_MAX_SIZE) items = KILN_MAX_SIZE;
-  }
-  return items;
-}
-
 [[noreturn, gnu::cold]] void refuse(const kiln_parameter& parameter, const std::string& built_for,
                                     const kiln_arg& arg) {
   fail(KILN_ERROR_TYPE, "the plan was built for {}, and was given {}", built_for,
        parameter.role == KILN_ROLE_FLAG ? std::to_string(static_cast<std::int64_t>(identity_of(parameter, arg).low))
-                                        : description_of(arg));
+                                        : description_of(parameter, arg));
 }
 
 void fill_slot(const kiln_parameter& parameter, Hash identity, const std::string& built_for, const kiln_arg& arg,
-               std::byte* state) {
+               std::byte* state, std::size_t size) {
   if (identity_of(parameter, arg) != identity) refuse(parameter, built_for, arg);
   if (parameter.role == KILN_ROLE_SIZE) return put(state, size_of(parameter, arg));
   if (parameter.role == KILN_ROLE_FLAG) return put(state, identity.low);
+  if (is_bounded(parameter, arg)) put(state + size - sizeof(std::int64_t), *length_of(arg));
   switch (arg.kind) {
     case KILN_ARG_NONE: return put(state, std::uintptr_t{0});
     case KILN_ARG_POINTER: return put(state, arg.address);
@@ -69,14 +58,20 @@ void fill_slot(const kiln_parameter& parameter, Hash identity, const std::string
 
 }  // namespace
 
-Signature::Signature(const Algorithm& algorithm, const Operands& operands) : algorithm_(&algorithm) {
+Signature::Signature(const Algorithm& algorithm, const Operands& operands)
+    : algorithm_(&algorithm), memory_(algorithm, operands) {
+  const std::vector<Operand>& all = operands.all();
   std::size_t end = 0;
-  for (const Operand& operand : operands.all()) {
-    const kiln_parameter& parameter = *operand.parameter;
-    if (operand.iterator && operand.iterator->is_pointer()) {
-      const bool written = parameter.role != KILN_ROLE_INPUT && parameter.role != KILN_ROLE_VALUE;
-      memory_.push_back({static_cast<int>(slots_.size()), operand.iterator->type, algorithm.extent_of(parameter),
-                         algorithm.find(parameter.in_place), written});
+  for (const Operand& operand : all) {
+    const std::size_t index = slots_.size();
+    if (operand.host_value && is_whole(*operand.iterator->type) && is_whole(*operand.item) &&
+        !holds(*operand.item, *operand.iterator->type)) {
+      fits_.push_back({index, index, operand.item});
+    }
+    const bool narrow_count = operand.has(KILN_PARAMETER_COUNT) && operand.iterator && operand.iterator->type->size < 8;
+    for (std::size_t size = 0; narrow_count && size < all.size(); ++size) {
+      if (all[size].parameter->role == KILN_ROLE_SIZE && all[size].present)
+        fits_.push_back({size, index, operand.iterator->type});
     }
     slots_.push_back(
         {operand.identity, round_up(end, operand.state_alignment), operand.state_size, operand.description});
@@ -93,41 +88,26 @@ void Signature::fill(Arguments arguments, Frame& frame) const {
   std::size_t i = 0;
   for (const Slot& slot : slots_) {
     std::byte* const state = &frame.storage[slot.offset];
-    for_parameter(*parameter, [&] { fill_slot(*parameter, slot.identity, slot.description, arguments[i], state); });
+    for_parameter(*parameter,
+                  [&] { fill_slot(*parameter, slot.identity, slot.description, arguments[i], state, slot.size); });
     frame.arguments[i++] = {state, slot.size};
     ++parameter;
   }
+  for (const Fit& fit : fits_) check_fit(fit, arguments[fit.argument]);
 }
 
-void Signature::check_memory(const Frame& frame) const {
-  struct Range {
-    std::uintptr_t begin;
-    std::uintptr_t end;
-  };
-  std::array<Range, KILN_MAX_PARAMETERS> ranges;
-  const auto name = [&](const Memory& memory) { return algorithm_->parameters[memory.index].name; };
-
-  for (std::size_t i = 0; i < memory_.size(); ++i) {
-    const Memory& mine = memory_[i];
-    const auto begin = take<std::uintptr_t>(frame.arguments[mine.index]);
-    const std::int64_t items = mine.extent ? product(*mine.extent, frame) : 0;
-    if ((begin & (mine.type->alignment - 1)) != 0) [[unlikely]] {
-      for_parameter(algorithm_->parameters[mine.index],
-                    [&] { check_aligned(*mine.type, take<const void*>(frame.arguments[mine.index])); });
-    }
-    if (begin == 0 && items > 0) fail(KILN_ERROR_ARGUMENT, "parameter '{}': the pointer is null", name(mine));
-    ranges[i] = {begin, begin + items * mine.type->size};
-
-    for (std::size_t j = 0; j < i; ++j) {
-      const Memory& other = memory_[j];
-      if (!mine.written && !other.written) continue;
-      if (std::max(ranges[i].begin, ranges[j].begin) >= std::min(ranges[i].end, ranges[j].end)) continue;
-      const bool allowed = mine.in_place == other.index || other.in_place == mine.index;
-      if (allowed && begin == ranges[j].begin && mine.type->size == other.type->size) continue;
-      fail(KILN_ERROR_OVERLAP, "parameter '{}' overlaps '{}'{}", name(mine), name(other),
-           allowed ? "; to work in place they must have the same address and item size" : "");
-    }
-  }
+void Signature::check_fit(const Fit& fit, const kiln_arg& arg) const {
+  const bool from_uint64 = arg.kind == KILN_ARG_VALUE && type_of(arg).is(KILN_UINT64);
+  const std::int64_t bits = integer_of(arg);
+  const __int128_t value = from_uint64 ? __int128_t{static_cast<std::uint64_t>(bits)} : __int128_t{bits};
+  const bool is_signed = fit.type->category == Category::signed_integer;
+  const __int128_t end = __int128_t{1} << (fit.type->is(KILN_BOOL) ? 1 : 8 * fit.type->size - (is_signed ? 1 : 0));
+  if (value >= (is_signed ? -end : 0) && value < end) return;
+  const char* name = algorithm_->parameters[fit.parameter].name;
+  if (fit.argument == fit.parameter)
+    fail(KILN_ERROR_ARGUMENT, "parameter '{}': {} does not fit in {}", name, value, fit.type->name);
+  fail(KILN_ERROR_ARGUMENT, "parameter '{}': the count may reach {}, which does not fit in {}", name, value,
+       fit.type->name);
 }
 
 }  // namespace kiln::core

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "binding/operands.hpp"
+#include "binding/memory_check.hpp"
 
 namespace kiln::core {
 
@@ -20,11 +20,11 @@ class Signature {
  public:
   Signature(const Algorithm& algorithm, const Operands& operands);
 
-  // Checks types and sizes.
+  // Checks types, sizes and values.
   void fill(Arguments arguments, Frame& frame) const;
 
-  // Checks the plain pointers of a filled frame: for null, for alignment and for overlap.
-  void check_memory(const Frame& frame) const;
+  // Checks the memory that the arguments of a filled frame name.
+  void check_memory(Arguments arguments, const Frame& frame) const { memory_(arguments, frame.arguments); }
 
  private:
   struct Slot {
@@ -34,18 +34,19 @@ class Signature {
     std::string description;
   };
 
-  // A parameter that was given as a plain pointer.
-  struct Memory {
-    int index;
+  // An integer argument that is converted to a type that may be too narrow for it.
+  struct Fit {
+    std::size_t argument;
+    std::size_t parameter;  // the one that has that type
     TypeRef type;
-    std::optional<std::vector<int>> extent;  // see Algorithm::extent_of
-    int in_place;
-    bool written;
   };
+
+  void check_fit(const Fit& fit, const kiln_arg& arg) const;
 
   const Algorithm* algorithm_;
   std::vector<Slot> slots_;
-  std::vector<Memory> memory_;
+  std::vector<Fit> fits_;
+  MemoryCheck memory_;
 };
 
 }  // namespace kiln::core

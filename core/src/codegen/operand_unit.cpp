@@ -1,4 +1,5 @@
 #include "codegen/writer.hpp"
+#include "descriptors/declaration.hpp"
 
 namespace kiln::core {
 namespace {
@@ -8,8 +9,16 @@ void define_operator(Writer& writer, const Operand& operand, std::ptrdiff_t inde
   const OperatorCode& code = *use.code;
   const std::string call = writer.call(use);
   std::string types = writer.type(use.result.get());
-  for (const TypeRef& argument : use.arguments) types += ", " + writer.type(argument.get());
-  writer.line("using kiln_operand_{} = kiln::jit::Applied<{}, {}>;", index, call, types);
+  for (const TypeRef& argument : use.arguments) {
+    const bool updated = use.updates && &argument == use.arguments.data();
+    const std::string name = writer.type(argument.get());
+    types += updated ? ", kiln::jit::InPlace<" + name + ">" : ", " + name;
+  }
+  // Assigning a struct overwrites its gaps. An operator that holds pointers may also change them on purpose.
+  const bool keeps_gaps =
+      use.updates && use.arguments.front()->fieldwise() && (!code.indirect() || assigns_whole_item(code));
+  writer.line("using kiln_operand_{} = kiln::jit::Applied<{}, {}>;", index,
+              keeps_gaps ? "kiln::jit::KeepingGaps<" + call + ">" : call, types);
   writer.line("KILN_DEFINE_CALL({0}, kiln_operand_{0})", index);
 
   std::string local = code.declared_local ? "true" : "false";
@@ -28,7 +37,7 @@ void define_items(Writer& writer, const Operand& operand, std::ptrdiff_t index) 
   const kiln_role role = operand.parameter->role;
   const IteratorCode& code = *operand.iterator;
   const std::string item = writer.type(operand.item.get());
-  const std::string own = code.type ? writer.iterator(code) : fmt::format("kiln::jit::Discard<{}, 0>", item);
+  const std::string own = writer.iterator(code);
   const bool drops_writes = role == KILN_ROLE_UPDATE && !code.writable;
   writer.line("using kiln_operand_{} = kiln::jit::Converted<{}, {}>;", index, item, own);
   if (role == KILN_ROLE_VALUE) return writer.line("KILN_DEFINE_GET({0}, kiln_operand_{0})", index);
@@ -40,9 +49,18 @@ void define_items(Writer& writer, const Operand& operand, std::ptrdiff_t index) 
     writer.line("KILN_DEFINE_WRITES({0}, kiln_{2}_{0}, {1})", index, operand.pack,
                 drops_writes ? "dropped" : "operand");
   }
-  const bool addressable = code.addressable && *code.type == *operand.item;
-  writer.line("KILN_DEFINE_CONSTANT({}, {:d} * writable | {:d} * addressable | {:d} * contiguous)", index,
-              code.writable, addressable, addressable && code.is_pointer());
+  // A kernel may store whole items at an output's addresses. An operator that updates an item still gets its real one.
+  const bool addressable =
+      code.addressable && *code.type == *operand.item && !(operand.fieldwise() && role == KILN_ROLE_OUTPUT);
+  std::string traits = "0";
+  for (const auto& [name, has] : {std::pair{"writable", code.writable},
+                                  {"addressable", addressable},
+                                  {"contiguous", operand.shape().contiguous != 0},
+                                  {"fieldwise", operand.fieldwise()},
+                                  {"bounded", operand.bounded}}) {
+    if (has) traits += fmt::format(" | {}", name);
+  }
+  writer.line("KILN_DEFINE_CONSTANT({}, {})", index, traits);
 }
 
 void define(Writer& writer, const Operand& operand, std::ptrdiff_t index) {

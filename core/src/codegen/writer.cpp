@@ -1,6 +1,27 @@
 #include "codegen/writer.hpp"
 
 namespace kiln::core {
+namespace {
+
+// The members that kiln/jit/spans.hpp reads.
+std::string span_lists(const Type& type) {
+  const auto list = [](const char* name, const std::vector<ByteSpan>& spans) {
+    std::vector<std::string> each;
+    each.reserve(spans.size());
+    for (const auto [begin, end] : spans) each.push_back(fmt::format("::kiln::jit::Span<{}, {}>", begin, end - begin));
+    return spans.empty() ? "" : fmt::format("  using {} = ::kiln::jit::Spans<{}>;\n", name, fmt::join(each, ", "));
+  };
+  std::vector<ByteSpan> gaps;
+  int end = 0;
+  for (const ByteSpan& span : type.used) {
+    if (span.begin > end) gaps.push_back({end, span.begin});
+    end = span.end;
+  }
+  if (end < static_cast<int>(type.size)) gaps.push_back({end, static_cast<int>(type.size)});
+  return list("kiln_bools", type.bools) + (gaps.empty() ? "" : list("kiln_gaps", gaps) + list("kiln_used", type.used));
+}
+
+}  // namespace
 
 void Writer::include(const std::string& prelude_header) {
   if (first_time(prelude_header)) includes_ += fmt::format("#include \"kiln/jit/{}\"\n", prelude_header);
@@ -46,6 +67,8 @@ void Writer::define_struct(const Type& type, const std::string& space) {
     end = field.offset + field.type->size;
   }
   pad(type.size, type.alignment);
+  include("spans.hpp");
+  members += span_lists(type);
   line("namespace {} {{\n{}struct alignas({}) {} {{", space, type.packed ? "#pragma pack(push, 1)\n" : "",
        type.alignment, type.name);
   line("{}  using kiln_generated = void;\n  using kiln_fields = ::kiln::jit::Fields<{}>;\n}};{}", members,
@@ -63,7 +86,12 @@ std::string Writer::iterator(const IteratorCode& code) {
   for (const auto& part : code.parts) arguments += fmt::format(", kiln::jit::At<{}, {}>", iterator(*part), *offset++);
   for (const OperatorUse& use : code.operators)
     arguments += fmt::format(", kiln::jit::At<{}, {}>", call(use), *offset++);
-  line("using {} = kiln::jit::{}<{}>;", name, code.kind, arguments);
+  std::string kind = fmt::format("kiln::jit::{}<{}>", code.kind, arguments);
+  if (code.parts.empty() && code.stored_size > 0) {
+    if (!code.type->bools.empty()) kind = fmt::format("kiln::jit::WithBools<{}>", kind);
+    if (code.type->fieldwise()) kind = fmt::format("kiln::jit::Fieldwise<{}>", kind);
+  }
+  line("using {} = {};", name, kind);
   return name;
 }
 

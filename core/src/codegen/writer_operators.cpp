@@ -11,7 +11,7 @@ namespace kiln::core {
 namespace {
 
 std::string argument_name(const OperatorUse& use, std::size_t index) {
-  return use.arguments.size() == 1 ? "x" : std::string(1, static_cast<char>('a' + index));
+  return core::argument_name(use.arguments.size(), index);
 }
 
 // `format` applied to each argument's name, after the state if there is one.
@@ -24,7 +24,9 @@ std::string argument_list(const OperatorUse& use, fmt::format_string<std::string
 
 // What the user's code returns, before it is converted to what the caller wants.
 const Type* own_result(const OperatorUse& use) {
-  return (use.result && use.code->type ? use.code->type : use.result).get();
+  const TypeRef declared = use.code->declared_result(use.arguments.size());
+  const bool converted = declared && (use.code->type || declared->kind == TypeKind::scalar);
+  return (use.result && converted ? declared : use.result).get();
 }
 
 void collect_structs(const Type* type, std::map<std::string, const Type*>& named) {
@@ -76,7 +78,9 @@ std::string Writer::call(const OperatorUse& use) {
 
 std::string Writer::builtin_body(const OperatorUse& use) {
   include("builtins.hpp");
-  const std::string operand = type(builtin_signature(use.code->builtin, use.arguments).operand.get());
+  const BuiltinSignature signature = builtin_signature(use.code->builtin, use.arguments, own_result(use));
+  const std::string operand = signature.in_128_bits ? "__int128" : type(signature.operand.get());
+  if (signature.in_128_bits && first_time("flag --device-int128")) unit_.flags.emplace_back("--device-int128");
   std::vector<std::string> arguments;
   for (std::size_t i = 0; i < use.arguments.size(); ++i) {
     const std::string name = argument_name(use, i);
@@ -98,15 +102,15 @@ std::string Writer::expression_body(const OperatorUse& use, const std::string& s
                                                            : "const " + name + "&";
     parameters.push_back(fmt::format("{} {}", form, argument_name(use, i)));
   }
-  // The snapshot starts with the four tokens of a #line directive.
-  const std::vector<Token> tokens = tokenize(use.code->snapshot.text);
-  const bool braced = tokens.size() > 4 && tokens[4].text == "{";
+  const std::vector<Token> tokens = tokenize(use.code->expression());
+  const bool braced = !tokens.empty() && tokens.front().text == "{";
   user_text(use, space,
             fmt::format("inline {} expression({}) {{ {}", braced && use.result ? "Result" : "auto",
                         fmt::join(parameters, ", "), use.result ? "return" : ""),
             "; }");
   const std::string invocation = fmt::format("user::expression({})", argument_list(use, "{}"));
-  return use.result ? fmt::format("return ::kiln::jit::convert<Result>({});", invocation) : invocation + ";";
+  return use.result ? fmt::format("return ::kiln::jit::convert_result<Result, {}>({});", use.guessed, invocation)
+                    : invocation + ";";
 }
 
 std::string Writer::source_body(const OperatorUse& use, const std::string& space) {
@@ -120,7 +124,7 @@ std::string Writer::source_body(const OperatorUse& use, const std::string& space
     user_text(use, space, "", "");
   }
   line("namespace {} {{\nstruct Function {{ KILN_FORWARD_TO(user::{}) }};\n}}", space, name);
-  return fmt::format("return ::kiln::jit::invoke<Result, Function>({});", argument_list(use, "{}"));
+  return fmt::format("return ::kiln::jit::invoke<Result, {}, Function>({});", use.guessed, argument_list(use, "{}"));
 }
 
 std::string Writer::compiled_body(const OperatorUse& use, const std::string& space) {
@@ -134,10 +138,23 @@ std::string Writer::compiled_body(const OperatorUse& use, const std::string& spa
   } else {
     fail(KILN_ERROR_UNSUPPORTED, "a host function does not run on the cuda target");
   }
-  const std::string arguments = argument_list(use, "(void*)&{}");
-  if (!use.result) return fmt::format("{}({});", function, arguments);
-  return fmt::format("alignas(16) alignas({0}) {0} result; {1}({2}{3}&result); return result;", type(own_result(use)),
-                     function, arguments, arguments.empty() ? "" : ", ");
+  std::string body;
+  std::vector<std::string> addresses(use.code->state_type ? 1 : 0, "(void*)&state");
+  for (std::size_t i = 0; i < use.arguments.size(); ++i) {
+    std::string name = argument_name(use, i);
+    const TypeRef pointee = use.code->pointee(i);
+    if (pointee && pointee->kind == TypeKind::scalar && use.arguments[i]->kind == TypeKind::scalar &&
+        *pointee != *use.arguments[i]) {
+      body += fmt::format("const auto {0}_converted = ::kiln::jit::convert<{1}>({0}); ", name, type(pointee.get()));
+      name += "_converted";
+    }
+    addresses.push_back("(void*)&" + name);
+  }
+  if (use.result) {
+    body += fmt::format("alignas(16) alignas({0}) {0} result; ", type(own_result(use)));
+    addresses.emplace_back("&result");
+  }
+  return fmt::format("{}{}({});{}", body, function, fmt::join(addresses, ", "), use.result ? " return result;" : "");
 }
 
 // Gives the user's code the names of the types that it meets. Its own declarations may hide them.

@@ -72,14 +72,15 @@ const Builtin& find(kiln_builtin kind) {
 const char* builtin_name(kiln_builtin kind) { return find(kind).name; }
 bool builtin_commutes(kiln_builtin kind) { return find(kind).commutes; }
 
-BuiltinSignature builtin_signature(kiln_builtin kind, std::span<const TypeRef> arguments) {
+BuiltinSignature builtin_signature(kiln_builtin kind, std::span<const TypeRef> arguments, const TypeRef& wanted) {
   const Builtin& builtin = find(kind);
   if (arguments.size() != builtin.arity) {
     fail(KILN_ERROR_TYPE, "the built-in {} takes {} arguments, and here it would get {}", builtin.name, builtin.arity,
          arguments.size());
   }
-  const TypeRef operand = common_type(arguments.front(), arguments.back());
-  if (!operand) {
+  const bool conflict = signs_conflict(*arguments.front(), *arguments.back());
+  TypeRef operand = common_type(arguments.front(), arguments.back());
+  if (!operand || (conflict && operand->kind == TypeKind::vector)) {
     fail(KILN_ERROR_TYPE, "the built-in {} cannot combine {} with {}", builtin.name, describe(*arguments.front()),
          describe(*arguments.back()));
   }
@@ -87,7 +88,17 @@ BuiltinSignature builtin_signature(kiln_builtin kind, std::span<const TypeRef> a
     fail(KILN_ERROR_TYPE, "the built-in {} has no meaning for {}{}", builtin.name, operand->packed ? "the packed " : "",
          describe(*operand));
   }
-  return {operand, builtin.tests ? scalar_type(KILN_BOOL) : operand};
+  bool in_128_bits = conflict;
+  const bool can_wrap = kind <= KILN_DIVIDES || kind == KILN_NEGATE;
+  if (can_wrap && wanted && contains(kIntegers | kVectors, *operand)) {
+    if (contains(kIntegers | kVectors, *wanted)) {
+      operand = widened_for(operand, wanted);
+    } else if (operand->is_integer() && !wanted->is(KILN_BOOL)) {
+      in_128_bits |= operand->size == 8 || operand->is(KILN_UINT32);
+      operand = scalar_type(KILN_INT64);
+    }
+  }
+  return {operand, builtin.tests ? scalar_type(KILN_BOOL) : operand, in_128_bits};
 }
 
 }  // namespace kiln::core

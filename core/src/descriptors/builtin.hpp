@@ -15,8 +15,11 @@ bool builtin_commutes(kiln_builtin kind);
 struct BuiltinSignature {
   TypeRef operand;  // what every argument is converted to
   TypeRef result;
+  bool in_128_bits =
+      false;  // the arguments are instead converted to __int128, as no other type holds them or the result
 };
 
-BuiltinSignature builtin_signature(kiln_builtin kind, std::span<const TypeRef> arguments);
+// `wanted` is the type that the result ends in, or null. Integer arithmetic that could wrap is done as wide as that is.
+BuiltinSignature builtin_signature(kiln_builtin kind, std::span<const TypeRef> arguments, const TypeRef& wanted);
 
 }  // namespace kiln::core

@@ -13,6 +13,16 @@ bool IteratorCode::indirect() const {
          std::ranges::any_of(operators, [](const OperatorUse& use) { return use.code->indirect(); });
 }
 
+bool IteratorCode::computes() const {
+  return !operators.empty() || std::ranges::any_of(parts, &IteratorCode::computes);
+}
+
+Gaps IteratorCode::gaps() const {
+  Gaps worst = parts.empty() && addressable ? type->gaps : Gaps::padding;
+  for (const auto& part : parts) worst = std::max(worst, part->gaps());
+  return worst;
+}
+
 std::string IteratorCode::description() const {
   const std::string items = type ? describe(*type) : "anything";
   return is_pointer() ? "a pointer to " + items : fmt::format("a {} iterator of {} ({})", kind, items, hash.tag());
@@ -47,6 +57,8 @@ void IteratorBuilder::add(const kiln_iterator& part, int direction) {
   code_.offsets.push_back(offset);
   code_.depth = std::max(code_.depth, inner.depth + 1);
   if (direction == 0) return;
+  footprint_.join(part.footprint);
+  footprint_.move(0, direction);
   for (const Step& step : inner.steps) code_.steps.push_back({offset + step.offset, step.amount * direction});
   code_.stored_size += inner.stored_size;
   if (inner.narrowest != 0 && (code_.narrowest == 0 || inner.narrowest < code_.narrowest)) {
@@ -54,9 +66,9 @@ void IteratorBuilder::add(const kiln_iterator& part, int direction) {
   }
 }
 
-void IteratorBuilder::add(const kiln_operator& op, TypeRef result, std::vector<TypeRef> arguments) {
-  code_.operators.push_back({op.code, std::move(result), std::move(arguments)});
-  code_.operators.back().check();
+void IteratorBuilder::add(const kiln_operator& op, OperatorUse use) {
+  if (code_.type) use.check();
+  code_.operators.push_back(std::move(use));
   code_.offsets.push_back(append(op.state.data(), op.state.size(), op.code->state_alignment()));
 }
 
@@ -64,7 +76,7 @@ Ref<IteratorCode> finish(IteratorCode code) {
   if (code.is_pointer()) {
     code.hash = pointer_hash(*code.type);
   } else {
-    Hasher hasher(code.kind, code.type ? code.type->hash : Hash(), code.variant, code.readable, code.writable);
+    Hasher hasher(code.kind, code.type ? pointer_hash(*code.type) : Hash(), code.variant, code.readable, code.writable);
     for (const auto& part : code.parts) hasher.add(part->hash);
     for (const OperatorUse& use : code.operators) hasher.add(use.hash());
     code.hash = hasher.result();
@@ -72,11 +84,24 @@ Ref<IteratorCode> finish(IteratorCode code) {
   return share(std::move(code));
 }
 
+Ref<IteratorCode> taking(const IteratorCode& code, const TypeRef& type) {
+  IteratorCode typed = code;
+  typed.type = type;
+  if (!typed.operators.empty()) {
+    typed.operators.front().arguments = {type};
+    typed.operators.front().check();
+  } else if (!typed.parts.empty()) {
+    typed.parts.front() = taking(*typed.parts.front(), type);
+  }
+  return finish(std::move(typed));
+}
+
 IteratorRef IteratorBuilder::finish() {
   code_.state_size = state_.size();
   kiln_iterator iterator;
   iterator.code = core::finish(std::move(code_));
   iterator.state = std::move(state_);
+  iterator.footprint = std::move(footprint_);
   return share(std::move(iterator));
 }
 
@@ -88,7 +113,18 @@ IteratorRef offset_iterator(const kiln_iterator& base, std::int64_t offset) {
     position += static_cast<std::uint64_t>(offset) * static_cast<std::uint64_t>(step.amount);
     std::memcpy(&moved.state[step.offset], &position, sizeof position);
   }
+  moved.footprint.move(offset, 1);
   return share(std::move(moved));
+}
+
+IteratorRef bounded_iterator(const kiln_iterator& base, std::int64_t length) {
+  const std::int64_t most = base.footprint.length().value_or(INT64_MAX);
+  if (length < KILN_UNKNOWN_LENGTH) fail(KILN_ERROR_ARGUMENT, "the length is negative: {}", length);
+  if (length > most) fail(KILN_ERROR_ARGUMENT, "an iterator of {} items cannot be bounded to {}", most, length);
+  kiln_iterator bounded = base;
+  bounded.footprint.bounds.reset();
+  if (length != KILN_UNKNOWN_LENGTH) bounded.footprint.bounds = {0, length};
+  return share(std::move(bounded));
 }
 
 }  // namespace kiln::core

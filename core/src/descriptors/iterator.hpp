@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "descriptors/footprint.hpp"
 #include "descriptors/operator.hpp"
 #include "kiln/c/iterator.h"
 
@@ -19,7 +20,7 @@ struct Step {
 struct IteratorCode : Counted {
   std::string kind;    // its template in kiln::jit
   std::string header;  // where that is defined
-  TypeRef type;        // null only for a discard that takes anything
+  TypeRef type;        // null for an output that takes whatever the algorithm gives it
   int variant = 0;
   std::vector<Ref<IteratorCode>> parts;
   std::vector<OperatorUse> operators;
@@ -42,20 +43,32 @@ struct IteratorCode : Counted {
   bool is_pointer() const { return kind == "Pointer"; }
   // Whether it gathers, or calls an operator whose state holds a pointer.
   bool indirect() const;
+  // Whether an operator of its own stands between its items and memory.
+  bool computes() const;
+  // The worst gaps among the items that writing it stores.
+  Gaps gaps() const;
+  // `type`, or for an output that has none, the type that its operator stores. Null for a discard of anything.
+  TypeRef stored_type() const { return type || parts.empty() ? type : parts.front()->stored_type(); }
   std::string description() const;
 };
 
 // Hashes the code and shares it.
 Ref<IteratorCode> finish(IteratorCode code);
 
+// An output with no type, once it is known to take `type`. Its state stays as it is.
+Ref<IteratorCode> taking(const IteratorCode& code, const TypeRef& type);
+
 // A plain pointer has the same identity as an iterator and as a bare argument.
-inline Hash pointer_hash(const Type& type) { return {type.hash.low + 1, type.hash.high}; }
+inline Hash pointer_hash(const Type& type) {
+  return {type.hash.low + 1 + static_cast<unsigned>(type.gaps), type.hash.high};
+}
 
 }  // namespace kiln::core
 
 struct kiln_iterator : kiln::core::Counted {
   kiln::core::Ref<kiln::core::IteratorCode> code;
   std::string state;
+  kiln::core::Footprint footprint;
 };
 
 namespace kiln::core {
@@ -68,22 +81,25 @@ class IteratorBuilder {
   IteratorBuilder(const char* kind, TypeRef type, const char* header = "iterators.hpp");
 
   IteratorCode& code() { return code_; }
+  Footprint& footprint() { return footprint_; }
 
   // Appends bytes to the state, and returns their offset.
   std::size_t append(const void* bytes, std::size_t size, std::size_t alignment = 8);
   // Appends an index or address that moves with the iterator.
   void append_position(std::int64_t position, std::int64_t amount);
-  // The part moves by `direction` items for each of ours.
+  // The part moves by `direction` items for each of ours. With 0, its footprint is left to the caller.
   void add(const kiln_iterator& part, int direction = 1);
-  void add(const kiln_operator& op, TypeRef result, std::vector<TypeRef> arguments);
+  void add(const kiln_operator& op, OperatorUse use);
 
   IteratorRef finish();
 
  private:
   IteratorCode code_;
   std::string state_;
+  Footprint footprint_;
 };
 
 IteratorRef offset_iterator(const kiln_iterator& base, std::int64_t offset);
+IteratorRef bounded_iterator(const kiln_iterator& base, std::int64_t length);
 
 }  // namespace kiln::core

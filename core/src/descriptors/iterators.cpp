@@ -16,11 +16,14 @@ IteratorBuilder in_memory(const char* kind, const char* header, const Type& type
   IteratorBuilder builder(kind, &type, header);
   builder.code().readable = builder.code().writable = builder.code().addressable = true;
   builder.code().stored_size = builder.code().narrowest = type.size;
+  builder.footprint().regions.push_back({&type, reinterpret_cast<std::uintptr_t>(address), {}});
   return builder;
 }
 
 const TypeRef& type_of_part(const kiln_iterator& part) {
-  if (!part.code->type) fail(KILN_ERROR_TYPE, "a discard inside another iterator needs a type");
+  if (!part.code->type) {
+    fail(KILN_ERROR_TYPE, "a discard or an output transform needs a type to be inside a zip or an output transform");
+  }
   return part.code->type;
 }
 
@@ -95,9 +98,13 @@ IteratorRef strided_iterator(const Type& type, const void* address, std::span<co
   std::vector<jit::Axis> axes = simplify(type, shape, strides);
   jit::StridedHead head{static_cast<const char*>(address), 0, static_cast<int>(axes.size()), 0};
   for (std::size_t a = 1; a < axes.size(); ++a) head.outer_strides |= static_cast<unsigned>(axes[a].stride);
-  axes.resize(std::max<std::size_t>(shape.size(), 1));
 
   IteratorBuilder builder = in_memory("Strided", "strided.hpp", type, address);
+  std::int64_t items = std::ranges::count(shape, 0) > 0 ? 0 : 1;
+  for (const jit::Axis& axis : axes) items *= axis.extent;
+  builder.footprint().bounds = {0, items};
+  builder.footprint().regions.front().axes = axes;
+  axes.resize(std::max<std::size_t>(shape.size(), 1));
   builder.code().variant = static_cast<int>(axes.size());
   builder.code().steps.push_back({offsetof(jit::StridedHead, index), 1});
   builder.append(&head, sizeof head);
@@ -134,24 +141,27 @@ IteratorRef discard_iterator(const Type* type) {
 
 IteratorRef transform_iterator(const kiln_iterator& base, const kiln_operator& op, const Type* type) {
   check_access(base.code->readable, base, "the base of a transform", "readable");
-  const std::vector<TypeRef> arguments{base.code->type};
-  TypeRef result = type != nullptr ? type : op.code->result_type(arguments);
-  if (!result) result = base.code->type;
-  IteratorBuilder builder("Transform", result);
+  const TypeRef& taken = base.code->type;
+  OperatorUse use = type != nullptr ? OperatorUse{op.code, type, {taken}} : yielding_use(op.code, {taken}, taken);
+  IteratorBuilder builder("Transform", use.result);
   builder.code().readable = true;
   builder.add(base);
-  builder.add(op, result, arguments);
+  builder.add(op, std::move(use));
   return builder.finish();
 }
 
 IteratorRef transform_output_iterator(const kiln_iterator& base, const kiln_operator& op, const Type* type) {
   check_access(base.code->writable, base, "the base of an output transform", "writable");
-  const TypeRef& stored = type_of_part(base);
-  const TypeRef taken = type != nullptr ? type : stored;
-  IteratorBuilder builder("Transform", taken);
+  OperatorUse use{op.code, type_of_part(base), {}};
+  if (type != nullptr) {
+    use.arguments = {type};
+  } else if (op.code->takes_untyped_pointers()) {
+    fail(KILN_ERROR_TYPE, "Kiln cannot tell which type {} takes: give the iterator its type", op.code->description());
+  }
+  IteratorBuilder builder("Transform", type);
   builder.code().writable = true;
   builder.add(base);
-  builder.add(op, stored, {taken});
+  builder.add(op, std::move(use));
   return builder.finish();
 }
 
@@ -175,17 +185,29 @@ IteratorRef zip_iterator(std::span<const kiln_iterator* const> parts, const Type
 IteratorRef permutation_iterator(const kiln_iterator& values, const kiln_iterator& indices) {
   check_access(indices.code->readable && indices.code->type->is_integer(), indices, "the indices of a permutation",
                "readable integers");
-  IteratorBuilder builder("Permutation", type_of_part(values));
+  IteratorBuilder builder("Permutation", values.code->type, "permutation.hpp");
   inherit_access(builder.code(), *values.code);
+  const std::optional<std::int64_t> length = values.footprint.length();
+  if (length) {
+    builder.code().variant = 1;
+    builder.append(&*length, sizeof *length);
+  }
   builder.add(values, 0);
   builder.add(indices);
+  std::vector<Region>& regions = builder.footprint().regions;
+  for (Region& region : regions) region.stored = false;
+  // With no length, there is no telling which of the values are reached.
+  for (Region region : length ? values.footprint.regions : std::vector<Region>()) {
+    if (!region.scattered) region.scattered = length;
+    regions.push_back(std::move(region));
+  }
   builder.code().stored_size = builder.code().narrowest = 0;  // Nothing is gained from wider packs.
   return builder.finish();
 }
 
 IteratorRef reverse_iterator(const kiln_iterator& base, std::int64_t count) {
   if (count < 0) fail(KILN_ERROR_ARGUMENT, "the count of a reverse is negative: {}", count);
-  IteratorBuilder builder("Reverse", type_of_part(base));
+  IteratorBuilder builder("Reverse", base.code->type);
   inherit_access(builder.code(), *base.code);
   builder.add(*offset_iterator(base, count - 1), -1);
   return builder.finish();
@@ -198,8 +220,8 @@ IteratorRef custom_iterator(const Type& type, const kiln_operator* read, const k
   builder.code().readable = read != nullptr;
   builder.code().writable = write != nullptr;
   builder.append_position(0, 1);
-  if (read != nullptr) builder.add(*read, &type, {index});
-  if (write != nullptr) builder.add(*write, nullptr, {index, &type});
+  if (read != nullptr) builder.add(*read, {read->code, &type, {index}});
+  if (write != nullptr) builder.add(*write, {write->code, nullptr, {index, &type}});
   return builder.finish();
 }
 

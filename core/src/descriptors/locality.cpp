@@ -1,16 +1,10 @@
 #include "descriptors/locality.hpp"
 
-#include <algorithm>
-
 namespace kiln::core {
 namespace {
 
-bool among(const Token& token, std::initializer_list<std::string_view> texts) {
-  return std::ranges::find(texts, token.text) != texts.end();
-}
-
 bool ends_operand(const Token& token) {
-  return token.is_number() || token.text == "]" || (token.is_identifier() && !among(token, {"return", "else", "do"}));
+  return token.is_number() || token.text == "]" || (token.is_identifier() && !token.among({"return", "else", "do"}));
 }
 
 }  // namespace
@@ -20,8 +14,8 @@ bool free_of_pointers(std::span<const Token> tokens) {
   for (std::ptrdiff_t i = 0; i < std::ssize(tokens); ++i) {
     const Token previous = at(i - 1);
     const Token next = at(i + 1);
-    if (among(tokens[i], {"->", "#", "this", "asm", "__asm__", "extern", "bitand", "reinterpret_cast", "addressof",
-                          "__builtin_addressof"})) {
+    if (tokens[i].among({"->", "#", "this", "asm", "__asm__", "extern", "bitand", "reinterpret_cast", "addressof",
+                         "__builtin_addressof"})) {
       return false;
     }
     // After an operand or a type, & is a bitwise and, or a reference. After `)` it may follow a cast.
@@ -30,8 +24,8 @@ bool free_of_pointers(std::span<const Token> tokens) {
 
     // `name * other` could declare a pointer, unless what stands before it belongs to an expression.
     if (tokens[i].text == "*" && !next.is_number()) {
-      const bool in_expression =
-          !previous.is_identifier() || among(at(i - 2), {"=", "*=", "&=", "+", "-", "*", "/", ".", "?", "[", "return"});
+      const bool in_expression = !previous.is_identifier() || at(i - 2).is_assignment() ||
+                                 at(i - 2).among({"==", "!=", "<=", ">=", "+", "-", "*", "/", ".", "?", "[", "return"});
       const bool between_operands =
           (ends_operand(previous) || previous.text == ")") && (next.is_identifier() || next.text == "(");
       if (!in_expression || !between_operands) return false;

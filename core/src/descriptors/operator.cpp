@@ -6,6 +6,8 @@
 #include "base/error.hpp"
 #include "descriptors/builtin.hpp"
 #include "descriptors/conversion.hpp"
+#include "descriptors/declaration.hpp"
+#include "descriptors/deduction.hpp"
 #include "descriptors/flags.hpp"
 #include "descriptors/locality.hpp"
 
@@ -34,6 +36,12 @@ OperatorCode start(OperatorForm form, std::string name, const kiln_operator_opti
   for (const kiln_code& input : required(options.link_inputs, options.link_input_count, "link_inputs")) {
     code.link_inputs.push_back(link_input(input));
   }
+  for (const kiln_type* parameter : required(options.parameters, options.parameter_count, "parameters")) {
+    if (form < OperatorForm::compiled || required(parameter, "a parameter's type").kind != TypeKind::pointer) {
+      fail(KILN_ERROR_TYPE, "only compiled code and host functions declare their parameters, and those are pointers");
+    }
+    code.parameters.emplace_back(parameter);
+  }
   return code;
 }
 
@@ -50,6 +58,26 @@ void read_text(OperatorCode& code, std::string_view text, std::string_view funct
   code.flags = std::move(flags.others);
 }
 
+// Each parameter must be able to stand for what it is given. Numbers that are only read are converted.
+void check_parameters(const OperatorUse& use) {
+  const OperatorCode& code = *use.code;
+  std::vector<TypeRef> given = use.arguments;
+  if (use.result) given.push_back(use.result);
+  if (const std::size_t count = given.size() + (code.state_type ? 1 : 0); code.parameters.size() != count) {
+    fail(KILN_ERROR_TYPE, "{} takes {} pointers, and here it would get {}", code.description(), code.parameters.size(),
+         count);
+  }
+  const auto check = [&](const TypeRef& pointee, const Type& type, bool converted) {
+    if (!pointee || *pointee == type) return;
+    const bool numbers = pointee->kind == TypeKind::scalar && type.kind == TypeKind::scalar;
+    if (numbers ? converted : pointee->size == type.size) return;
+    fail(KILN_ERROR_TYPE, "{} takes a pointer to {}, and here it would get one to {}", code.description(),
+         describe(*pointee), describe(type));
+  };
+  if (code.state_type) check(code.parameters.front()->element, *code.state_type, false);
+  for (std::size_t i = 0; i < given.size(); ++i) check(code.pointee(i), *given[i], !(use.updates && i == 0));
+}
+
 kiln_operator with_code(OperatorCode code, const void* state) {
   kiln_operator op;
   op.state.resize(code.state_size());
@@ -61,32 +89,55 @@ kiln_operator with_code(OperatorCode code, const void* state) {
 }  // namespace
 
 std::string OperatorCode::description() const {
-  const std::string_view text = snapshot.text;
   switch (form) {
     case OperatorForm::builtin: return "the built-in " + name;
-    case OperatorForm::expression: {
-      const std::string_view body = text.substr(text.find('\n') + 1);
-      return fmt::format("the expression '{:.60}' ({})", body.substr(0, body.find('\n')), hash.tag());
-    }
+    case OperatorForm::expression:
+      return fmt::format("the expression '{:.60}' ({})", expression().substr(0, expression().find('\n')), hash.tag());
     default: return fmt::format("the function {} ({})", name, hash.tag());
   }
 }
 
-TypeRef OperatorCode::result_type(std::span<const TypeRef> arguments) const {
-  const TypeRef own = form == OperatorForm::builtin ? builtin_signature(builtin, arguments).result : nullptr;
-  return type ? type : own;
+TypeRef OperatorCode::pointee(std::size_t place) const {
+  place += state_type ? 1 : 0;
+  return place < parameters.size() ? parameters[place]->element : nullptr;
+}
+
+bool OperatorCode::takes_untyped_pointers() const {
+  if (form == OperatorForm::source) return may_take_void_pointers(*this);
+  return form >= OperatorForm::compiled && !pointee(0);
+}
+
+OperatorUse yielding_use(Ref<OperatorCode> code, std::vector<TypeRef> arguments, const TypeRef& likely) {
+  OperatorUse use{.code = std::move(code), .result = nullptr, .arguments = std::move(arguments)};
+  const OperatorCode& op = *use.code;
+  use.result = op.declared_result(use.arguments.size());
+  if (use.result) return use;
+  if (op.form == OperatorForm::builtin) {
+    use.result = builtin_signature(op.builtin, use.arguments, nullptr).result;
+    return use;
+  }
+  if (op.form >= OperatorForm::compiled || op.takes_untyped_pointers()) {
+    fail(KILN_ERROR_TYPE,
+         "Kiln cannot tell which type {} yields: give the iterator its type, or declare the operator's",
+         op.description());
+  }
+  use.result = op.form == OperatorForm::expression ? deduce_result(op, use.arguments) : spelled_result(op);
+  if (!use.result) use.result = likely;
+  use.guessed = true;
+  return use;
 }
 
 void OperatorUse::check() const {
   if (code->form == OperatorForm::builtin) {
     if (!result) fail(KILN_ERROR_TYPE, "a built-in operator only returns a value, and here that would be lost");
-    check_convertible(*builtin_signature(code->builtin, arguments).result, code->type ? *code->type : *result);
+    check_convertible(*builtin_signature(code->builtin, arguments, nullptr).result, code->type ? *code->type : *result);
   }
+  if (!code->parameters.empty()) check_parameters(*this);
   if (code->type && result) check_convertible(*code->type, *result);
 }
 
 Hash OperatorUse::hash() const {
-  Hasher hasher(code->hash, result ? result->hash : Hash(), updates, sorts);
+  Hasher hasher(code->hash, result ? result->hash : Hash(), updates, sorts, guessed);
   for (const TypeRef& argument : arguments) hasher.add(argument->hash);
   return hasher.result();
 }
@@ -97,6 +148,7 @@ Ref<OperatorCode> finish(OperatorCode code) {
                 code.reads_only, code.type ? code.type->hash : Hash(), code.state_type ? code.state_type->hash : Hash(),
                 code.flags.size());
   for (const std::string& flag : code.flags) hasher.add(flag);
+  for (const TypeRef& parameter : code.parameters) hasher.add(parameter->hash);
   for (const LinkInput& input : code.link_inputs) hasher.add(Hasher(input.format, input.bytes).result());
   code.hash = hasher.result();
   return share(std::move(code));

@@ -28,6 +28,7 @@ struct OperatorCode : Counted {
 
   TypeRef type;  // the declared result, or null
   TypeRef state_type;
+  std::vector<TypeRef> parameters;  // the pointer types that compiled code or a host function takes, if they are known
   bool commutes = false;
   bool declared_local = false;
   bool reads_only = false;  // it leaves alone an item that it may update
@@ -46,8 +47,15 @@ struct OperatorCode : Counted {
 
   std::string description() const;
 
-  // The type of the result where it is known without compiling, or null.
-  TypeRef result_type(std::span<const TypeRef> arguments) const;
+  // An expression's text, without the #line directive that its snapshot starts with.
+  std::string_view expression() const { return std::string_view(snapshot.text).substr(snapshot.text.find('\n') + 1); }
+
+  // What the parameter at this place after the state points to. Null if that is void or unknown.
+  TypeRef pointee(std::size_t place) const;
+  // The type that the user gave for the result of a call with so many arguments, or null.
+  TypeRef declared_result(std::size_t arity) const { return type ? type : pointee(arity); }
+  // Whether it would take any item for the type that it was written for.
+  bool takes_untyped_pointers() const;
 };
 
 // Hashes the code and shares it.
@@ -60,11 +68,21 @@ struct OperatorUse {
   std::vector<TypeRef> arguments;
   bool updates = false;  // it may change its first argument
   bool sorts = false;
+  bool guessed = false;  // Kiln chose `result`, and the compiler must confirm that it loses nothing
 
   // Refuses types that cannot fit, where that shows without compiling.
   void check() const;
   Hash hash() const;
 };
+
+// The use of an operator whose result has whichever type it yields. Where neither a declaration nor the text shows that
+// type, it is guessed to be `likely`.
+OperatorUse yielding_use(Ref<OperatorCode> code, std::vector<TypeRef> arguments, const TypeRef& likely);
+
+// How an expression names its argument number `index`.
+inline std::string argument_name(std::size_t arity, std::size_t index) {
+  return arity == 1 ? "x" : std::string(1, static_cast<char>('a' + index));
+}
 
 }  // namespace kiln::core
 

@@ -1,6 +1,7 @@
 #include "descriptors/tokens.hpp"
 
 #include <algorithm>
+#include <array>
 #include <string>
 #include <utility>
 
@@ -18,7 +19,14 @@ constexpr std::string_view kKeywords =
     " thread_local throw true try typedef typeid typename union unsigned using virtual void volatile wchar_t while xor"
     " xor_eq ";
 
+constexpr std::array<std::string_view, 21> kPairs{"->", "::", "##", "&&", "||", "++", "--", "<<", ">>", "==", "!=",
+                                                  "<=", ">=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^="};
+
 bool digit(char c) { return c >= '0' && c <= '9'; }
+bool starts_number(std::string_view text) {
+  if (text.starts_with('.')) text.remove_prefix(1);
+  return !text.empty() && digit(text[0]);
+}
 bool word(char c) { return digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 
 // The length up to and including `closing`, or of all the text.
@@ -33,18 +41,22 @@ std::size_t token_length(std::string_view rest) {
     const std::size_t body = through(rest, "(", 0);
     return body < 3 ? rest.size() : through(rest, ")" + std::string(rest.substr(2, body - 3)) + '"', body);
   }
-  if (word(rest[0])) {
-    const bool number = digit(rest[0]);
-    while (length < rest.size() && (word(rest[length]) || (number && (rest[length] == '.' || rest[length] == '\'')))) {
-      ++length;
-    }
+  if (starts_number(rest)) {
+    const auto continues = [&](char c, char previous) {
+      const bool exponent = (c == '+' || c == '-') && std::string_view("eEpP").find(previous) != std::string_view::npos;
+      return word(c) || c == '.' || c == '\'' || exponent;
+    };
+    while (length < rest.size() && continues(rest[length], rest[length - 1])) ++length;
+  } else if (word(rest[0])) {
+    while (length < rest.size() && word(rest[length])) ++length;
   } else if (rest[0] == '"' || rest[0] == '\'') {
     while (length < rest.size() && rest[length] != '\n') {
       if (rest[length] == rest[0]) return length + 1;
       length += rest[length] == '\\' ? 2 : 1;
     }
-  } else if (std::ranges::any_of(std::initializer_list<std::string_view>{"->", "&&", "&=", "*=", "::", "##"},
-                                 [&](std::string_view pair) { return rest.starts_with(pair); })) {
+  } else if (rest.starts_with("<<=") || rest.starts_with(">>=")) {
+    length = 3;
+  } else if (rest.size() > 1 && std::ranges::count(kPairs, rest.substr(0, 2)) > 0) {
     length = 2;
   }
   return std::min(length, rest.size());
@@ -53,7 +65,9 @@ std::size_t token_length(std::string_view rest) {
 }  // namespace
 
 bool Token::is_identifier() const { return !text.empty() && !is_number() && std::ranges::all_of(text, word); }
-bool Token::is_number() const { return !text.empty() && digit(text[0]); }
+bool Token::is_number() const { return starts_number(text); }
+bool Token::is_assignment() const { return text.ends_with('=') && !among({"==", "!=", "<=", ">="}); }
+bool Token::among(std::initializer_list<std::string_view> texts) const { return std::ranges::count(texts, text) > 0; }
 
 std::vector<Token> tokenize(std::string_view source) {
   std::vector<Token> tokens;

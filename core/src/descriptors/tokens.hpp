@@ -12,6 +12,8 @@ struct Token {
 
   bool is_identifier() const;
   bool is_number() const;
+  bool is_assignment() const;  // plain or compound
+  bool among(std::initializer_list<std::string_view> texts) const;
 };
 
 // Leaves out comments and white space. The tokens point into `source`.

@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/numbers.hpp"
+#include "descriptors/byte_map.hpp"
 #include "descriptors/tokens.hpp"
 
 namespace kiln::core {
@@ -84,6 +85,7 @@ TypeRef finish(Type type) {
   }
   if (type.depth > KILN_MAX_NESTING) fail(KILN_ERROR_LIMIT, "types nest more than {} deep", KILN_MAX_NESTING);
   type.hash = hasher.result();
+  map_bytes(type);
   return share(std::move(type));
 }
 
@@ -134,6 +136,8 @@ TypeRef pointer_type(const Type* pointee) {
 TypeRef struct_type(const std::string& name, std::vector<TypeField> fields, std::size_t size, std::size_t alignment) {
   check_identifier(name, "a struct's name");
   if (fields.empty()) fail(KILN_ERROR_TYPE, "struct {} has no fields", name);
+  const auto is_placed = [](const TypeField& field) { return field.offset != KILN_NEXT_OFFSET; };
+  const bool laid_out_here = size == 0 && std::ranges::none_of(fields, is_placed);
   std::size_t natural = 1;
   for (const TypeField& field : fields) natural = std::max(natural, field.type->alignment);
   if (alignment == 0) alignment = natural;
@@ -165,7 +169,16 @@ TypeRef struct_type(const std::string& name, std::vector<TypeField> fields, std:
 
   Type type = start(TypeKind::structure, name, size, alignment);
   type.packed = alignment < natural;
+  type.padded = laid_out_here;
   type.fields = std::move(fields);
+  return finish(std::move(type));
+}
+
+TypeRef padded_type(const Type& structure) {
+  if (structure.kind != TypeKind::structure)
+    fail(KILN_ERROR_TYPE, "{} is no struct, and has no padding", structure.name);
+  Type type = structure;
+  type.padded = true;
   return finish(std::move(type));
 }
 

@@ -15,6 +15,19 @@ using TypeRef = Ref<kiln_type>;
 enum class TypeKind { scalar, vector, array, pointer, structure, opaque };
 enum class Category { boolean, signed_integer, unsigned_integer, real, complex, other };
 
+// What may lie in the bytes of a struct that belong to no field, from the most harmless to the least.
+enum class Gaps {
+  padding,  // there are none, or they are known to hold nothing
+  unknown,  // they lie where a C compiler would pad, and yet may hold a field that was not described
+  fields    // they are larger than padding would be, so they surely do
+};
+
+// The bytes [begin, end) of an item.
+struct ByteSpan {
+  int begin;
+  int end;
+};
+
 struct TypeField {
   std::string name;
   TypeRef type;
@@ -36,6 +49,13 @@ struct kiln_type : kiln::core::Counted {
 
   bool packed = false;  // some field, at any depth, is not aligned
   bool holds_pointer = false;
+  std::vector<kiln::core::ByteSpan> used;   // the bytes of its fields at any depth, or all if it has no gaps
+  std::vector<kiln::core::ByteSpan> bools;  // likewise
+
+  // Neither of these is in the hash: they change how memory is written, and not what an item is.
+  bool padded = false;                                // its own gaps are known to be padding
+  kiln::core::Gaps gaps = kiln::core::Gaps::padding;  // the worst at any depth
+
   int depth = 0;
   kiln::core::Hash hash;
 
@@ -44,6 +64,8 @@ struct kiln_type : kiln::core::Counted {
     return category == kiln::core::Category::signed_integer || category == kiln::core::Category::unsigned_integer;
   }
   bool is_half() const { return category == kiln::core::Category::real && size == 2; }
+  // Whether only its fields may be written.
+  bool fieldwise() const { return gaps != kiln::core::Gaps::padding; }
   bool operator==(const kiln_type& other) const { return hash == other.hash; }
 };
 
@@ -57,6 +79,7 @@ TypeRef array_type(const Type& element, std::size_t length);
 TypeRef pointer_type(const Type* pointee);
 TypeRef struct_type(const std::string& name, std::vector<TypeField> fields, std::size_t size = 0,
                     std::size_t alignment = 0);
+TypeRef padded_type(const Type& structure);
 TypeRef opaque_type(std::size_t size, std::size_t alignment);
 
 // The scalar or vector type of that name, Kiln's or CUDA's, or null.

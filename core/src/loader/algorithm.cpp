@@ -76,7 +76,7 @@ void Algorithm::check_parameter(const kiln_parameter& parameter) const {
   unsigned role = 0;  // C lets it hold values that C++ may not read as the enum.
   std::memcpy(&role, &parameter.role, sizeof role);
   if (role > KILN_ROLE_FLAG) fail(KILN_ERROR_PLUGIN, "unknown role");
-  if (parameter.traits >= 2 * KILN_PARAMETER_ORDERING) fail(KILN_ERROR_PLUGIN, "unknown trait");
+  if (parameter.traits >= 2 * KILN_PARAMETER_INDEXED) fail(KILN_ERROR_PLUGIN, "unknown trait");
   if (parameter.role == KILN_ROLE_POINTER && (parameter.type == nullptr || !find_type(parameter.type))) {
     fail(KILN_ERROR_PLUGIN, "a POINTER needs a scalar type");
   }

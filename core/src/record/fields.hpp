@@ -24,6 +24,7 @@ void fields(Is<Type> auto& self, auto&& field) {
   field("element", self.element);
   field("length", self.length);
   field("fields", self.fields);
+  field("padded", self.padded);
 }
 
 void fields(Is<SourceFile> auto& self, auto&& field) {
@@ -50,6 +51,7 @@ void fields(Is<OperatorCode> auto& self, auto&& field) {
   field("link_inputs", self.link_inputs);
   field("type", self.type);
   field("state_type", self.state_type);
+  field("parameters", self.parameters);
   field("commutes", self.commutes);
   field("declared_local", self.declared_local);
   field("reads_only", self.reads_only);
@@ -62,6 +64,7 @@ void fields(Is<OperatorUse> auto& self, auto&& field) {
   field("arguments", self.arguments);
   field("updates", self.updates);
   field("sorts", self.sorts);
+  field("guessed", self.guessed);
 }
 
 void fields(Is<IteratorCode> auto& self, auto&& field) {

@@ -20,9 +20,11 @@ Ref<Type> remake(Type type) {
     case TypeKind::vector: return vector_type(element(), type.length);
     case TypeKind::array: return array_type(element(), type.length);
     case TypeKind::pointer: return pointer_type(type.element.get());
-    case TypeKind::structure:
+    case TypeKind::structure: {
       for (const TypeField& field : type.fields) required(field.type.get(), "a field's type");
-      return struct_type(type.name, std::move(type.fields), type.size, type.alignment);
+      const TypeRef structure = struct_type(type.name, std::move(type.fields), type.size, type.alignment);
+      return type.padded ? padded_type(*structure) : structure;
+    }
     default: return opaque_type(type.size, type.alignment);
   }
 }
@@ -39,6 +41,8 @@ Ref<IteratorCode> remake(IteratorCode code) {
       (!code.type && (code.readable || code.addressable || code.is_pointer()))) {
     fail(KILN_ERROR_ARGUMENT, "a {} iterator is malformed", code.kind);
   }
+  // Records from release 0.1.0 name the header that held this kind then.
+  if (code.kind == "Permutation") code.header = "permutation.hpp";
   return finish(std::move(code));
 }
 
@@ -112,14 +116,15 @@ RecordedCall::RecordedCall(std::string_view record) try {
   const auto keep = [&](const auto& descriptor) { return descriptors_.emplace_back(descriptor), descriptor.get(); };
   algorithm = json.at("algorithm").get<std::string>();
   for (const auto& [name, given] : json.at("arguments").items()) {
+    const std::int64_t length = given.contains("bounded") ? 0 : KILN_UNKNOWN_LENGTH;
     kiln_arg arg;
     if (given.contains("pointer")) {
-      arg = kiln_arg_pointer(keep(decoder.at<Type>(given.at("pointer"))), nullptr);
+      arg = kiln_arg_array(keep(decoder.at<Type>(given.at("pointer"))), nullptr, length);
     } else if (given.contains("value")) {
       arg = kiln_arg_value(keep(decoder.at<Type>(given.at("value"))), nullptr);
     } else if (given.contains("iterator")) {
       const auto& code = decoder.at<IteratorCode>(given.at("iterator"));
-      arg = kiln_arg_iterator(keep(stateless<kiln_iterator>(code, code->state_size)));
+      arg = kiln_arg_iterator(keep(bounded_iterator(*stateless<kiln_iterator>(code, code->state_size), length)));
     } else if (given.contains("operator")) {
       const auto& code = decoder.at<OperatorCode>(given.at("operator"));
       arg = kiln_arg_operator(keep(stateless<kiln_operator>(code, code->state_size())));

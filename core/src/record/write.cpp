@@ -37,13 +37,16 @@ class Encoder {
   template <class T>
   Json encode(const Ref<T>& descriptor) {
     if (!descriptor) return nullptr;
-    if (!indices_.contains(descriptor->hash)) {
+    Hash key = descriptor->hash;
+    if constexpr (std::same_as<T, Type>)
+      key.high += static_cast<unsigned>(descriptor->gaps);  // Equal types may differ in it.
+    if (!indices_.contains(key)) {
       Json members = encode(*descriptor);
       Json& list = record[record::kList<T>];
-      indices_[descriptor->hash] = list.size();
+      indices_[key] = list.size();
       list.push_back(std::move(members));
     }
-    return indices_[descriptor->hash];
+    return indices_[key];
   }
 
   template <class T>
@@ -83,6 +86,7 @@ std::string record_call(const Algorithm& algorithm, Arguments arguments) {
   for (std::size_t i = 0; i < algorithm.parameters.size(); ++i) {
     const kiln_parameter& parameter = algorithm.parameters[i];
     if (arguments[i].kind != KILN_ARG_NONE) given[parameter.name] = encoder.argument(parameter, arguments[i]);
+    if (is_bounded(parameter, arguments[i])) given[parameter.name]["bounded"] = true;
   }
   encoder.record["algorithm"] = algorithm.name;
   encoder.record["arguments"] = std::move(given);

@@ -37,13 +37,19 @@ static inline kiln_arg kiln_arg_pointer(const kiln_type* type, const void* addre
   return arg;
 }
 
+/* The same, where there are `length` of them. Kiln then checks counts and offsets against that. */
+static inline kiln_arg kiln_arg_array(const kiln_type* type, const void* address, int64_t length) {
+  kiln_arg arg = {KILN_ARG_POINTER, type, address, ~length}; /* so that a plain pointer's 0 stands for a length of -1 */
+  return arg;
+}
+
 /* A value in host memory, which is copied during the call. */
 static inline kiln_arg kiln_arg_value(const kiln_type* type, const void* value) {
   kiln_arg arg = {KILN_ARG_VALUE, type, value, 0};
   return arg;
 }
 
-/* A size or a flag. As a value it is a plain number, which takes the type of the other operands. */
+/* A size or a flag. As a value it is a plain number, which takes the type of the other operands and must fit it. */
 static inline kiln_arg kiln_arg_integer(int64_t integer) {
   kiln_arg arg = {KILN_ARG_INTEGER, NULL, NULL, integer};
   return arg;
@@ -66,6 +72,10 @@ static inline kiln_arg kiln_arg_operator_with_state(const kiln_operator* op, con
   kiln_arg arg = {KILN_ARG_OPERATOR, op, state, 0};
   return arg;
 }
+
+/* Whether writing `output` would change an item of `other`, as far as Kiln knows their lengths. Each is a pointer or an
+ * iterator. A call checks its own arguments; this is for memory that an operator reaches through its state. */
+KILN_API kiln_status kiln_args_overlap(kiln_arg output, kiln_arg other, int* overlap);
 
 /* Finds or builds the plan, takes scratch from a private stream-ordered pool, and launches. */
 KILN_API kiln_status kiln_run(kiln_runtime* runtime, kiln_target target, const char* algorithm, const kiln_arg* args,

@@ -2,6 +2,9 @@
  *
  * Addresses, values, shapes and offsets are state: iterators that differ only in those share their plans. An iterator
  * does not own the memory that it points to.
+ *
+ * Kiln knows the length of a strided view, of a bounded iterator, and of those made from them. It checks counts,
+ * indices and offsets against that. It also sees which memory an iterator reaches, and refuses outputs that overlap.
  */
 #ifndef KILN_C_ITERATOR_H
 #define KILN_C_ITERATOR_H
@@ -9,6 +12,7 @@
 #include "kiln/c/operator.h"
 
 #define KILN_MAX_RANK 32
+#define KILN_UNKNOWN_LENGTH (-1)
 
 typedef struct kiln_iterator kiln_iterator;
 
@@ -37,14 +41,16 @@ KILN_API kiln_status kiln_iterator_counting(const kiln_type* type, const void* s
 
 KILN_API kiln_status kiln_iterator_constant(const kiln_type* type, const void* value, const kiln_iterator** out);
 
-/* Drops what is written to it. With a NULL `type` it takes any item, but cannot be nested. */
+/* Drops what is written to it. With a NULL `type` it takes any item, but cannot be part of a zip. */
 KILN_API kiln_status kiln_iterator_discard(const kiln_type* type, const kiln_iterator** out);
 
-/* Item i is op(base[i]), of `type`. NULL stands for the operator's declared type, or else that of `base`. */
+/* Item i is op(base[i]), of `type`. NULL stands for the type that the operator yields. Where its text
+ * does not show that type, the iterator or its build fails and asks for it. */
 KILN_API kiln_status kiln_iterator_transform(const kiln_iterator* base, const kiln_operator* op, const kiln_type* type,
                                              const kiln_iterator** out);
 
-/* Writing x, of `type`, stores op(x) in base[i]. NULL stands for the type of `base`. */
+/* Writing x, of `type`, stores op(x) in base[i]. With NULL it takes whatever the algorithm gives it, but cannot
+ * be part of a zip or the base of another output transform. */
 KILN_API kiln_status kiln_iterator_transform_output(const kiln_iterator* base, const kiln_operator* op,
                                                     const kiln_type* type, const kiln_iterator** out);
 
@@ -52,7 +58,8 @@ KILN_API kiln_status kiln_iterator_transform_output(const kiln_iterator* base, c
 KILN_API kiln_status kiln_iterator_zip(const kiln_iterator* const* parts, size_t part_count, const kiln_type* type,
                                        const kiln_iterator** out);
 
-/* Item i is values[indices[i]]: a gather when read, a scatter when written. */
+/* Item i is values[indices[i]]: a gather when read, a scatter when written. If Kiln knows the length of `values`, a
+ * negative index counts from their end, and one outside them is a fault. */
 KILN_API kiln_status kiln_iterator_permutation(const kiln_iterator* values, const kiln_iterator* indices,
                                                const kiln_iterator** out);
 
@@ -66,7 +73,14 @@ KILN_API kiln_status kiln_iterator_custom(const kiln_type* type, const kiln_oper
 /* Item i is base[i + offset]. */
 KILN_API kiln_status kiln_iterator_offset(const kiln_iterator* base, int64_t offset, const kiln_iterator** out);
 
-/* The type of the items, which lives as long as the iterator. NULL for a discard with no type. */
+/* The first `length` items of `base`. KILN_UNKNOWN_LENGTH instead makes Kiln forget the length, and so stop checking.
+ */
+KILN_API kiln_status kiln_iterator_bounded(const kiln_iterator* base, int64_t length, const kiln_iterator** out);
+
+/* The number of items, or KILN_UNKNOWN_LENGTH. That of a zip is its shortest part's. */
+KILN_API int64_t kiln_iterator_length(const kiln_iterator* iterator);
+
+/* The type of the items, which lives as long as the iterator. NULL for an output that takes any. */
 KILN_API const kiln_type* kiln_iterator_type(const kiln_iterator* iterator);
 
 KILN_API void kiln_iterator_retain(const kiln_iterator* iterator);

@@ -61,6 +61,10 @@ typedef struct kiln_operator_options {
   size_t flag_count;
   const kiln_code* link_inputs; /* code that the operator calls */
   size_t link_input_count;
+  /* The pointer types of all the parameters of compiled code or a host function. Kiln converts numbers to and from what
+   * they point to. Without them, or for a pointer to void, it passes items as they are. */
+  const kiln_type* const* parameters;
+  size_t parameter_count;
 } kiln_operator_options;
 
 /* `options` may be NULL in each of these. */

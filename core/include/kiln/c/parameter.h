@@ -20,11 +20,14 @@ typedef enum kiln_role {
 } kiln_role;
 
 enum {
-  KILN_PARAMETER_OPTIONAL = 1, /* may be left out, in all of a plan's launches or none; an absent size is -1 */
-  KILN_PARAMETER_TYPED = 2,    /* the kernel sees the real number type instead of opaque words */
-  KILN_PARAMETER_INTEGERS = 4, /* the argument's items must be integers */
-  KILN_PARAMETER_FOLD = 8,     /* an operator that combines two accumulators; see `type` */
-  KILN_PARAMETER_ORDERING = 16 /* an operator that sorts: built-in comparisons put NaN above every number */
+  KILN_PARAMETER_OPTIONAL = 1,  /* may be left out, in all of a plan's launches or none; an absent size is -1 */
+  KILN_PARAMETER_TYPED = 2,     /* the kernel sees the real number type instead of opaque words */
+  KILN_PARAMETER_INTEGERS = 4,  /* the argument's items must be integers */
+  KILN_PARAMETER_FOLD = 8,      /* an operator that combines two accumulators; see `type` */
+  KILN_PARAMETER_ORDERING = 16, /* an operator that sorts: built-in comparisons put NaN above every number */
+  KILN_PARAMETER_COUNT = 32, /* an output of counts: a launch is refused if one of its sizes does not fit their type */
+  KILN_PARAMETER_UNCHANGED_IN_PLACE = 64, /* see `in_place` */
+  KILN_PARAMETER_INDEXED = 128 /* items that kernels reach by indices from data: they get the length, if it is known */
 };
 
 typedef struct kiln_parameter {
@@ -45,7 +48,8 @@ typedef struct kiln_parameter {
    * device knows. It is unknown too if a size in it is absent. */
   const char* extent;
 
-  /* The parameter whose memory this output may coincide with exactly, or NULL. Any other overlap is refused. */
+  /* The parameter whose memory this output may share item for item, or NULL. Any other overlap is refused. With
+   * KILN_PARAMETER_UNCHANGED_IN_PLACE, the two must also have one type, and neither may go through an operator. */
   const char* in_place;
 } kiln_parameter;
 

@@ -55,9 +55,14 @@ KILN_API kiln_status kiln_type_array(const kiln_type* element, size_t length, co
 KILN_API kiln_status kiln_type_pointer(const kiln_type* pointee, const kiln_type** out);
 
 /* A struct, which operators know as `name`. A `size` or `alignment` of 0 is the one that a C compiler would choose. An
- * alignment below that of a field makes the struct packed. */
+ * alignment below that of a field makes the struct packed. If you give a size or any offset, the bytes that belong to
+ * no field may be someone else's, so Kiln never writes them. */
 KILN_API kiln_status kiln_type_struct(const char* name, const kiln_field* fields, size_t field_count, size_t size,
                                       size_t alignment, const kiln_type** out);
+
+/* The same struct, with your word that the bytes between its own fields are padding. Kiln may then overwrite them, and
+ * so write whole items, which is faster. The two types are equal. */
+KILN_API kiln_status kiln_type_padded(const kiln_type* type, const kiln_type** out);
 
 /* Bytes with no known structure. Operators read them as `x.bytes`, or through a struct of their own. */
 KILN_API kiln_status kiln_type_opaque(size_t size, size_t alignment, const kiln_type** out);

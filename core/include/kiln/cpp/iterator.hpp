@@ -65,7 +65,10 @@ class Iterator : public Handle<kiln_iterator, kiln_iterator_retain, kiln_iterato
     return Iterator(kiln_iterator_custom, type.get(), read.get(), write.get());
   }
 
+  // Its first `length` items, against which Kiln then checks counts, indices and offsets.
+  Iterator bounded(std::int64_t length) const { return Iterator(kiln_iterator_bounded, get(), length); }
   Iterator operator+(std::int64_t offset) const { return Iterator(kiln_iterator_offset, get(), offset); }
+  std::int64_t length() const { return kiln_iterator_length(get()); }
   Type type() const { return Type(kiln_iterator_type(get())); }
 };
 

@@ -24,7 +24,8 @@ struct OperatorOptions {
   bool local = false;     // see KILN_OPERATOR_LOCAL
   std::vector<std::string> flags{};
   std::vector<Code> link_inputs{};
-  bool reads_only = false;  // see KILN_OPERATOR_READS_ONLY
+  bool reads_only = false;         // see KILN_OPERATOR_READS_ONLY
+  std::vector<Type> parameters{};  // of compiled code; see kiln_operator_options
 };
 
 class Operator : public Handle<kiln_operator, kiln_operator_retain, kiln_operator_release> {
@@ -45,7 +46,9 @@ class Operator : public Handle<kiln_operator, kiln_operator_retain, kiln_operato
     return make(options, kiln_operator_compiled, kiln_code(code), name.c_str());
   }
   template <class... Pointees>
-  static Operator function(void (*function)(Pointees*...), const OperatorOptions& options = {}) {
+  static Operator function(void (*function)(Pointees*...), OperatorOptions options = {}) {
+    // A pointer to char stands for untyped bytes.
+    options.parameters = {(std::is_same_v<const Pointees, const char> ? Type::pointer() : type_of<Pointees*>())...};
     return make(options, kiln_operator_function, reinterpret_cast<void (*)()>(function));
   }
 
@@ -61,6 +64,9 @@ class Operator : public Handle<kiln_operator, kiln_operator_retain, kiln_operato
     flags.reserve(options.flags.size());
     for (const std::string& flag : options.flags) flags.push_back(flag.c_str());
     const std::vector<kiln_code> inputs(options.link_inputs.begin(), options.link_inputs.end());
+    std::vector<const kiln_type*> parameters;
+    parameters.reserve(options.parameters.size());
+    for (const Type& parameter : options.parameters) parameters.push_back(parameter.get());
     const kiln_operator_options plain{.size = sizeof plain,
                                       .type = options.type.get(),
                                       .state_type = options.state.type().get(),
@@ -71,7 +77,9 @@ class Operator : public Handle<kiln_operator, kiln_operator_retain, kiln_operato
                                       .flags = flags.data(),
                                       .flag_count = flags.size(),
                                       .link_inputs = inputs.data(),
-                                      .link_input_count = inputs.size()};
+                                      .link_input_count = inputs.size(),
+                                      .parameters = parameters.data(),
+                                      .parameter_count = parameters.size()};
     return Operator(function, args..., &plain);
   }
 };

@@ -31,6 +31,9 @@ class Type : public Handle<kiln_type, kiln_type_retain, kiln_type_release> {
   static Type structure(const std::string& name, const std::vector<Field>& fields, std::size_t size = 0,
                         std::size_t alignment = 0);
 
+  // See kiln_type_padded.
+  Type padded() const { return Type(kiln_type_padded, get()); }
+
   std::string name() const { return kiln_type_name(get()); }
   std::size_t size() const { return kiln_type_size(get()); }
   std::size_t alignment() const { return kiln_type_alignment(get()); }
@@ -123,11 +126,20 @@ class Value {
 }  // namespace kiln
 
 // Describes a struct by its fields, up to 64 of them, in the struct's own namespace: KILN_STRUCT(Point, x, y)
-#define KILN_STRUCT(T, ...)                                                                                   \
-  [[maybe_unused]] inline ::kiln::Type kiln_describe(::kiln::Tag<T>) {                                        \
-    return ::kiln::Type::structure(#T, {KILN_RESCAN_64(KILN_FIELDS(T, __VA_ARGS__))}, sizeof(T), alignof(T)); \
+// Kiln does not write a member that is left out. It sees that none is by trying one initialiser too many.
+#define KILN_STRUCT(T, ...)                                                                                \
+  [[maybe_unused]] inline ::kiln::Type kiln_describe(::kiln::Tag<T> tag) {                                 \
+    const auto lists_all = []<class U>(::kiln::Tag<U>) {                                                   \
+      return std::is_aggregate_v<U> && requires { U{KILN_RESCAN_64(KILN_BRACES(__VA_ARGS__))}; } &&        \
+             !requires { U{KILN_RESCAN_64(KILN_BRACES(__VA_ARGS__)){}}; };                                 \
+    };                                                                                                     \
+    const auto type =                                                                                      \
+        ::kiln::Type::structure(#T, {KILN_RESCAN_64(KILN_FIELDS(T, __VA_ARGS__))}, sizeof(T), alignof(T)); \
+    return lists_all(tag) ? type.padded() : type;                                                          \
   }
 
+#define KILN_BRACES(field, ...) {}, __VA_OPT__(KILN_BRACES_AGAIN KILN_PARENTHESES(__VA_ARGS__))
+#define KILN_BRACES_AGAIN() KILN_BRACES
 #define KILN_FIELDS(T, field, ...)                                                  \
   ::kiln::Field{#field, ::kiln::type_of<decltype(T::field)>(), offsetof(T, field)}, \
       __VA_OPT__(KILN_FIELDS_AGAIN KILN_PARENTHESES(T, __VA_ARGS__))

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kiln/jit/base.hpp"
+#include "kiln/jit/fault.hpp"
 
 namespace kiln {
 
@@ -23,7 +24,7 @@ struct IteratorArg {
     return item;
   }
   KILN_INLINE void store(Count i, const Item& item) const {
-    if (kLarge<Item> && addressable()) {
+    if (kLarge<Item> && whole_items()) {
       *address(i) = item;
     } else {
       link::set<P>(&state, i, &item);
@@ -54,12 +55,20 @@ struct IteratorArg {
   KILN_INLINE bool contiguous() const { return (link::constant<P>() & link::contiguous) != 0; }
 
   // How many lie side by side from i on, in this call, as those of a view may. It is 0 unless all rows are long.
-  KILN_INLINE Count row(Count i) const { return addressable() ? link::row<P>(&state, i) : 0; }
+  KILN_INLINE Count row(Count i) const { return whole_items() ? link::row<P>(&state, i) : 0; }
   // Whether they all do.
   KILN_INLINE bool flat() const { return row(0) == kEndless; }
   KILN_INLINE Item* address(Count i) const { return static_cast<Item*>(link::address<P>(&state, i)); }
 
+  // For an Indexed parameter: whether Kiln knows the number of items, as it does for an array from Python, and if so,
+  // that number. The first is known at link time. Core puts the second in the state's last word.
+  KILN_INLINE bool bounded() const { return (link::constant<P>() & link::bounded) != 0; }
+  KILN_INLINE Count size() const { return state.words[sizeof(State) / sizeof(Count) - 1]; }
+
   State state;
+
+ private:
+  KILN_INLINE bool whole_items() const { return addressable() && (link::constant<P>() & link::fieldwise) == 0; }
 };
 
 template <int P, class State, class T>

@@ -98,7 +98,8 @@ using Opaque = If<kLarge<Bytes<Size, Alignment>>, Large<Size, Alignment>, Bytes<
 // The functions through which kernels reach parameter number P. The operand unit defines them, and the linker inlines
 // them. Both targets compile without type-based alias analysis, so each unit may read an item as its own type.
 namespace link {
-enum Traits { writable = 1, addressable = 2, contiguous = 4 };  // the constant of an iterator
+// The constant of an iterator. One that is `fieldwise` must not be written a whole item at a time.
+enum Traits { writable = 1, addressable = 2, contiguous = 4, fieldwise = 8, bounded = 16 };
 
 template <int P>
 void get(const void* state, Count i, void* item);

@@ -9,6 +9,10 @@ namespace kiln::jit::builtin {
 template <class T>
 using Wrapping = If<Integer<T>, If<sizeof(T) == 8, unsigned long long, unsigned>, T>;
 
+// Core converts both arguments to __int128 where no 64-bit type holds them, or their result.
+template <class T>
+concept Whole = Integer<T> || (sizeof(T) == 16 && !__is_class(T));
+
 template <class T>
 constexpr bool array = false;
 template <class T, int N>
@@ -108,7 +112,7 @@ KILN_INLINE T identity(const T& a) {
 
 template <class T>
 KILN_INLINE T quotient(const T& a, const T& b) {
-  if constexpr (Integer<T>) {
+  if constexpr (Whole<T>) {
     if (b == 0) return 0;
     if (Signed<T> && b == T(-1)) return T(0 - Wrapping<T>(a));
   }

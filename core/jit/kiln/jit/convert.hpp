@@ -46,10 +46,24 @@ KILN_INLINE const T& at(const void* bytes, int offset = 0) {
   return *reinterpret_cast<const T*>(static_cast<const char*>(bytes) + offset);
 }
 
+// A float of any width.
+template <class T>
+concept Real = one_of<T, float, double> || (Generated<T> && requires(T half) { T::round(half); });
+
+// C++ leaves a float that is out of an integer's range undefined. This saturates, and turns NaN into 0.
+template <class To, class From>
+KILN_INLINE To saturate(From x) {
+  constexpr To most = ~0ULL >> (64 - 8 * sizeof(To) + Signed<To>);
+  constexpr To least = Signed<To> ? -most - 1 : 0;
+  return x != x ? To(0) : x <= From(least) ? least : x >= From(most) ? most : To(x);
+}
+
 template <class To, class From>
 KILN_INLINE To convert(const From& from) {
   if constexpr (same<To, From>) {
     return from;
+  } else if constexpr (Integer<To> && Real<From>) {
+    return saturate<To, If<same<From, double>, double, float>>(from);
   } else if constexpr (Foreign<From> && StandsFor<From, To>) {
     return __builtin_bit_cast(To, from);
   } else {
@@ -57,6 +71,34 @@ KILN_INLINE To convert(const From& from) {
     static_assert(!aggregate, "the operator's result is not of the struct type that is needed here");
     return static_cast<To>(from);
   }
+}
+
+// Whether every value of From is one of To. It leaves types that are not real numbers to `convert`.
+template <class To, class From>
+constexpr bool holds() {
+  constexpr bool whole = Integer<From> || same<From, bool>;
+  if constexpr (same<To, From> || same<From, bool>) {
+    return true;
+  } else if constexpr (Lanes<To> && Lanes<From>) {
+    return holds<typename To::Lane, typename From::Lane>();
+  } else if constexpr (Integer<To> && whole) {
+    return Signed<To> == Signed<From> ? sizeof(To) >= sizeof(From) : Signed<To> && sizeof(To) > sizeof(From);
+  } else if constexpr (Real<To> && (whole || Real<From>)) {
+    return sizeof(To) > sizeof(From);
+  } else if constexpr (requires(To z) { z.imag(); }) {
+    return sizeof(To) >= sizeof(From) && (requires(From z) { z.imag(); } || holds<decltype(To::re), From>());
+  } else {
+    return !Integer<To> && !same<To, bool>;
+  }
+}
+
+// Converts an operator's result. If Kiln `Guessed` the type To, the compiler confirms here that nothing is lost.
+template <class To, bool Guessed, class From>
+KILN_INLINE To convert_result(const From& from) {
+  static_assert(
+      !Guessed || holds<To, From>(),
+      "Kiln cannot tell which type this operator yields: give the iterator its type, or declare the operator's");
+  return convert<To>(from);
 }
 
 // A generated struct lists its fields as `kiln_fields`.

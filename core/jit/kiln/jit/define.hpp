@@ -5,15 +5,35 @@
 
 namespace kiln::jit {
 
-// Calls Op with the items that `arguments` points to.
+// Calls Op with the items that `arguments` points to. A kernel may have copied those straight from the user's memory,
+// so an item that holds bools is passed as a valid copy. One of type InPlace<T> is passed at its own address in any
+// case.
+template <class T>
+struct InPlace;
+
 template <class Op, class R, class... A>
 struct Applied {
+  template <class T>
+  static KILN_INLINE decltype(auto) argument(T* item) {
+    if constexpr (HoldsBool<T>) {
+      return load_value(item);
+    } else {
+      return *item;
+    }
+  }
+  template <class T>
+  static KILN_INLINE T& argument(InPlace<T>* item) {
+    normalize_bools(*reinterpret_cast<T*>(item));
+    return *reinterpret_cast<T*>(item);
+  }
+
   template <class Next = void, class... Rest, class... Done>
   static KILN_INLINE R unpack(State state, void* const* arguments, Done&... done) {
     if constexpr (same<Next, void>) {
       return Op::call(state, done...);
     } else {
-      return unpack<Rest...>(state, arguments + 1, done..., *static_cast<Next*>(*arguments));
+      auto&& next = argument(static_cast<Next*>(*arguments));
+      return unpack<Rest...>(state, arguments + 1, done..., next);
     }
   }
   static KILN_INLINE void call(State state, void* result, void* const* arguments) {
@@ -22,6 +42,15 @@ struct Applied {
     } else {
       *static_cast<R*>(result) = unpack<A...>(state, arguments);
     }
+  }
+};
+
+// Wraps an operator that updates a struct, and keeps the bytes between its fields as they were.
+template <class Op>
+struct KeepingGaps {
+  template <class T, class... Rest>
+  static KILN_INLINE void call(State state, T& item, Rest&... rest) {
+    keeping_gaps(item, [&] { Op::call(state, item, rest...); });
   }
 };
 

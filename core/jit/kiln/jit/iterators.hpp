@@ -4,6 +4,7 @@
 
 #include "kiln/jit/convert.hpp"
 #include "kiln/jit/memory.hpp"
+#include "kiln/jit/spans.hpp"
 
 namespace kiln::jit {
 
@@ -67,6 +68,42 @@ struct InMemory {
   }
 };
 
+template <class T, int>
+struct Pointer;
+
+// Wraps a kind in memory whose items hold bools, and reads any byte but 0 there as true.
+template <class Kind>
+struct WithBools : Kind {
+  using T = typename Kind::Item;
+
+  static KILN_INLINE T get(State state, Count i) { return load_value(Kind::address(state, i)); }
+  template <Reach R, int K>
+  static KILN_INLINE void get_pack(State state, Count i, Pack<T, K>& pack) {
+    // These copy words. Other loads go through the type bool, whose value the compiler may take to be 0 or 1.
+    if constexpr (R == Reach::exact || same<Kind, Pointer<T, 0>>) {
+      Kind::template get_pack<R>(state, i, pack);
+      KILN_UNROLL
+      for (int k = 0; k < K; ++k) normalize_bools(pack.items[k]);
+    } else {
+      Itemwise<WithBools, T>::template get_pack<R>(state, i, pack);
+    }
+  }
+};
+
+// Wraps a kind in memory whose items may have someone else's data between their fields, and writes only the fields.
+template <class Kind>
+struct Fieldwise : Kind {
+  using T = typename Kind::Item;
+
+  static KILN_INLINE void set(State state, Count i, const T& item) {
+    store_fields(Kind::address(state, i), item, typename T::kiln_used{});
+  }
+  template <int K>
+  static KILN_INLINE void set_pack(State state, Count i, const Pack<T, K>& pack) {
+    Itemwise<Fieldwise, T>::set_pack(state, i, pack);
+  }
+};
+
 // A kind whose state can put its items side by side says when it does, through `flat` and perhaps `row`.
 template <class Kind>
 KILN_INLINE Count row_at(State state, Count i) {
@@ -103,7 +140,7 @@ struct Counting : Itemwise<Counting<T, 0>, T> {
 
 template <class T, int>
 struct Constant : Itemwise<Constant<T, 0>, T> {
-  static KILN_INLINE T get(State state, Count) { return at<T>(state); }
+  static KILN_INLINE T get(State state, Count) { return load_value(&at<T>(state)); }
 };
 
 template <class T, int>
@@ -186,22 +223,6 @@ struct Reverse {
     KILN_UNROLL
     for (int k = 0; k < K; ++k) forward.items[k] = pack.items[K - 1 - k];
     Base::set_pack(state + Base::offset, 1 - K - i, forward);
-  }
-};
-
-template <class T, int, class Values, class Indices>
-struct Permutation : Itemwise<Permutation<T, 0, Values, Indices>, T> {
-  static KILN_INLINE T get(State state, Count i) {
-    return Values::get(state + Values::offset, Indices::get(state + Indices::offset, i));
-  }
-  static KILN_INLINE void set(State state, Count i, const T& item) {
-    Values::set(state + Values::offset, Indices::get(state + Indices::offset, i), item);
-  }
-  static KILN_INLINE T* address(State state, Count i) {
-    return Values::address(state + Values::offset, Indices::get(state + Indices::offset, i));
-  }
-  static KILN_INLINE void prefetch(State state, Count first, Count end) {
-    Indices::prefetch(state + Indices::offset, first, end);
   }
 };
 

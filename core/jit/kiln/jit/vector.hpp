@@ -111,9 +111,9 @@ struct Vector : VectorLanes<T, N> {
   KILN_INLINE void append(int& filled, const Part& part) {
     if constexpr (Lanes<Part>) {
       KILN_UNROLL
-      for (int lane = 0; lane < Part::kiln_lanes; ++lane) (*this)[filled++] = static_cast<T>(part[lane]);
+      for (int lane = 0; lane < Part::kiln_lanes; ++lane) (*this)[filled++] = convert<T>(part[lane]);
     } else {
-      (*this)[filled++] = static_cast<T>(part);
+      (*this)[filled++] = convert<T>(part);
     }
   }
 };

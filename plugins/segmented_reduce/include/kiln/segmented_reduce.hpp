@@ -1,11 +1,14 @@
 #pragma once
 
+#include <algorithm>
+
 #include "kiln/kiln.hpp"
 
 namespace kiln {
 
 // out[s] = init op in[begin[s]] op ... op in[end[s] - 1], for each s below `segments`. Segments may overlap, leave gaps
 // and come in any order. One with end <= begin gives the initial value, or leaves out[s] alone if there is none.
+// Where Kiln knows the length of `in`, a segment that leaves it is a fault.
 // `longest` is a bound on their lengths, which saves small calls a kernel. A wrong one costs only speed.
 inline void segmented_reduce(const Executor& on, InputArg in, OutputArg out, std::int64_t segments, InputArg begin,
                              InputArg end, OperatorArg op, InitialArg init = {},
@@ -28,8 +31,9 @@ inline void reduce_axis(const Executor& on, InputArg in, OutputArg out, AxisShap
   if (shape.outer < 0 || shape.inner < 0 || __builtin_mul_overflow(shape.outer, shape.inner, &segments)) {
     throw Error(KILN_ERROR_ARGUMENT, "reduce_axis: the shape is negative or too large");
   }
+  // The stride is given even where it is 1, so that the build does not depend on the shape.
   on.run("segmented_reduce", in, out, segments, Arg(), Arg(), op, init, shape.length,
-         shape.inner > 1 ? Arg(shape.inner) : Arg());
+         std::max<std::int64_t>(shape.inner, 1));
 }
 
 }  // namespace kiln

@@ -46,6 +46,10 @@ struct Trait {
 using Optional = Trait<KILN_PARAMETER_OPTIONAL>;
 using Typed = Trait<KILN_PARAMETER_TYPED>;
 using Integers = Trait<KILN_PARAMETER_INTEGERS>;
+// Kernels reach the items by indices that come from data, and check those if the argument is `bounded()`.
+using Indexed = Trait<KILN_PARAMETER_INDEXED>;
+// With InPlace: the output must then be the very items of that input, with no conversion or operator in between.
+using UnchangedInPlace = Trait<KILN_PARAMETER_UNCHANGED_IN_PLACE>;
 
 template <Name... Types>
 struct Takes {
@@ -72,6 +76,10 @@ template <Name N, class... Options>
 using Output = Parameter<N, KILN_ROLE_OUTPUT, Options...>;
 template <Name N, class... Options>
 using Update = Parameter<N, KILN_ROLE_UPDATE, Options...>;
+
+// The number of items that the algorithm kept, as one integer of any type that the call's sizes fit in.
+template <Name N>
+using CountOutput = Output<N, As<"int64">, Integers, Extent<"1">, Trait<KILN_PARAMETER_COUNT>>;
 
 // One value, from the host or from the target's memory. Kernels read it as `*name`.
 template <Name N, class... Options>
