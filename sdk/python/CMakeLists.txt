@@ -10,6 +10,9 @@ nanobind_add_module(kiln_python NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(kiln_python PRIVATE kiln::kiln Boost::headers fmt::fmt Python::NumPy)
 # GCC 12 wrongly warns about nanobind's std::optional.
 target_compile_options(kiln_python PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")
+# A call makes dozens of short calls into Python and libkiln, which then skip the procedure linkage table.
+target_compile_options(kiln_python PRIVATE -fno-plt)
+set_target_properties(kiln_python PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
 # Only the path of a call is worth the compiler's time.
 set_source_files_properties(src/descriptors.cpp src/module.cpp PROPERTIES COMPILE_OPTIONS -O1)
 

@@ -1,4 +1,6 @@
 import collections
+import functools
+import importlib.util
 import os
 import pathlib
 import shutil
@@ -14,6 +16,8 @@ import kiln
 
 def pytest_configure(config):
     """Gives the run a cold cache, which its workers inherit."""
+    config.addinivalue_line("markers", "exclusive: takes all of the GPU's memory, and so runs alone")
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
     if not hasattr(config, "workerinput"):
         folder = os.environ["KILN_CACHE_DIR"] = tempfile.mkdtemp(prefix="kiln-pytest-")
         config.add_cleanup(lambda: shutil.rmtree(folder))
@@ -26,8 +30,12 @@ def pytest_terminal_summary(terminalreporter):
 
 
 class Host:
+    module = "numpy"
     put = staticmethod(np.array)
     get = staticmethod(np.asarray)
+
+    def view(self, raw, dtype):
+        return raw.view(dtype)
 
     def zeros(self, shape, dtype):
         return self.put(np.zeros(shape, dtype))
@@ -50,6 +58,8 @@ class Host:
 
 
 class Gpu(Host):
+    module = "cupy"
+
     def __init__(self, cupy):
         self.cupy = cupy
 
@@ -58,15 +68,32 @@ class Gpu(Host):
         raw = self.cupy.asarray(items.reshape(-1).view(np.uint8))
         return self.cupy.ndarray(items.shape, items.dtype, raw.data)
 
+    def view(self, raw, dtype):
+        return self.cupy.ndarray(raw.size // dtype.itemsize, dtype, raw.data)
+
     def get(self, array):
         return array.get()
 
 
-def gpu_library(name):
-    module = pytest.importorskip(name, reason=f"needs a GPU and {name}")
-    if not module.cuda.is_available():
-        pytest.skip("needs a GPU")
-    return module
+@functools.cache
+def why_no_gpu():
+    """Only a missing driver or GPU is a reason to skip. Any other error fails the test that asks."""
+    try:
+        kiln.make_for_each(d_in=kiln.CountingIterator(0), op="x")
+    except kiln.Error as error:
+        if error.status != "KILN_ERROR_NO_DEVICE":
+            raise
+        return str(error).partition(": ")[2]
+    return None
+
+
+def gpu_library(name, on_host=False):
+    """One of the libraries that tools/test-gpu installs. With `on_host`, it is used even with no GPU if it is there."""
+    if why_no_gpu() and not (on_host and importlib.util.find_spec(name)):
+        pytest.skip(f"needs a GPU: {why_no_gpu()}")
+    if not importlib.util.find_spec(name):
+        pytest.fail(f"there is a GPU, and its tests need {name}; run tools/test-gpu")
+    return importlib.import_module(name)
 
 
 @pytest.fixture(scope="session")
@@ -77,6 +104,17 @@ def cupy():
 @pytest.fixture(scope="session")
 def torch():
     return gpu_library("torch")
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def any_torch(request):
+    """PyTorch, and each of its devices in turn."""
+    return gpu_library("torch", on_host=request.param == "cpu"), request.param
+
+
+@pytest.fixture(scope="session")
+def jax():
+    return gpu_library("jax", on_host=True)
 
 
 @pytest.fixture(params=["host", "gpu"])

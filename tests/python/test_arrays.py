@@ -41,14 +41,15 @@ def test_views_may_interleave_or_coincide(on):
 @pytest.mark.parametrize("wrap", [OnlyDLPack, OldDLPack])
 def test_dlpack(on, wrap):
     out = on.zeros(1, np.int32)
-    kiln.reduce_into(d_in=wrap(on.put(range(10), np.int32)[1::3]), d_out=wrap(out), op=OpKind.PLUS)
+    kiln.reduce_into(d_in=wrap(on.put(range(10), np.int32)[1::3]), d_out=OnlyDLPack(out), op=OpKind.PLUS)
     assert on.list(out) == [12]
 
 
 def test_read_only_dlpack():
     items = np.broadcast_to(np.int32([1]), 1)
-    with pytest.raises(ValueError, match="read-only"):
-        kiln.reduce_into(d_in=np.int32([1]), d_out=OnlyDLPack(items), op=OpKind.PLUS)
+    for out in (OnlyDLPack(items), OldDLPack(np.int32([0]))):  # An old capsule cannot say that it may be written.
+        with pytest.raises(ValueError, match="read-only"):
+            kiln.reduce_into(d_in=np.int32([1]), d_out=out, op=OpKind.PLUS)
 
 
 def test_16_bit_floats(on):
@@ -61,3 +62,27 @@ def test_16_bit_floats(on):
 def test_unaligned_structs(on):
     items = on.put([(1, 0.5), (2, 0.25)], [("n", "u1"), ("x", "f8")])
     assert on.map(items, lambda p: (p.n + 1, p.x * p.n), items.dtype) == [(2, 0.5), (3, 0.5)]
+
+
+def test_a_dtype_that_is_changed_in_place(host):
+    table = np.array([(1, (2, 3))], [("a", "i4"), ("pair", [("b", "i4"), ("c", "i4")])])
+    assert host.map(table, "x.pair.b", np.int32) == [2]
+    table.dtype["pair"].names = ("c", "b")
+    assert host.map(table, "x.pair.b", np.int32) == [3]
+    table.dtype.names = ("pair", "a")
+    assert host.map(table, "x.pair", np.int32) == [1]
+
+
+COLUMN_SUMS = """
+import sys, numpy, kiln
+for rows in sys.argv[1:]:
+    out = numpy.zeros(1)
+    kiln.reduce_into(d_in=numpy.ones((int(rows), 3))[:, 0], d_out=out, op=kiln.OpKind.PLUS, h_init=0)
+    print(int(out[0]), end=" ")
+"""
+
+
+@pytest.mark.parametrize("recorded", [100, 1])
+def test_what_is_built_for_one_size_serves_every_size(python, tmp_path, recorded):
+    python("-c", COLUMN_SUMS, recorded, KILN_CACHE_DIR=str(tmp_path))
+    assert python("-c", COLUMN_SUMS, 0, 1, 7, KILN_CACHE_DIR=str(tmp_path), KILN_CXX="none") == "0 1 7"

@@ -28,7 +28,7 @@ READ_ONLY = np.broadcast_to(ITEMS.copy(), 8)
         ({"d_out": ITEMS[:7].copy()}, ValueError, "'d_out'.*7 items.*8"),
         ({"d_out": np.lib.stride_tricks.as_strided(ITEMS.copy(), [8], [0])}, ValueError, "'d_out'.*broadcast"),
         ({"d_in": ITEMS[:-1], "d_out": ITEMS[1:]}, ValueError, "'d_out' overlaps 'd_in'"),
-        ({"d_in": ITEMS[::-1], "d_out": ITEMS}, ValueError, "'d_in'.*overlaps 'd_out'"),
+        ({"d_in": ITEMS[::-1], "d_out": ITEMS}, ValueError, "'d_out' overlaps 'd_in'"),
         ({"num_items": 9}, ValueError, "'d_in'.*8 items.*9"),
         (
             {

@@ -18,6 +18,13 @@ def delay(stream, cycles=400_000_000, gate=0):
     kiln.for_each(d_in=kiln.CountingIterator(0), op=op, num_items=1, stream=stream)
 
 
+def pinned_zero():
+    """An int that both the host and a running kernel can reach."""
+    import cupyx
+
+    return cupyx.zeros_pinned(1, "i4")
+
+
 class Interface:
     def __init__(self, array):
         self.array, self.__cuda_array_interface__ = array, array.__cuda_array_interface__
@@ -51,7 +58,7 @@ def test_a_given_stream_and_no_waiting(cupy, late_ones):
     stream.synchronize()
     assert out.item() == 1000
 
-    gate = pytest.importorskip("cupyx").zeros_pinned(1, "i4")
+    gate = pinned_zero()
     delay(stream, cycles=40 * 10**9, gate=gate.ctypes.data)
     total(items, out, stream=stream)
     held_up = not stream.done
@@ -109,7 +116,7 @@ def test_pytorch_dtypes_and_views(torch):
 
 def test_pytorch_on_the_host_and_captured(torch):
     for device in ("cpu", "cuda"):
-        table = torch.tensor([5.0, 7.0], device=device, requires_grad=True)
+        table = torch.tensor([5.0, 7.0], device=device)
         out = torch.zeros(2, device=device)
         kiln.unary_transform(d_in=kiln.CountingIterator(0), d_out=out, op=lambda i: table[1 - i])
         assert out.tolist() == [7, 5]

@@ -24,7 +24,7 @@ def test_iterators_over_memory(on):
         kiln.StridedIterator(items, 2, offset=1),
         kiln.StridedIterator(items, strides=(1, 3), shape=(3, 2)),
     )
-    assert on.read(parts) == [(14, 10, 14, 11, 10), (13, 11, 10, 13, 13), (12, 12, 14, 15, 11)]
+    assert on.read(parts, 3) == [(14, 10, 14, 11, 10), (13, 11, 10, 13, 13), (12, 12, 14, 15, 11)]
 
 
 def test_a_strided_iterator_stays_inside_its_array():

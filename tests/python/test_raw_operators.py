@@ -25,7 +25,8 @@ def test_an_edited_header_is_seen(host, tmp_path):
 
 
 def test_ltoir_with_state_in_bytes(cupy):
-    nvrtc = pytest.importorskip("cuda.core", reason="needs cuda-core to make LTO-IR")
+    from cuda import core as nvrtc
+
     source = 'extern "C" __device__ void add(void* s, void* x, void* r) { *(int*)r = *(int*)s + *(int*)x; }'
     options = nvrtc.ProgramOptions(arch="sm_75", link_time_optimization=True, relocatable_device_code=True)
     ltoir = bytes(nvrtc.Program(source, "c++", options).compile("ltoir").code)

@@ -7,8 +7,9 @@ int main(int argc, char** argv) {
   try {
     if (test::on_gpu()) kiln::device();
   } catch (const kiln::Error& error) {
-    std::printf("SKIPPED: these tests need a GPU: %s\n", error.what());
-    return kSkipped;
+    const bool missing = error.status() == KILN_ERROR_NO_DEVICE;
+    std::printf("%s: these tests need a GPU: %s\n", missing ? "SKIPPED" : "FAILED", error.what());
+    return missing ? kSkipped : 1;
   }
   return Catch::Session().run(argc, argv) == 0 ? 0 : 1;
 }

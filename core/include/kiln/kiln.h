@@ -16,6 +16,7 @@
 #include "kiln/c/plugins.h"
 #include "kiln/c/runtime.h"
 #include "kiln/c/status.h"
+#include "kiln/c/stream.h"
 #include "kiln/c/type.h"
 
 #endif

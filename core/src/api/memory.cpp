@@ -3,42 +3,14 @@
 #include <cstdint>
 #include <cstring>
 
+#include "api/on_device.hpp"
 #include "base/sized.hpp"
-#include "cuda/device.hpp"
 
 using namespace kiln::core;
 
 namespace {
 
 constexpr std::align_val_t kAlignment{256};
-
-// Runs a driver call in a context of the target's device.
-template <class Call>
-void on_device(kiln_target target, kiln_stream stream, const char* action, Call&& call) {
-  cuda::Device& device = cuda::Device::get(target.device);
-  const cuda::ContextScope context(device, static_cast<CUstream>(stream));
-  device.driver.check(call(device.driver, static_cast<CUstream>(stream)), action);
-}
-
-CUresult wait_for(const cuda::Driver& driver, CUstream stream, CUstream other) {
-  const auto captured = [&](CUstream which) {
-    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    driver.cuStreamIsCapturing(which, &status);
-    return status != CU_STREAM_CAPTURE_STATUS_NONE;
-  };
-  if (captured(stream) || captured(other)) return CUDA_SUCCESS;
-  // A blocking stream follows the legacy stream by itself, and an event there would hold up all other such streams.
-  unsigned flags = CU_STREAM_NON_BLOCKING;
-  if (other == nullptr || other == CU_STREAM_LEGACY) driver.cuStreamGetFlags(stream, &flags);
-  if (flags == CU_STREAM_DEFAULT) return CUDA_SUCCESS;
-
-  CUevent event = nullptr;
-  driver.check(driver.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING), "create an event");
-  CUresult result = driver.cuEventRecord(event, other);
-  if (result == CUDA_SUCCESS) result = driver.cuStreamWaitEvent(stream, event, 0);
-  driver.cuEventDestroy(event);
-  return result;
-}
 
 }  // namespace
 
@@ -85,23 +57,6 @@ kiln_status kiln_copy(kiln_target target, void* to, const void* from, size_t byt
     on_device(target, stream, "copy memory", [&](const cuda::Driver& driver, CUstream on) {
       const CUresult result = driver.cuMemcpyAsync(cuda::device_address(to), cuda::device_address(from), bytes, on);
       return result != CUDA_SUCCESS ? result : driver.cuStreamSynchronize(on);
-    });
-  });
-}
-
-kiln_status kiln_synchronize(kiln_target target, kiln_stream stream) {
-  return guarded([&] {
-    if (target.kind == KILN_TARGET_HOST) return;
-    on_device(target, stream, "wait for the stream",
-              [](const cuda::Driver& driver, CUstream on) { return driver.cuStreamSynchronize(on); });
-  });
-}
-
-kiln_status kiln_stream_wait(kiln_target target, kiln_stream stream, kiln_stream other) {
-  return guarded([&] {
-    if (target.kind == KILN_TARGET_HOST) return;
-    on_device(target, stream, "order two streams", [&](const cuda::Driver& driver, CUstream on) {
-      return wait_for(driver, on, static_cast<CUstream>(other));
     });
   });
 }

@@ -39,6 +39,7 @@ struct Driver {
   KILN_IMPORT(cuStreamWaitEvent);
   KILN_IMPORT(cuEventCreate);
   KILN_IMPORT(cuEventRecord);
+  KILN_IMPORT(cuEventSynchronize);
   KILN_IMPORT(cuEventDestroy);
   KILN_IMPORT(cuPointerGetAttribute);
   KILN_IMPORT(cuThreadExchangeStreamCaptureMode);

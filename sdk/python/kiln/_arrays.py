@@ -3,13 +3,12 @@
 import math
 import sys
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from ._errors import ArgumentTypeError
-from ._native import Array
-from ._types import DType, dtype_of, named_dtype
+from ._types import DType, named_dtype
 
 _DLPACK_KINDS = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex"}
 _DLPACK_BOOL = 6
@@ -29,12 +28,15 @@ def _derives(kind: type, module: str, name: str) -> bool:
     return issubclass(kind, getattr(sys.modules.get(module), name, ()))
 
 
-def library_of(kind: type) -> tuple[Any, Any, bool]:
-    """CuPy's way to its current stream, DLPack's table of C functions, and whether the class is PyTorch's."""
+def library_of(kind: type) -> tuple[Any, bool, bool]:
+    """CuPy's way to its current stream, whether the class is PyTorch's, and whether it is NumPy's."""
     if _derives(kind, "numpy.ma", "MaskedArray"):
         raise ArgumentTypeError("masked arrays are not supported")
+    is_torch = _derives(kind, "torch", "Tensor")
+    if is_torch and cast(Any, kind).__torch_dispatch__ is not sys.modules["torch"].Tensor.__torch_dispatch__:
+        raise ArgumentTypeError(f"a {kind.__name__} does not keep its values in its own memory; pass a plain tensor")
     cupy_stream = sys.modules["cupy"].cuda.get_current_stream if _derives(kind, "cupy", "ndarray") else None
-    return cupy_stream, getattr(kind, "__dlpack_c_exchange_api__", None), _derives(kind, "torch", "Tensor")
+    return cupy_stream, is_torch, issubclass(kind, np.ndarray)
 
 
 def dlpack_dtype(code: int, bits: int, lanes: int) -> DType:
@@ -72,37 +74,20 @@ def _capsule(array: Any, stream: int | None) -> Any:
         return array.__dlpack__(stream=stream)
 
 
-def export(array: Any, stream: int) -> tuple[Any, int | None] | None:
-    """A DLPack capsule or a layout, and the stream on which the items are ready. None if `array` is no array."""
+def export(array: Any, stream: int) -> tuple[Any, int | None, bool | None] | None:
+    """A DLPack capsule or a layout, the stream on which the items are ready, and whether the array is read-only where
+    a capsule cannot be relied on to say. None if `array` is no array."""
     if isinstance(array, type):
         return None
     if _derives(type(array), "torch", "Tensor"):  # from before DLPack's table; its interface names no stream
         current = sys.modules["torch"].cuda.current_stream(array.device).cuda_stream if array.is_cuda else None
-        return _capsule(array.detach(), -1 if array.is_cuda else None), current
-    if (interface := getattr(array, "__cuda_array_interface__", None)) is not None:
-        return _from_interface(array, interface), interface.get("stream")
+        return _capsule(array.detach(), -1 if array.is_cuda else None), current, False
+    # JAX's interface names no stream either, so only DLPack orders the call after its work.
+    immutable = isinstance(array, getattr(sys.modules.get("jax"), "Array", ()))
+    if not immutable and (interface := getattr(array, "__cuda_array_interface__", None)) is not None:
+        return _from_interface(array, interface), interface.get("stream"), None
     if not hasattr(array, "__dlpack__"):
         return None
     if array.__dlpack_device__()[0] in _DLPACK_GPUS:
-        return _capsule(array, stream or _LEGACY_STREAM), stream
-    return _capsule(array, None), None
-
-
-def collide(a: Array, b: Array, in_place: bool) -> bool:
-    """Whether two views share memory, other than by being the same items of an algorithm that works in place."""
-    layouts = [
-        {
-            "data": (view.address, True),
-            "typestr": f"|V{dtype_of(view.type).itemsize}",
-            "shape": tuple(view.shape),
-            "strides": tuple(view.strides),
-            "version": 3,
-        }
-        for view in (a, b)
-    ]
-    if in_place and layouts[0] == layouts[1]:
-        return False
-    # NumPy works this out from the addresses alone, so they may be the GPU's.
-    first, second = (np.asarray(SimpleNamespace(__array_interface__=layout)) for layout in layouts)
-    effort: Any = 100_000  # after which it assumes that they do
-    return np.may_share_memory(first, second, max_work=effort)
+        return _capsule(array, stream or _LEGACY_STREAM), stream, immutable or None
+    return _capsule(array, None), None, immutable or None

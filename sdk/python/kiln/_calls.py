@@ -1,31 +1,18 @@
 """Algorithms and plans: how a plugin's parameter table becomes keywords. The extension makes the calls."""
 
-import enum
 import functools
 import inspect
 import keyword
+import operator
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar, cast
 
 from . import _native
 from ._errors import ArgumentTypeError, Error
-from ._iterators import Iterator
 from ._operators import ByValue
-from ._types import DType, dtype_of, fields_of, intern, is_tuple, type_of
-
-Role = enum.IntEnum("Role", ["INPUT", "OUTPUT", "UPDATE", "POINTER", "VALUE", "OPERATOR", "SIZE", "FLAG"], start=0)
-
-
-class Declared(NamedTuple):
-    """A row of the plugin's table."""
-
-    name: str
-    role: int
-    optional: bool
-    type: str
-    extent: str
-    in_place: str
+from ._settling import Declared, Inferred, Role, settle
+from ._types import DType, dtype_of, type_of
 
 
 class Row(NamedTuple):
@@ -50,6 +37,13 @@ def _architectures(capability: Any) -> list[int]:
     if capability is not None and not digits.isdecimal():
         raise ArgumentTypeError(f"compute_capability is like 90, (9, 0) or '9.0', not {capability!r}")
     return [0 if capability is None else int(digits)]
+
+
+def _default(row: Declared, argument: Any) -> Any:
+    """What a plan keeps of an argument, for launches that leave it out."""
+    if argument is not None and (row.role == Role.FLAG or (row.role == Role.SIZE and row.optional)):
+        return operator.index(argument)
+    return argument if row.role == Role.OPERATOR else None
 
 
 class Algorithm(_native.Algorithm):
@@ -98,54 +92,14 @@ class Algorithm(_native.Algorithm):
         self._define(getattr(self, "__name__", self.name), rows, slots)
 
     def _settle(self, arguments: list[Any]) -> list[Any]:
-        """For these types and operators: each plain value's type, each function's compiled form, and the struct that
-        each iterator of tuples must become."""
-        stand_ins = [self._stand_in(row, argument) for row, argument in zip(self._table, arguments, strict=True)]
-        settled: list[Any] = [None] * len(arguments)
-        try:
-            types = self._infer(stand_ins)
-        except ArgumentTypeError:
-            for i, argument in enumerate(arguments):
-                if isinstance(argument, Iterator) and (struct := self._struct_for(i, stand_ins)) is not None:
-                    settled[i] = stand_ins[i] = struct
-            types = self._infer(stand_ins)
-        for i, (argument, (result, taken, updates)) in enumerate(zip(arguments, types, strict=True)):
-            if isinstance(argument, _native.Captures):
-                from ._functions import Function, Signature
+        return settle(self._table, arguments, self._infer)
 
-                dtypes = tuple(map(dtype_of, taken))
-                signature = Signature(dtypes, None if result is None else dtype_of(result), updates=updates)
-                settled[i] = cast(Function, argument).compile(signature)[0]
-            elif isinstance(argument, (int, float, complex, tuple)) and result is not None:
-                settled[i] = intern(result)
-        return settled
-
-    def _infer(self, stand_ins: list[Any]) -> list[tuple[_native.Type | None, list[_native.Type], bool]]:
+    def _infer(self, stand_ins: list[Any]) -> Inferred:
         try:
             return _native.infer_types(self.name, stand_ins)
         except Error as error:
             error.args = (self._reworded(str(error)),)
             raise
-
-    @staticmethod
-    def _stand_in(row: Declared, argument: Any) -> Any:
-        if isinstance(argument, _native.Captures):
-            return _native.Operator("expression", "0", type=cast(Any, argument).declared)
-        if isinstance(argument, Iterator):
-            return argument._items().type or argument._items().handle
-        return None if isinstance(argument, (int, float, complex, tuple)) and row.optional else argument
-
-    def _struct_for(self, index: int, types: Sequence[Any]) -> _native.Type | None:
-        """The struct of another argument that the table ties to this one, if this one's items are tuples like it."""
-        if not isinstance(types[index], _native.Type) or not is_tuple(own := dtype_of(types[index])):
-            return None
-        ties = {self._table[index].name, self._table[index].type} - {""}
-        for row, other in zip(self._table, types, strict=True):
-            if isinstance(other, _native.Type) and ties & {row.name, row.type}:
-                dtype = dtype_of(other)
-                if not is_tuple(dtype) and len(fields_of(dtype)) == len(fields_of(own)):
-                    return other
-        return None
 
     def make(self, *arguments: Any, compute_capability: Any = None, **keywords: Any) -> "Plan":
         """Builds a plan for the types of these arguments, which are those of a call. Counts may be left out.
@@ -157,11 +111,12 @@ class Algorithm(_native.Algorithm):
             raise ArgumentTypeError(f"the arguments are {', '.join(self._keywords)}, each given once")
         keywords |= named
         given = {self._keywords.get(label, label): value for label, value in keywords.items()}
-        operators = tuple(given.get(row.name) if row.role == Role.OPERATOR else None for row in self._table)
-        plan = Plan(self, [], False, operators)
+        plan = Plan(self, [], False, ())
         for arch in _architectures(compute_capability):
             address = plan._build(tuple(keywords), tuple(keywords.values()), arch)
-        return self._plans.setdefault((address, *plan._types, *map(id, operators)), plan)
+        plan._defaults = tuple(_default(row, given.get(row.name)) for row in self._table)
+        identities = (value if type(value) is int else id(value) for value in plan._defaults)
+        return self._plans.setdefault((address, *plan._types, *identities), plan)
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         return self._function.__name__ if self._function else (algorithm, (self.name,))
@@ -171,21 +126,22 @@ class Algorithm(_native.Algorithm):
 
 
 class Plan(_native.Plan):
-    """A built algorithm, for any number of calls and threads. It holds its operators, and no array.
+    """A built algorithm, for any number of calls and threads. It holds no array.
 
     It takes the algorithm's keywords and `temp_storage`: an array of scratch, or None to return the number of bytes
-    that the call needs. With no `temp_storage`, scratch comes from Kiln's pool. Operators may be left out.
+    that the call needs. With no `temp_storage`, scratch comes from Kiln's pool. Operators, flags and optional sizes
+    that are left out are those that the plan was made with.
     """
 
     def __init__(
-        self, algorithm: Algorithm, dtypes: Sequence[DType | None], host: bool, operators: tuple[Any, ...]
+        self, algorithm: Algorithm, dtypes: Sequence[DType | None], host: bool, defaults: tuple[Any, ...]
     ) -> None:
         super().__init__(algorithm, [None if dtype is None else type_of(dtype) for dtype in dtypes], host)
-        self._algorithm, self._operators = algorithm, operators
+        self._algorithm, self._defaults = algorithm, defaults
 
     def __reduce__(self) -> tuple[Any, ...]:
         dtypes = [None if native is None else dtype_of(native) for native in self._types]
-        return Plan, (self._algorithm, dtypes, self._host, ByValue(self._operators))
+        return Plan, (self._algorithm, dtypes, self._host, ByValue(self._defaults))
 
 
 @functools.cache

@@ -1,5 +1,7 @@
 """Exceptions. Each is an `Error`, and also the built-in exception that Python code would expect."""
 
+from typing import NoReturn
+
 
 class Error(Exception):
     """A failure in Kiln. `status` is the C API's name for it, such as "KILN_ERROR_OVERLAP"."""
@@ -48,6 +50,14 @@ _CLASSES: dict[str, type[Error]] = {
     **dict.fromkeys(("KILN_ERROR_LIMIT", "KILN_ERROR_OVERLAP", "KILN_ERROR_SCRATCH"), ArgumentError),
     "KILN_ERROR_LINK": CompileError,
 }
+
+
+def blame(error: Exception, place: str) -> NoReturn:
+    """Raises `error` again as an `Error` that names `place`. Another library's exception becomes its cause."""
+    if isinstance(error, Error):
+        error.args = (f"{place}: {error}",)
+        raise error
+    raise ArgumentTypeError(f"{place}: it cannot be read: {type(error).__name__}: {error}") from error
 
 
 def from_status(status: str, message: bytes) -> Error:

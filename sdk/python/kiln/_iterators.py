@@ -4,16 +4,17 @@ The extension reads the arrays and captured variables under an iterator at every
 one of them has changed.
 """
 
+import copy
 import operator
 from typing import Any
 
 import numpy as np
 
 from . import _native
-from ._errors import ArgumentError, ArgumentTypeError
+from ._errors import ArgumentError, ArgumentTypeError, blame
 from ._native import Handle, Items, Type
-from ._operators import ByValue, Op, RawOp, opaque_state, operator_for
-from ._types import DType, dtype_of, fields_of, tuple_dtype, type_of, value_of
+from ._operators import ByValue, Op, OpKind, RawOp, opaque_state, operator_for
+from ._types import DType, dtype_of, fields_of, stored_type_of, tuple_dtype, type_of, value_of
 
 # As kiln_load.
 _LOADS = {"all_levels": 0, "global": 1, "stream": 2, "volatile": 3, "read_only": 4}
@@ -32,22 +33,38 @@ def _items(part: Any) -> Items:
     if isinstance(part, Iterator):
         return part._items()
     view = _array(part)
-    if view.contiguous:
-        return Items(Handle.pointer(view.type, view.address), view.size, view.readonly)
-    return Items(Handle.strided(view.type, view.address, view.shape, view.strides), view.size, view.readonly)
+    items = Items(view.handle)
+    items.readonly = view.readonly
+    return items
 
 
 def _dtype(items: Items) -> DType:
     if items.type is None:
-        raise ArgumentTypeError("a DiscardIterator inside another iterator needs a dtype")
+        raise ArgumentTypeError(
+            "a DiscardIterator or a TransformOutputIterator needs a dtype to be inside a zip or another transform"
+        )
     return dtype_of(items.type)
+
+
+def _with_one_end(items: Items) -> Items:
+    """Refuses items whose last one is in doubt."""
+    if items.uneven:
+        raise ArgumentError("the parts of the zip differ in length")
+    return items
+
+
+def _outputs_of(part: Any) -> tuple[Any, ...]:
+    return part._outputs if isinstance(part, Iterator) else (part,)
 
 
 class Iterator(_native.Iterator):
     """A sequence that algorithms read or write in place of an array. `iterator + n` starts `n` items later."""
 
-    def __init__(self, *arguments: Any, parts: tuple[Any, ...] = (), op: Op | None = None) -> None:
-        """`arguments` are those of the subclass, and `parts` the arrays and iterators among them."""
+    def __init__(
+        self, *arguments: Any, parts: tuple[Any, ...] = (), op: Op | None = None, written: tuple[Any, ...] = ()
+    ) -> None:
+        """`arguments` are those of the subclass, `parts` the arrays and iterators among them, and `written` the parts
+        that writing this iterator writes."""
         super().__init__()
         self._arguments = arguments
         arrays: list[Any] = []
@@ -56,31 +73,45 @@ class Iterator(_native.Iterator):
             arrays += part._leaves[0] if isinstance(part, Iterator) else [part]
             functions += part._leaves[1] if isinstance(part, Iterator) else []
         self._leaves: tuple[tuple[Any, ...], tuple[Any, ...]] = tuple(arrays), tuple(functions)
+        self._outputs: tuple[Any, ...] = tuple(array for part in written for array in _outputs_of(part))
         self._conversions: dict[tuple[Type, bool], Iterator] = {}
-        self._items()
+        try:
+            self._items()
+        except Exception as error:
+            blame(error, type(self).__name__.lstrip("_"))
 
     def _make(self) -> Items:
         raise NotImplementedError
 
     @property
     def dtype(self) -> DType | None:
-        """The type of the items. None for a DiscardIterator that takes any."""
+        """The type of the items. None for an output that takes any."""
         native = self._items().type
-        return None if native is None else dtype_of(native)
+        return None if native is None else copy.deepcopy(dtype_of(native))
 
     @property
     def size(self) -> int | None:
         """The number of items, or None if there is no end."""
         return self._items().length
 
-    def _as(self, struct: Type, output: bool) -> "Iterator":
-        """Items that are tuples, seen as a struct of as many fields."""
-        if (struct, output) not in self._conversions:
-            op = _fieldwise("x", dtype_of(struct) if output else _dtype(self._items()))
-            twin = type(self)(*self._arguments)  # Holding `self` would make a cycle, and keep its arrays too long.
-            kind = TransformOutputIterator if output else TransformIterator
-            self._conversions[struct, output] = kind(twin, op, dtype_of(struct))
-        return self._conversions[struct, output]
+    def _as(self, wanted: Type, output: bool) -> "Iterator":
+        """This iterator for the type that a call has settled on: tuples are seen as a struct of as many fields, and an
+        output with no type has its Python function compiled."""
+        if (wanted, output) not in self._conversions:
+            dtype, own = dtype_of(wanted), self._items()
+            if own.type is None:
+                # It stays without a type on the outside, so that core still confirms one that it had to guess.
+                converted: Iterator = TransformOutputIterator(self._taking(dtype), OpKind.IDENTITY)
+            else:
+                twin = type(self)(*self._arguments)  # Holding `self` would make a cycle, and keep its arrays too long.
+                kind = TransformOutputIterator if output else TransformIterator
+                converted = kind(twin, _fieldwise("x", dtype if output else _dtype(own)), dtype)
+            self._conversions[wanted, output] = converted
+        return self._conversions[wanted, output]
+
+    def _taking(self, dtype: DType) -> "Iterator":
+        """An output with no type, given one. A kind that wraps another passes it on to its first argument."""
+        return type(self)(self._arguments[0]._taking(dtype), *self._arguments[1:])
 
     def __add__(self, offset: int) -> "Iterator":
         return _OffsetIterator(self, operator.index(offset))
@@ -102,13 +133,13 @@ class _OffsetIterator(Iterator):
     def __init__(self, base: Iterator, offset: int) -> None:
         if isinstance(base, _OffsetIterator):
             base, offset = base._arguments[0], base._arguments[1] + offset
-        super().__init__(base, offset, parts=(base,))
+        super().__init__(base, offset, parts=(base,), written=(base,))
 
     def _make(self) -> Items:
         base, offset = _items(self._arguments[0]), self._arguments[1]
         if base.length is not None and not 0 <= offset <= base.length:
             raise ArgumentError(f"the offset {offset} lies outside an iterator of {base.length} items")
-        return Items(base.handle.offset(offset), None if base.length is None else base.length - offset, base.readonly)
+        return Items(base.handle.offset(offset), like=base)
 
 
 class CountingIterator(Iterator):
@@ -155,7 +186,7 @@ class CacheModifiedInputIterator(Iterator):
 
     def _make(self) -> Items:
         view = _array(self._arguments[0], contiguous=True)
-        return Items(Handle.cache_modified(view.type, view.address, _LOADS[self._arguments[1]]), view.size)
+        return Items(Handle.cache_modified(view.type, view.address, _LOADS[self._arguments[1]]).bounded(view.size))
 
 
 class StridedIterator(Iterator):
@@ -170,32 +201,40 @@ class StridedIterator(Iterator):
         offset: int = 0,
         dtype: Any = None,
     ) -> None:
-        super().__init__(array, strides, shape, offset, None if dtype is None else np.dtype(dtype), parts=(array,))
+        dtype = None if dtype is None else np.dtype(dtype)
+        super().__init__(array, strides, shape, offset, dtype, parts=(array,), written=(array,))
 
     def _make(self) -> Items:
         array, strides, shape, offset, dtype = self._arguments
         view = _array(array, contiguous=True)
-        dtype = dtype_of(view.type) if dtype is None else dtype
+        stored = view.stored if dtype is None else stored_type_of(dtype)
+        dtype = dtype_of(stored)
         length = view.size * dtype_of(view.type).itemsize // dtype.itemsize
         if shape is None:
             shape = len(range(offset, length if operator.index(strides) > 0 else -1, strides))
         shape, strides = ([operator.index(n) for n in np.atleast_1d(axes)] for axes in (shape, strides))
         address, in_bytes = view.address + offset * dtype.itemsize, [step * dtype.itemsize for step in strides]
-        handle = Handle.strided(type_of(dtype), max(address, 0), shape, in_bytes)
+        handle = Handle.strided(stored, max(address, 0), shape, in_bytes)
         spans = [(extent - 1) * step for extent, step in zip(shape, strides, strict=True)]
         first, last = offset + sum(min(span, 0) for span in spans), offset + sum(max(span, 0) for span in spans)
         if 0 not in shape and (first < 0 or last >= length):
             raise ArgumentError(f"the view reaches items {first} to {last} of an array of {length}")
-        return Items(handle, int(np.prod(shape)), view.readonly)
+        items = Items(handle)
+        items.readonly = view.readonly
+        return items
+
+
+def _compiled(op: Any, argument: DType, result: DType | None) -> tuple[_native.Operator, DType | None]:
+    """A Python function of one argument with its present state, and its result's dtype, which None leaves to it."""
+    from ._functions import Signature
+
+    function, state = _native.read_captures(op)
+    native, inferred = function.compile(Signature((argument,), result, infers=result is None))
+    return native._with_state(opaque_state(state, 8)) if state else native, inferred if result is None else result
 
 
 class TransformIterator(Iterator):
-    """Item i is `transform_op(underlying[i])`.
-
-    Its dtype is `value_type`, or else what a Python function returns, or else that of `underlying`.
-    """
-
-    _output = False
+    """Item i is `transform_op(underlying[i])`. Its dtype is `value_type`, or else what the operator yields."""
 
     def __init__(self, underlying: Any, transform_op: Op, value_type: Any = None) -> None:
         dtype = None if value_type is None else np.dtype(value_type)
@@ -205,72 +244,91 @@ class TransformIterator(Iterator):
         underlying, op, dtype = self._arguments
         base = _items(underlying)
         if callable(op):
-            from ._functions import Signature
-
-            function, state = _native.read_captures(op)
-            if self._output:
-                native, _ = function.compile(Signature((_dtype(base) if dtype is None else dtype,), _dtype(base)))
-            else:
-                native, inferred = function.compile(Signature((_dtype(base),), dtype, infers=dtype is None))
-                dtype = inferred if dtype is None else dtype
-            op = native._with_state(opaque_state(state, 8)) if state else native
-        handle = base.handle.transform(operator_for(op), None if dtype is None else type_of(dtype), self._output)
-        return Items(handle, base.length, base.readonly and self._output)
+            op, dtype = _compiled(op, _dtype(base), dtype)
+        items = Items(base.handle.transform(operator_for(op), None if dtype is None else type_of(dtype), False))
+        items.uneven = base.uneven
+        return items
 
 
-class TransformOutputIterator(TransformIterator):
+class TransformOutputIterator(Iterator):
     """Writing x to item i stores `transform_op(x)` in `underlying[i]`.
 
-    The dtype of x is `output_value_type`, or else the annotation of a Python function's parameter, or else that of
-    `underlying`.
+    The dtype of x is `output_value_type`, or else the annotation of a Python function's parameter, or else whatever
+    the algorithm gives it.
     """
-
-    _output = True
 
     def __init__(self, underlying: Any, transform_op: Op, output_value_type: Any = None) -> None:
         if output_value_type is None and callable(transform_op):
             from ._captures import parameter_dtype
 
             output_value_type = parameter_dtype(transform_op)
-        super().__init__(underlying, transform_op, output_value_type)
+        dtype = None if output_value_type is None else np.dtype(output_value_type)
+        super().__init__(underlying, transform_op, dtype, parts=(underlying,), op=transform_op, written=(underlying,))
+
+    def _make(self) -> Items:
+        underlying, op, dtype = self._arguments
+        base = _items(underlying)
+        stored, waits = _dtype(base), callable(op) and dtype is None
+        if callable(op):
+            op = "x" if waits else _compiled(op, dtype, stored)[0]  # The stand-in is never built.
+        items = Items(base.handle.transform(operator_for(op), None if dtype is None else type_of(dtype), True), base)
+        items.stored, items.waits_for_type = type_of(stored), waits
+        return items
+
+    def _taking(self, dtype: DType) -> Iterator:
+        return TransformOutputIterator(self._arguments[0], self._arguments[1], dtype)
 
 
 class ZipIterator(Iterator):
-    """Item i is a tuple of each part's item i. C++ reads its fields as `_0`, `_1` and so on."""
+    """Item i is a tuple of each part's item i. C++ reads its fields as `_0`, `_1` and so on.
+
+    If the parts differ in length, its size is that of the shortest, and a call must be given its count.
+    """
 
     def __init__(self, *parts: Any) -> None:
         parts = tuple(parts[0]) if len(parts) == 1 and isinstance(parts[0], (list, tuple)) else parts
         if not parts:
             raise ArgumentError("a ZipIterator needs at least one part")
-        super().__init__(*parts, parts=parts)
+        super().__init__(*parts, parts=parts, written=parts)
 
     def _make(self) -> Items:
         parts = [_items(part) for part in self._arguments]
-        handle = Handle.zip([part.handle for part in parts], type_of(tuple_dtype(map(_dtype, parts))))
-        lengths = {part.length for part in parts if part.length is not None}
-        return Items(handle, min(lengths, default=None), any(part.readonly for part in parts))
+        items = Items(Handle.zip([part.handle for part in parts], type_of(tuple_dtype(map(_dtype, parts)))))
+        writable = {bool(_outputs_of(part)) or isinstance(part, DiscardIterator) for part in self._arguments}
+        items.readonly = any(part.readonly for part in parts)
+        items.partly_writable = len(writable) > 1 or any(part.partly_writable for part in parts)
+        items.uneven = len({part.length for part in parts} - {None}) > 1 or any(part.uneven for part in parts)
+        return items
 
 
 class PermutationIterator(Iterator):
-    """Item i is `values[indices[i]]`: a gather when read, and a scatter when written."""
+    """Item i is `values[indices[i]]`: a gather when read, and a scatter when written.
 
-    def __init__(self, values: Any, indices: Any) -> None:
-        super().__init__(values, indices, parts=(values, indices))
+    A negative index counts from the end, and one outside `values` is a fault. With `checked=False`, the caller promises
+    that each index is in `range(len(values))`, and that `values` does not overlap what the call writes.
+    """
+
+    def __init__(self, values: Any, indices: Any, checked: bool = True) -> None:
+        super().__init__(values, indices, checked, parts=(values, indices), written=(values,))
 
     def _make(self) -> Items:
-        values, indices = map(_items, self._arguments)
-        return Items(values.handle.permutation(indices.handle), indices.length, values.readonly)
+        values, indices = map(_items, self._arguments[:2])
+        handle = _with_one_end(values).handle if self._arguments[2] else values.handle.bounded(None)
+        items = Items(handle.permutation(indices.handle), like=values)
+        items.uneven = indices.uneven
+        return items
 
 
 class ReverseIterator(Iterator):
     """The items of `underlying` from its last to its first. One with no end runs backwards from its first."""
 
     def __init__(self, underlying: Any) -> None:
-        super().__init__(underlying, parts=(underlying,))
+        super().__init__(underlying, parts=(underlying,), written=(underlying,))
 
     def _make(self) -> Items:
-        base = _items(self._arguments[0])
-        return Items(base.handle.reverse(1 if base.length is None else base.length), base.length, base.readonly)
+        base = _with_one_end(_items(self._arguments[0]))
+        reverse = base.handle.reverse(1 if base.length is None else base.length)
+        return Items(reverse.bounded(base.length), like=base)
 
 
 # A Feistel network permutes the numbers of 2 * half bits. Repeating it until the result is in range permutes 0..n-1.
@@ -303,4 +361,4 @@ class ShuffleIterator(Iterator):
         fields = [(name, np.uint64) for name in ("n", "half", "seed")]
         state = np.array((n, max((n.bit_length() + 1) // 2, 2), seed % 2**64), fields)
         op = RawOp(source=_SHUFFLE, name="shuffle", state=state)
-        return Items(TransformIterator(CountingIterator(0), op)._items().handle, n)
+        return Items(TransformIterator(CountingIterator(0), op)._items().handle.bounded(n))

@@ -5,6 +5,8 @@ VERSION: str
 STREAM: int
 SCRATCH: int
 IGNORED: int
+MAX_ITEM_SIZE: int
+MAX_NESTING: int
 
 class Type:
     @staticmethod
@@ -15,6 +17,7 @@ class Type:
     def opaque(size: int, alignment: int, /) -> Type: ...
     @staticmethod
     def structure(fields: Sequence[tuple[str, Type, int]], size: int, alignment: int, /) -> Type: ...
+    def padded(self) -> Type: ...
     @property
     def name(self) -> str: ...
     @property
@@ -25,6 +28,8 @@ class Value:
 
 class Array:
     type: Type
+    stored: Type
+    handle: Handle
     address: int
     size: int
     shape: list[int]
@@ -49,11 +54,11 @@ class Operator:
     def _with_state(self, state: Value, /) -> Operator: ...
 
 class Captures:
+    declared: Type | None
+    writes_arrays: bool
     def __init__(self, steps: list[Any], checked: bool = True) -> None: ...
 
 class Handle:
-    @staticmethod
-    def pointer(type: Type, address: int, /) -> Handle: ...
     @staticmethod
     def strided(type: Type, address: int, shape: Sequence[int], strides: Sequence[int], /) -> Handle: ...
     @staticmethod
@@ -70,13 +75,18 @@ class Handle:
     def permutation(self, indices: Handle, /) -> Handle: ...
     def reverse(self, count: int, /) -> Handle: ...
     def offset(self, offset: int, /) -> Handle: ...
+    def bounded(self, length: int | None) -> Handle: ...
 
 class Items:
     handle: Handle
     type: Type | None
     length: int | None
+    stored: Type | None
+    waits_for_type: bool
     readonly: bool
-    def __init__(self, handle: Handle, length: int | None = None, readonly: bool = False) -> None: ...
+    partly_writable: bool
+    uneven: bool
+    def __init__(self, handle: Handle, like: Items | None = None) -> None: ...
 
 class Iterator:
     def _items(self) -> Items: ...

@@ -1,20 +1,30 @@
 """NumPy dtypes describe every item in Python. This module maps them to core's types, and packs values."""
 
-import functools
+import copy
 import numbers
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
-from ._errors import ArgumentError, ArgumentTypeError
-from ._native import Type, Value
+from ._errors import ArgumentError, ArgumentTypeError, from_status
+from ._native import MAX_ITEM_SIZE, MAX_NESTING, Type, Value
 
 DType = np.dtype[Any]
+
+_LIMIT = "KILN_ERROR_LIMIT"
 
 # A type that NumPy lacks is a struct whose first field has its name for a title, which keeps it apart from others.
 _TITLE = "kiln:"
 BFLOAT16: DType = np.dtype([((_TITLE + "bfloat16", "bits"), np.uint16)])
+
+# The ids of the dtypes that `gpu_struct` has laid out, whose gaps are padding. An equal dtype from elsewhere may be a view
+# of some fields, with the others in its gaps, which are then never written.
+padded_ids: set[int] = set()
+
+# The type of each dtype, and the same with its gaps taken for padding. The keys are private copies, since the fields of
+# a dtype can be renamed in place.
+known: dict[DType, tuple[Type, Type]] = {}
 
 _interned: dict[Type, Type] = {}
 _dtypes: dict[Type, DType] = {}
@@ -40,6 +50,15 @@ def is_tuple(dtype: DType) -> bool:
     """Whether the dtype has fields known by position alone, as a zip's items do."""
     names = [name for name, _, _ in fields_of(dtype)]
     return bool(names) and all(name in ("", f"_{i}") for i, name in enumerate(names))
+
+
+def has_only_padding(dtype: DType) -> bool:
+    """Whether no gap of the dtype, at any depth, can hold data."""
+    fields = fields_of(dtype.base)
+    if not fields or id(dtype.base) in padded_ids:
+        return True
+    filled = sum(field.itemsize for _, field, _ in fields) == dtype.base.itemsize
+    return filled and all(has_only_padding(field) for _, field, _ in fields)
 
 
 def struct_dtype(fields: Iterable[tuple[Any, DType]]) -> DType:
@@ -69,18 +88,33 @@ def named_dtype(name: str) -> DType:
     return np.dtype([(label, named_dtype(lane)) for label in labels])
 
 
-def _translate(dtype: DType) -> Type:
+def _check_limits(dtype: DType) -> None:
+    """Refuses what core would, before anything lists the dtype's items or recurses into its fields."""
+    if dtype.itemsize > MAX_ITEM_SIZE:
+        raise from_status(_LIMIT, b"the dtype takes %d bytes, and the limit is %d" % (dtype.itemsize, MAX_ITEM_SIZE))
+    level, depth = [dtype], 0
+    while level and depth <= MAX_NESTING:
+        depth += 1
+        level = [part.base[name] for part in level for name in part.base.names or ()]
+        if len(level) > MAX_ITEM_SIZE or any(0 in part.shape for part in level):
+            raise ArgumentTypeError("a field of the dtype has no items")
+    if level:
+        raise from_status(_LIMIT, b"types nest more than %d deep" % MAX_NESTING)
+
+
+def _translate(dtype: DType, padded: bool) -> Type:
     fields = fields_of(dtype)
     if dtype.subdtype is not None and fields:
-        return Type.array(type_of(fields[0][1]), len(fields))
+        return Type.array(types_of(fields[0][1])[padded], len(fields))
     for title in dtype.fields or ():
         if isinstance(title, str) and title.startswith(_TITLE):
             return Type.named(title.removeprefix(_TITLE))
     if fields and sorted(fields, key=lambda field: field[2]) == fields:
-        rows = [(name, type_of(field), offset) for name, field, offset in fields]
+        rows = [(name, types_of(field)[padded], offset) for name, field, offset in fields]
         natural = max(field.alignment for _, field, _ in rows)
         packed = dtype.itemsize % natural != 0 or any(offset % field.alignment for _, field, offset in rows)
-        return Type.structure(rows, dtype.itemsize, 1 if packed else natural)
+        structure = Type.structure(rows, dtype.itemsize, 1 if packed else natural)
+        return structure.padded() if padded else structure
     if dtype.isnative and (dtype.char in "?bBhHiIlLqQefdFD" or dtype.name == "bfloat16"):
         return Type.named(dtype.name)
     if not fields and issubclass(dtype.type, (np.bytes_, np.void)):
@@ -88,12 +122,24 @@ def _translate(dtype: DType) -> Type:
     raise ArgumentTypeError(f"the dtype {dtype} is not supported")
 
 
-@functools.cache
+def types_of(dtype: DType) -> tuple[Type, Type]:
+    _check_limits(dtype)
+    if dtype not in known:
+        own = copy.deepcopy(dtype)
+        native = intern(_translate(own, padded=False))
+        if issubclass(own.type, (np.bytes_, np.void)):
+            _dtypes.setdefault(native, np.dtype((np.void, own)) if own.type is np.record else own)
+        return known.setdefault(own, (native, _translate(own, padded=True)))
+    return known[dtype]
+
+
 def type_of(dtype: DType) -> Type:
-    native = intern(_translate(dtype))
-    if issubclass(dtype.type, (np.bytes_, np.void)):
-        _dtypes.setdefault(native, np.dtype((np.void, dtype)) if dtype.type is np.record else dtype)
-    return native
+    return types_of(dtype)[0]
+
+
+def stored_type_of(dtype: DType) -> Type:
+    """The type of a dtype's items in memory, which also knows whether their gaps are padding."""
+    return types_of(dtype)[id(dtype) in padded_ids]
 
 
 def dtype_of(native: Type) -> DType:

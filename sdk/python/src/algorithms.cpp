@@ -4,15 +4,54 @@
 #include <nanobind/stl/vector.h>
 
 #include "call.hpp"
+#include "torch.hpp"
 
 namespace kiln::python {
 namespace {
 
-void run_in_one_shot(const Algorithm& algorithm, const Call& call) {
-  check(call.placement.in_order([&] {
-    return kiln_run(runtime().get(), call.placement.target(), algorithm.name.c_str(), call.args().data(),
-                    call.args().size(), call.placement.stream());
-  }));
+Scratch read_scratch(nb::handle storage, Placement& placement) {
+  Array array;
+  try {
+    if (!array.read(storage, placement)) fail(KILN_ERROR_TYPE, "it needs an array, or None to ask for the size");
+    if (array.readonly || !array.contiguous) fail(KILN_ERROR_ARGUMENT, "it must be writable and contiguous");
+  } catch (const Error& error) {
+    fail(error.status(), "temp_storage: {}", error.what());
+  } catch (nb::python_error& error) {
+    blame(error, "temp_storage");
+  }
+  torch::note_write(storage);
+  return {const_cast<char*>(array.address), array.size * kiln_type_size(array.type)};
+}
+
+kiln_status launch_plan(const kiln_plan* plan, Call& call, Scratch scratch) {
+  return call.placement.in_order([&] {
+    return kiln_plan_launch(plan, call.args().data(), call.args().size(), scratch.memory, scratch.bytes,
+                            call.placement.stream());
+  });
+}
+
+// PyTorch and CuPy keep freed memory for themselves. If the GPU has none left, they are asked to give theirs back, and
+// failing that, to lend the scratch out of blocks that are partly in use.
+void run_in_one_shot(const Algorithm& algorithm, Call& call) {
+  const kiln_target target = call.placement.target();
+  const auto run = [&] {
+    return call.placement.in_order([&] {
+      return kiln_run(runtime().get(), target, algorithm.name.c_str(), call.args().data(), call.args().size(),
+                      call.placement.stream());
+    });
+  };
+  runtime();  // Opening it needs the GIL.
+  kiln_status status = call.with_any_layout(run);
+  if (status != KILN_ERROR_MEMORY || target.kind == KILN_TARGET_HOST) return check(status);
+  package_function("kiln._memory", "release_cached")();
+  if (status = run(); status != KILN_ERROR_MEMORY) return check(status);
+
+  const Error exhausted(status, kiln_last_error());
+  const Plan plan = runtime().on(target).build(algorithm.name.c_str(), call.args());
+  const nb::object lent =
+      package_function("kiln._memory", "borrow")(plan.scratch_size(call.args()), device(target.device).ordinal);
+  if (lent.is_none()) throw Error(exhausted);
+  check(launch_plan(plan.get(), call, read_scratch(lent, call.placement)));
 }
 
 nb::object call_algorithm(nb::handle self, Keywords keywords) {
@@ -20,9 +59,9 @@ nb::object call_algorithm(nb::handle self, Keywords keywords) {
   algorithm.with_keywords([&] {
     const Given given = algorithm.sort(keywords);
     if (given[kScratch]) fail(KILN_ERROR_TYPE, "{}: only a plan takes temp_storage", algorithm.name);
-    Call call(algorithm, given);
-    call.count();
-    const nb::gil_scoped_release unlocked;
+    Call call(algorithm, given, true);
+    call.prepare();
+    call.note_writes();
     run_in_one_shot(algorithm, call);
   });
   return nb::none();
@@ -42,12 +81,13 @@ class NativePlan {
     Algorithm& algorithm = Algorithm::of(algorithm_);
     return algorithm.with_keywords([&] {
       const Given given = algorithm.sort({PySequence_Fast_ITEMS(values.ptr()), names});
-      const Call call(algorithm, given);
+      Call call(algorithm, given, false);
       types_ = call.types();
       host_ = arch == 0 && call.placement.target().kind == KILN_TARGET_HOST;
       if (arch == 0) return reinterpret_cast<std::uintptr_t>(add_variant(call));
+      const Executor on = runtime().on({KILN_TARGET_CUDA, KILN_CURRENT_DEVICE, arch});
       const nb::gil_scoped_release unlocked;
-      runtime().on({KILN_TARGET_CUDA, KILN_CURRENT_DEVICE, arch}).precompile(algorithm.name.c_str(), call.args());
+      on.precompile(algorithm.name.c_str(), call.args());
       return std::uintptr_t{0};
     });
   }
@@ -57,8 +97,8 @@ class NativePlan {
     Algorithm& algorithm = Algorithm::of(plan.algorithm_);
     return algorithm.with_keywords([&] {
       const Given given = algorithm.sort(keywords, self);
-      Call call(algorithm, given, &plan.types_);
-      call.count();
+      Call call(algorithm, given, true, &plan.types_);
+      call.prepare();
       return plan.launch(algorithm, call, given[kScratch]);
     });
   }
@@ -91,46 +131,37 @@ class NativePlan {
           call, [&](const kiln_plan* plan) { return kiln_plan_scratch_size(plan, args.data(), args.size(), &bytes); });
       return nb::int_(bytes);
     }
+    call.note_writes();
     with_variant(call, [&](const kiln_plan* plan) {
-      const nb::gil_scoped_release unlocked;
       if (std::size_t bytes = 0; !storage) {
         if (const kiln_status status = kiln_plan_scratch_size(plan, args.data(), args.size(), &bytes)) return status;
         if (bytes > 0) return run_in_one_shot(algorithm, call), KILN_OK;
       }
-      return call.placement.in_order([&] {
-        return kiln_plan_launch(plan, args.data(), args.size(), scratch.memory, scratch.bytes, call.placement.stream());
-      });
+      return launch_plan(plan, call, scratch);
     });
     return nb::none();
   }
 
-  static Scratch read_scratch(nb::handle storage, Placement& placement) {
-    Array array;
-    try {
-      if (!array.read(storage, placement)) fail(KILN_ERROR_TYPE, "it needs an array, or None to ask for the size");
-      if (array.readonly || !array.contiguous) fail(KILN_ERROR_ARGUMENT, "it must be writable and contiguous");
-    } catch (const Error& error) {
-      fail(error.status(), "temp_storage: {}", error.what());
-    }
-    return {const_cast<char*>(array.address), array.size * kiln_type_size(array.type)};
-  }
-
   // Core refuses the arguments of another variant before it does anything.
   template <class Attempt>
-  void with_variant(const Call& call, Attempt&& attempt) {
+  void with_variant(Call& call, Attempt&& attempt) {
     const bool likely = !variants_.empty() && variants_.front().device == call.placement.target().device;
     const kiln_status status = likely ? attempt(variants_.front().plan.get()) : KILN_ERROR_TYPE;
     check(status == KILN_ERROR_TYPE ? attempt(add_variant(call)) : status);
   }
 
   // Variants stay, because a captured graph or another thread may be using them.
-  const kiln_plan* add_variant(const Call& call) {
+  const kiln_plan* add_variant(Call& call) {
     const kiln_target target = call.placement.target();
     const char* name = Algorithm::of(algorithm_).name.c_str();
-    Plan plan = [&] {
+    kiln_runtime* const opened = runtime().get();
+    const kiln_plan* built = nullptr;
+    check(call.with_any_layout([&] {
       const nb::gil_scoped_release unlocked;
-      return runtime().on(target).build(name, call.args());
-    }();
+      return kiln_build(opened, target, name, call.args().data(), call.args().size(), &built);
+    }));
+    Plan plan(built);
+    kiln_plan_release(built);
     std::erase_if(variants_, [&](const Variant& variant) { return variant.plan.get() == plan.get(); });
     return variants_.insert(variants_.begin(), {target.device, std::move(plan)})->plan.get();
   }

@@ -6,40 +6,33 @@
 #include <cmath>
 #include <map>
 
-#include "dlpack.hpp"
+#include "libraries.hpp"
+#include "torch.hpp"
 
 namespace kiln::python {
 namespace {
 
 const Attribute kData("data"), kPtr("ptr"), kDeviceId("device_id"), kDtype("dtype"), kShape("shape");
-const Attribute kStrides("strides"), kIsConj("is_conj"), kIsNeg("is_neg"), kCudaStream("cuda_stream");
-
-const Attribute kSize("size"), kContiguous("_c_contiguous");
+const Attribute kStrides("strides"), kSize("size");
 const Memo kTypes("kiln._types", "type_of");
 
 // Types live for ever, and equal ones share an address.
 const kiln_type* type_of(nb::handle dtype) { return nb::inst_ptr<Type>(kTypes(dtype))->get(); }
 
-// How to read the arrays of one class.
-struct Library {
-  nb::handle cupy_stream;  // cupy.cuda.get_current_stream
-  const dlpack::Exchange* exchange = nullptr;
-  bool torch = false;
-  bool numpy = false;
-};
-
-Library library_of(nb::handle object) {
-  static auto& known = *new std::map<PyObject*, Library>;
-  const nb::handle type = object.type();
-  if (const auto found = known.find(type.ptr()); found != known.end()) return found->second;
-  const nb::object traits = package_function("kiln._arrays", "library_of")(type);
-  Library library{.cupy_stream = {}, .torch = nb::cast<bool>(traits[2]), .numpy = PyArray_Check(object.ptr()) != 0};
-  if (nb::object function = traits[0]; !function.is_none()) library.cupy_stream = function.release();
-  if (const nb::object capsule = traits[1]; !capsule.is_none()) {
-    const auto* table = static_cast<dlpack::Exchange*>(nb::cast<nb::capsule>(capsule).data("dlpack_exchange_api"));
-    if (table->major == dlpack::kMajorVersion && table->view != nullptr) library.exchange = table;
+// The fields of a structured dtype can be renamed in place, so it is looked up by value and never by address.
+void set_type(Array& array, nb::handle dtype) {
+  auto* const descriptor = reinterpret_cast<PyArray_Descr*>(dtype.ptr());
+  if (!PyDataType_HASFIELDS(descriptor)) {
+    array.type = array.stored = type_of(dtype);
+    return;
   }
-  return known[type.inc_ref().ptr()] = library;
+  static const nb::handle known = package_function("kiln._types", "known").release();
+  PyObject* const found = PyDict_GetItem(known.ptr(), dtype.ptr());
+  const nb::object types = found != nullptr ? nb::borrow(found) : package_function("kiln._types", "types_of")(dtype);
+  static const nb::handle padded_ids = package_function("kiln._types", "padded_ids").release();
+  const bool padded = PySet_Contains(padded_ids.ptr(), checked(PyLong_FromVoidPtr(dtype.ptr())).ptr()) == 1;
+  array.type = nb::inst_ptr<Type>(PyTuple_GET_ITEM(types.ptr(), 0))->get();
+  array.stored = nb::inst_ptr<Type>(PyTuple_GET_ITEM(types.ptr(), padded ? 1 : 0))->get();
 }
 
 void set_rank(Array& array, std::int64_t rank) {
@@ -58,7 +51,7 @@ void set_axes(Array& array, nb::handle shape, nb::handle strides) {
 const char* to_address(nb::handle number) { return reinterpret_cast<const char*>(nb::cast<std::uintptr_t>(number)); }
 
 void read_numpy(Array& array, PyArrayObject* object) {
-  array.type = type_of(reinterpret_cast<PyObject*>(PyArray_DESCR(object)));
+  set_type(array, reinterpret_cast<PyObject*>(PyArray_DESCR(object)));
   array.address = PyArray_BYTES(object);
   array.readonly = !PyArray_ISWRITEABLE(object);
   set_rank(array, PyArray_NDIM(object));
@@ -67,18 +60,18 @@ void read_numpy(Array& array, PyArrayObject* object) {
 }
 
 // Its attributes cost a fraction of its __cuda_array_interface__.
-void read_cupy(Array& array, nb::handle object, const Library& library, Placement& placement, bool axes) {
+void read_cupy(Array& array, nb::handle object, const Library& library, Placement& placement) {
   const nb::object data = kData(object);
   const nb::object device = kDeviceId(data);
-  array.type = type_of(kDtype(object));
+  set_type(array, kDtype(object));
   array.address = to_address(kPtr(data));
   array.device = array.address != nullptr ? nb::cast<int>(device) : KILN_CURRENT_DEVICE;
-  if (axes || !kContiguous(object).is(Py_True)) {
-    set_axes(array, kShape(object), kStrides(object));
-  } else {
+  if (const nb::object strides = kStrides(object); PyTuple_GET_SIZE(strides.ptr()) == 1) {
     array.rank = 1;
     array.shape[0] = nb::cast<std::int64_t>(kSize(object));
-    array.strides[0] = static_cast<std::int64_t>(kiln_type_size(array.type));
+    array.strides[0] = nb::cast<std::int64_t>(nb::handle(PyTuple_GET_ITEM(strides.ptr(), 0)));
+  } else {
+    set_axes(array, kShape(object), strides);
   }
   if (array.address != nullptr && placement.meets(library.cupy_stream.ptr())) {
     placement.follow(nb::cast<std::uintptr_t>(kPtr(library.cupy_stream(device))));
@@ -102,7 +95,7 @@ void read_tensor(Array& array, const dlpack::Tensor& tensor) {
     case dlpack::kCudaManaged: array.device = tensor.device.device_id; break;
     default: fail(KILN_ERROR_ARGUMENT, "its DLPack device type {} is neither CPU nor CUDA", tensor.device.device_type);
   }
-  array.type = type_of_tensor(tensor.dtype);
+  array.type = array.stored = type_of_tensor(tensor.dtype);
   array.address = static_cast<const char*>(tensor.data) + tensor.byte_offset;
   set_rank(array, tensor.ndim);
   const auto item_size = static_cast<std::int64_t>(kiln_type_size(array.type));
@@ -123,44 +116,39 @@ void read_exchanged(Array& array, nb::handle object, const dlpack::Exchange& exc
   placement.follow(reinterpret_cast<std::uintptr_t>(stream));
 }
 
-// The capsule is not consumed, so it frees the tensor itself.
+// The capsule is not consumed, so it frees the tensor itself. One from before DLPack 1.0 cannot say that it may be
+// written, and writing a copy would lose the result.
 void read_capsule(Array& array, const nb::capsule& capsule) {
   if (PyCapsule_IsValid(capsule.ptr(), "dltensor") != 0) {
+    array.readonly = true;
     return read_tensor(array, *static_cast<dlpack::Tensor*>(capsule.data()));
   }
   const auto* versioned = static_cast<dlpack::VersionedTensor*>(capsule.data("dltensor_versioned"));
   if (versioned->major != dlpack::kMajorVersion) fail(KILN_ERROR_TYPE, "it uses DLPack {}", versioned->major);
   read_tensor(array, versioned->tensor);
-  array.readonly = (versioned->flags & dlpack::kReadOnly) != 0;
+  array.readonly = (versioned->flags & (dlpack::kReadOnly | dlpack::kCopied)) != 0;
 }
 
 bool read_exported(Array& array, nb::handle object, Placement& placement) {
   const nb::object exported =
       package_function("kiln._arrays", "export")(object, reinterpret_cast<std::uintptr_t>(placement.stream()));
   if (exported.is_none()) return false;
-  if (const nb::object stream = exported[1]; !stream.is_none()) placement.follow(nb::cast<std::uintptr_t>(stream));
   const nb::object view = exported[0];
-  if (nb::isinstance<nb::capsule>(view)) {
-    placement.keep(view);
+  if (const nb::object stream = exported[1]; !stream.is_none()) placement.follow(nb::cast<std::uintptr_t>(stream));
+  const bool is_capsule = nb::isinstance<nb::capsule>(view);
+  placement.hold(is_capsule ? nb::handle(view) : object);
+  if (is_capsule) {
     read_capsule(array, nb::borrow<nb::capsule>(view));
+    if (const nb::object readonly = exported[2]; !readonly.is_none()) array.readonly = nb::cast<bool>(readonly);
     return true;
   }
-  array.type = type_of(kDtype(view));
+  set_type(array, kDtype(view));
   array.address = to_address(view.attr("address"));
   array.readonly = nb::cast<bool>(view.attr("readonly"));
   array.device = KILN_CURRENT_DEVICE;
   if (array.address != nullptr) check(kiln_device_of(array.address, &array.device));
   set_axes(array, kShape(view), kStrides(view));
   return true;
-}
-
-// PyTorch keeps the sign of some views outside their memory.
-void check_resolved(const Array& array, nb::handle tensor) {
-  const bool complex =
-      array.type == kiln_type_scalar(KILN_COMPLEX64) || array.type == kiln_type_scalar(KILN_COMPLEX128);
-  if (kIsNeg.call(tensor).is(Py_True) || (complex && kIsConj.call(tensor).is(Py_True))) {
-    fail(KILN_ERROR_ARGUMENT, "it is a lazily negated or conjugated view; pass its resolve_neg() or resolve_conj()");
-  }
 }
 
 template <class T>
@@ -182,23 +170,32 @@ bool append_as(nb::handle object, const kiln_type* type, Bytes& bytes) {
 
 }  // namespace
 
-bool Array::read(nb::handle object, Placement& placement, bool axes) {
-  if (const Library library = library_of(object); library.numpy) {
+bool Array::read(nb::handle object, Placement& placement) {
+  const Library& library = library_of(object);
+  if (library.numpy) {
     read_numpy(*this, reinterpret_cast<PyArrayObject*>(object.ptr()));
   } else if (library.cupy_stream) {
-    read_cupy(*this, object, library, placement, axes);
+    read_cupy(*this, object, library, placement);
   } else if (library.exchange != nullptr) {
     read_exchanged(*this, object, *library.exchange, placement);
-    if (library.torch) check_resolved(*this, object);
   } else if (!read_exported(*this, object, placement)) {
     return false;
   }
-  const auto item_size = static_cast<std::int64_t>(kiln_type_size(type));
   size = 1;
-  for (int axis = rank; axis-- > 0; size *= shape[axis]) {
-    contiguous &= shape[axis] == 1 || strides[axis] == size * item_size;
+  auto dense_stride = static_cast<std::int64_t>(kiln_type_size(type));
+  for (int axis = rank; axis-- > 0;) {
+    contiguous &= strides[axis] == dense_stride || shape[axis] == 1;
+    dense &= strides[axis] == dense_stride || (strides[axis] == 0 && shape[axis] <= 1);
+    size *= shape[axis];
+    dense_stride *= std::max<std::int64_t>(shape[axis], 1);
   }
+  // NumPy gives a new array with no items strides of 0.
+  dense |= size == 0 && std::all_of(strides.begin(), strides.begin() + rank, [](std::int64_t s) { return s == 0; });
   contiguous |= size == 0;
+  if (library.torch) {
+    torch::check_tensor(*this, object, placement);
+    placement.has_tensors = true;
+  }
   placement.add(device);
   return true;
 }
@@ -240,15 +237,6 @@ void convert_plain(nb::handle object, const kiln_type* type, Bytes& bytes) {
   }
   const auto packed = nb::cast<nb::bytes>(package_function("kiln._types", "pack_as")(object, Type(type)));
   append(bytes, packed.c_str(), packed.size());
-}
-
-std::uintptr_t Placement::address_of(nb::handle stream) {
-  nb::object address = nb::borrow(stream);
-  if (!PyLong_Check(stream.ptr())) address = kCudaStream.or_none(stream);
-  if (address.is_none()) address = kPtr.or_none(stream);
-  if (address.is_none() && nb::hasattr(stream, "__cuda_stream__")) address = stream.attr("__cuda_stream__")()[1];
-  if (std::uintptr_t number = 0; nb::try_cast(address, number)) return number;
-  fail(KILN_ERROR_TYPE, "stream needs a CUDA stream or its handle, and was given {}", nb::repr(stream).c_str());
 }
 
 void import_numpy() {

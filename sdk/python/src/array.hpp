@@ -24,11 +24,13 @@ struct Array {
   Array() {}  // NOLINT(modernize-use-equals-default)
 
   // False if `object` is no array. The array's device and stream are added to `placement`.
-  // Unless its `axes` matter, a contiguous array may come as one of rank 1.
-  bool read(nb::handle object, Placement& placement, bool axes = false);
+  bool read(nb::handle object, Placement& placement);
 
+  // The items of a contiguous array, and those of any.
+  kiln_arg pointer() const { return kiln_arg_array(stored, address, size); }
   Iterator strided() const {
-    return Iterator(kiln_iterator_strided, type, address, static_cast<std::size_t>(rank), shape.data(), strides.data());
+    return Iterator(kiln_iterator_strided, stored, address, static_cast<std::size_t>(rank), shape.data(),
+                    strides.data());
   }
 
   // Appends the address, shape and strides, as a Python operator's state holds them.
@@ -38,11 +40,15 @@ struct Array {
   }
 
   const kiln_type* type = nullptr;
+  const kiln_type* stored = nullptr;  // an equal type, which also knows whether a struct's gaps are padding
   const char* address = nullptr;
   std::int64_t size = 0;
   int device = kHost;
   bool readonly = false;
   bool contiguous = true;
+  // Whether its strides would keep it contiguous at other sizes, unlike those of a column of one row. This chooses the
+  // build, which then does not depend on the size.
+  bool dense = true;
   int rank = 0;
   std::array<std::int64_t, KILN_MAX_RANK> shape;
   std::array<std::int64_t, KILN_MAX_RANK> strides;  // in bytes

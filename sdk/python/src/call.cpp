@@ -5,10 +5,8 @@ namespace {
 
 constexpr std::size_t kSettledCapacity = 128;
 
-const Attribute kOperators("_operators");
+const Attribute kDefaults("_defaults");
 const Memo kShortOperators("kiln._operators", "operator_for");
-
-bool absent(nb::handle object) { return !object.is_valid() || object.is_none(); }
 
 [[noreturn]] void refuse(const char* needed, nb::handle object) {
   fail(KILN_ERROR_TYPE, "it needs {}, and was given a {}", needed, nb::inst_name(object).c_str());
@@ -27,14 +25,8 @@ std::string describe(const kiln_type* type) {
   return nb::cast<nb::str>(package_function("kiln._types", "describe")(Type(type))).c_str();
 }
 
-// The addresses of a view's first byte and of the one after its last.
-std::pair<const char*, const char*> bounds(const Array& array) {
-  std::pair range{array.address, array.address + kiln_type_size(array.type)};
-  for (int axis = 0; axis < array.rank; ++axis) {
-    (array.strides[axis] < 0 ? range.first : range.second) += (array.shape[axis] - 1) * array.strides[axis];
-  }
-  return range;
-}
+// What `_settle` says of a parameter that an operator may update.
+enum class Update { none, by_cpp, by_result };
 
 }  // namespace
 
@@ -59,7 +51,9 @@ Given Algorithm::sort(Keywords keywords, nb::handle plan) {
   for (std::size_t i = 0; keywords.names && i < latest_slots.size(); ++i) given[latest_slots[i]] = keywords.values[i];
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     if (!absent(given[i])) continue;
-    if (plan && parameters[i].role == KILN_ROLE_OPERATOR) given[i] = PyTuple_GET_ITEM(kOperators(plan).ptr(), i);
+    const kiln_role role = parameters[i].role;
+    const bool planned = role == KILN_ROLE_OPERATOR || (role >= KILN_ROLE_SIZE && !parameters[i].required);
+    if (plan && planned) given[i] = PyTuple_GET_ITEM(kDefaults(plan).ptr(), i);
     if (absent(given[i]) && parameters[i].preset) given[i] = parameters[i].preset;
   }
   return given;
@@ -74,18 +68,8 @@ std::string Algorithm::reworded(std::string message) const {
   return message;
 }
 
-template <class Body>
-void Call::for_each_parameter(Body&& body) {
-  std::size_t i = 0;
-  try {
-    for (; i < parameters_.size(); ++i) body(i);
-  } catch (const Error& error) {
-    fail(error.status(), "{}: parameter '{}': {}", algorithm_.name, parameters_[i].name, error.what());
-  }
-}
-
-Call::Call(Algorithm& algorithm, const Given& given, const ItemTypes* fixed)
-    : placement(given[kStream]),
+Call::Call(Algorithm& algorithm, const Given& given, bool launches, const ItemTypes* fixed)
+    : placement(launches ? Placement(given[kStream]) : Placement()),
       algorithm_(algorithm),
       parameters_(algorithm.parameters),
       given_(given),
@@ -119,29 +103,52 @@ Call::Call(Algorithm& algorithm, const Given& given, const ItemTypes* fixed)
   });
 }
 
-void Call::use(std::size_t index, std::optional<Iterator> iterator, std::int64_t length, bool readonly) {
-  if (readonly && parameters_[index].written()) fail(KILN_ERROR_ARGUMENT, "it is read-only");
+void Call::use_array(std::size_t index, bool as_view) {
   Operand& operand = operands_[index];
-  operand.length = length;
-  operand.iterator = std::move(iterator);
-  args_[index] = operand.iterator ? kiln_arg_iterator(operand.iterator->get())
-                                  : kiln_arg_pointer(operand.type, operand.array.address);
+  if (as_view) operand.iterator = operand.array.strided();
+  args_[index] = as_view ? kiln_arg_iterator(operand.iterator->get()) : operand.array.pointer();
+}
+
+void Call::use(std::size_t index, const Items& items) {
+  Operand& operand = operands_[index];
+  operand.iterator = items.handle;
+  operand.length = items.handle.length();
+  operand.readonly = items.readonly;
+  operand.partly_writable = items.partly_writable;
+  operand.uneven = items.uneven;
+  args_[index] = kiln_arg_iterator(operand.iterator->get());
+}
+
+// Bit k of `choice` makes a view of the k-th dense array that may be one. False once `choice` has run past them all.
+bool Call::choose_views(unsigned choice) {
+  for (std::size_t i = 0; i < parameters_.size(); ++i) {
+    const Array& array = operands_[i].array;
+    if (array.type == nullptr || !array.dense || parameters_[i].prefers_pointer()) continue;
+    use_array(i, choice % 2 == 1);
+    choice /= 2;
+  }
+  return choice == 0;
 }
 
 void Call::read_items(std::size_t index) {
   static auto* const iterator_class = reinterpret_cast<PyTypeObject*>(nb::type<NativeIterator>().ptr());
   Operand& operand = operands_[index];
+  operand.written = parameters_[index].is_output();
   if (PyObject_TypeCheck(given_[index].ptr(), iterator_class) != 0) {
     const Items& items = NativeIterator::refresh(given_[index], placement);
     operand.kind = Operand::Kind::iterator;
     operand.type = items.type;
+    if (items.type == nullptr)
+      operand.identity = reinterpret_cast<std::uintptr_t>(items.stored) + (items.waits_for_type ? 1 : 0);
     return use(index, items);
   }
   Array& array = operand.array;
   if (!array.read(given_[index], placement)) refuse("an array or an iterator", given_[index]);
   operand.kind = Operand::Kind::settled;
   operand.type = array.type;
-  use(index, array.contiguous ? std::nullopt : std::optional(array.strided()), array.size, array.readonly);
+  operand.length = array.size;
+  operand.readonly = array.readonly;
+  use_array(index, parameters_[index].prefers_pointer() ? !array.contiguous : !array.dense);
 }
 
 // A value in host memory is copied, whatever the target.
@@ -150,11 +157,16 @@ void Call::read_value(std::size_t index, const kiln_type* fixed) {
   const nb::handle object = given_[index];
   if (parameters_[index].converted && is_plain(object)) {
     operand.kind = Operand::Kind::plain;
-    if (fixed == nullptr) return;
+    if (fixed == nullptr) {
+      operand.identity = PyFloat_Check(object.ptr()) ? 1 : 0;
+      return;
+    }
     convert_plain(object, operand.type = fixed, operand.bytes);
   } else if (operand.type = read_scalar(object, operand.bytes); operand.type == nullptr) {
     Array array;
-    if (Placement own; !array.read(object, own) || array.device != kHost) return read_items(index);
+    if (Placement own = placement.launches ? Placement(nb::none()) : Placement();
+        !array.read(object, own) || array.device != kHost)
+      return read_items(index);
     if (array.size != 1) fail(KILN_ERROR_ARGUMENT, "it needs one item, and was given {}", array.size);
     operand.type = array.type;
     append(operand.bytes, array.address, kiln_type_size(array.type));
@@ -215,7 +227,11 @@ nb::object Call::settle() {
 
 void Call::finish(std::size_t index, nb::handle settled) {
   Operand& operand = operands_[index];
-  if (operand.kind == Operand::Kind::plain) {
+  if (parameters_[index].role == KILN_ROLE_UPDATE) {
+    const auto update = static_cast<Update>(nb::cast<int>(settled));
+    operand.written = update != Update::none;
+    operand.partly_writable &= update == Update::by_result;  // C++ gets a const item instead.
+  } else if (operand.kind == Operand::Kind::plain) {
     convert_plain(given_[index], operand.type = nb::inst_ptr<Type>(settled)->get(), operand.bytes);
     args_[index] = kiln_arg_value(operand.type, operand.bytes.data());
   } else if (operand.kind == Operand::Kind::function) {
@@ -223,7 +239,7 @@ void Call::finish(std::size_t index, nb::handle settled) {
     args_[index] =
         kiln_arg_operator_with_state(nb::inst_ptr<NativeOperator>(settled)->handle.get(), operand.bytes.data());
   } else {
-    use(index, NativeIterator::refresh(given_[index].attr("_as")(settled, parameters_[index].written()), placement));
+    use(index, NativeIterator::refresh(given_[index].attr("_as")(settled, parameters_[index].is_output()), placement));
   }
 }
 
@@ -231,69 +247,6 @@ ItemTypes Call::types() const {
   ItemTypes types{};
   std::ranges::transform(operands_, types.begin(), &Operand::type);
   return types;
-}
-
-void Call::count() {
-  for_each_parameter([&](std::size_t i) {
-    const bool left_out = parameters_[i].role == KILN_ROLE_SIZE && parameters_[i].required && absent(given_[i]);
-    if (left_out) args_[i].integer = default_size(static_cast<int>(i));
-  });
-  for_each_parameter([&](std::size_t i) {
-    if (operands_[i].length >= 0) check_extent(i);
-    if (!operands_[i].array.contiguous) check_views(i);
-  });
-}
-
-// The length of the inputs that `size` counts, or else that of the outputs.
-std::int64_t Call::default_size(int size) const {
-  for (const bool outputs : {false, true}) {
-    const Parameter* first = nullptr;
-    std::int64_t length = -1;
-    for (std::size_t i = 0; i < parameters_.size(); ++i) {
-      const Parameter& parameter = parameters_[i];
-      const bool counted = parameter.extent.size() == 1 && parameter.extent[0] == size && operands_[i].length >= 0;
-      if (!counted || (parameter.role == KILN_ROLE_OUTPUT) != outputs) continue;
-      if (first != nullptr && operands_[i].length != length) {
-        fail(KILN_ERROR_ARGUMENT, "it must be given, because '{}' has {} items and '{}' has {}", first->name, length,
-             parameter.name, operands_[i].length);
-      }
-      first = &parameter;
-      length = operands_[i].length;
-    }
-    if (first != nullptr) return length;
-  }
-  fail(KILN_ERROR_TYPE, "it must be given, because no argument has a length to take it from");
-}
-
-void Call::check_extent(std::size_t index) const {
-  const Parameter& parameter = parameters_[index];
-  std::int64_t needed = parameter.single || !parameter.extent.empty() ? 1 : 0;
-  for (const int size : parameter.extent) {
-    if (__builtin_mul_overflow(needed, std::max<std::int64_t>(args_[size].integer, 0), &needed)) needed = INT64_MAX;
-  }
-  if (needed > operands_[index].length) {
-    fail(KILN_ERROR_ARGUMENT, "it has {} items, and the call needs {}", operands_[index].length, needed);
-  }
-}
-
-// Core checks overlap between pointers. These are the pairs in which one is a strided view.
-void Call::check_views(std::size_t index) const {
-  const Array& view = operands_[index].array;
-  for (int axis = 0; axis < view.rank && parameters_[index].written(); ++axis) {
-    if (view.strides[axis] == 0 && view.shape[axis] > 1)
-      fail(KILN_ERROR_OVERLAP, "it is broadcast, and so cannot be written");
-  }
-  const auto [begin, end] = bounds(view);
-  for (std::size_t j = 0; j < parameters_.size(); ++j) {
-    const Array& other = operands_[j].array;
-    if (j == index || other.size == 0 || !(parameters_[index].written() || parameters_[j].written())) continue;
-    if (const auto [first, last] = bounds(other); last <= begin || end <= first) continue;
-    const bool in_place =
-        parameters_[index].in_place == static_cast<int>(j) || parameters_[j].in_place == static_cast<int>(index);
-    if (nb::cast<bool>(package_function("kiln._arrays", "collide")(view, other, in_place))) {
-      fail(KILN_ERROR_OVERLAP, "it overlaps '{}'", parameters_[j].name);
-    }
-  }
 }
 
 }  // namespace kiln::python

@@ -1,4 +1,5 @@
-// One call of any algorithm: from Python's keywords to core's arguments.
+// One call of any algorithm: from Python's keywords to core's arguments. call.cpp reads them, and checks.cpp checks
+// them.
 #pragma once
 
 #include <array>
@@ -26,7 +27,9 @@ struct Parameter {
   std::vector<int> extent;  // the sizes whose product is the array's number of items
   int in_place;
 
-  bool written() const { return role == KILN_ROLE_OUTPUT || role == KILN_ROLE_UPDATE || role == KILN_ROLE_POINTER; }
+  // Whether an array that happens to be contiguous is passed as a pointer, whatever its strides.
+  bool prefers_pointer() const { return single || role == KILN_ROLE_POINTER; }
+  bool is_output() const { return role == KILN_ROLE_OUTPUT || role == KILN_ROLE_POINTER; }
 };
 
 // What a call was given: one slot per parameter, and then these.
@@ -46,7 +49,8 @@ struct Algorithm {
   // The native part of `self`, which reads its plugin's table when it is first called.
   static Algorithm& of(nb::handle self);
 
-  // Puts each value in its slot. Operators that are left out come from `plan`, if there is one.
+  // Puts each value in its slot. Operators, flags and optional sizes that are left out come from `plan`, if there is
+  // one.
   Given sort(Keywords keywords, nb::handle plan = {});
 
   // Runs `body`, and names the keywords in its errors instead of the table's parameters.
@@ -77,11 +81,27 @@ struct Algorithm {
 
 class Call {
  public:
-  // Reads the arguments. If a plan has fixed the item types, others are refused. Sizes stay 0 until count().
-  Call(Algorithm& algorithm, const Given& given, const ItemTypes* fixed = nullptr);
+  // Reads the arguments. If a plan has fixed the item types, others are refused. Sizes stay 0 until prepare().
+  Call(Algorithm& algorithm, const Given& given, bool launches, const ItemTypes* fixed = nullptr);
 
-  // Settles the sizes, and checks them and the outputs against the arrays.
-  void count();
+  // Settles the sizes, and checks what core cannot see: read-only arrays, and arrays that operators have captured.
+  void prepare();
+
+  // Tells the libraries of the arrays that the call writes.
+  void note_writes() const;
+
+  // Where nothing can be compiled, a stored program for a view also serves a contiguous array. This calls `attempt`
+  // with the arguments as they are, and then with each choice of such arrays as views, until one has its program.
+  template <class Attempt>
+  kiln_status with_any_layout(Attempt&& attempt) {
+    const kiln_status status = attempt();
+    if (status != KILN_ERROR_TOOLCHAIN) return status;
+    const Error first(status, kiln_last_error());
+    for (unsigned choice = 1; choose_views(choice); ++choice) {
+      if (const kiln_status next = attempt(); next != KILN_ERROR_TOOLCHAIN) return next;
+    }
+    throw Error(first);
+  }
 
   ArgList args() const { return {args_.data(), parameters_.size()}; }
   ItemTypes types() const;
@@ -96,6 +116,10 @@ class Call {
     const kiln_type* type = nullptr;
     std::uintptr_t identity = 0;
     std::int64_t length = -1;
+    bool written = false;
+    bool readonly = false;
+    bool partly_writable = false;
+    bool uneven = false;
     nb::object owner;  // of an operator, or a function's Captures
     std::optional<Iterator> iterator;
     Bytes bytes;  // of a value, or of a function's state
@@ -103,17 +127,27 @@ class Call {
   };
 
   template <class Body>
-  void for_each_parameter(Body&& body);
+  void for_each_parameter(Body&& body) {
+    std::size_t i = 0;
+    try {
+      for (; i < parameters_.size(); ++i) body(i);
+    } catch (const Error& error) {
+      fail(error.status(), "{}: parameter '{}': {}", algorithm_.name, parameters_[i].name, error.what());
+    } catch (nb::python_error& error) {
+      blame(error, fmt::format("{}: parameter '{}'", algorithm_.function, parameters_[i].keyword));
+    }
+  }
   void read_items(std::size_t index);
   void read_value(std::size_t index, const kiln_type* fixed);
   void read_operator(std::size_t index);
-  void use(std::size_t index, std::optional<Iterator> iterator, std::int64_t length, bool readonly);
-  void use(std::size_t index, const Items& items) { use(index, items.handle, items.length, items.readonly); }
+  void use_array(std::size_t index, bool as_view);
+  void use(std::size_t index, const Items& items);
+  bool choose_views(unsigned choice);
   nb::object settle();
   void finish(std::size_t index, nb::handle settled);
   std::int64_t default_size(int size) const;
-  void check_extent(std::size_t index) const;
-  void check_views(std::size_t index) const;
+  void check_all_is_read(std::size_t index) const;
+  void check_written(std::size_t index) const;
 
   Algorithm& algorithm_;
   const std::vector<Parameter>& parameters_;

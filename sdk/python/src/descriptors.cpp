@@ -22,7 +22,16 @@ Value to_value(const Type& type, const nb::bytes& bytes) {
 
 TypedPointer to_pointer(const Type& type, std::uintptr_t address) { return {type, reinterpret_cast<void*>(address)}; }
 
+MaybeType or_none(const kiln_type* type) { return type != nullptr ? MaybeType(Type(type)) : std::nullopt; }
+
+// The equal type that lives for ever.
+const kiln_type* interned(const Type& type) {
+  return type ? nb::cast<const Type&>(package_function("kiln._types", "intern")(type)).get() : nullptr;
+}
+
 void bind_types(nb::module_& module) {
+  module.attr("MAX_ITEM_SIZE") = KILN_MAX_ITEM_SIZE;
+  module.attr("MAX_NESTING") = KILN_MAX_NESTING;
   nb::class_<Type>(module, "Type")
       .def_static("named", &Type::named)
       .def_static("array", &Type::array)
@@ -35,6 +44,7 @@ void bind_types(nb::module_& module) {
                     for (const auto& [name, type, offset] : rows) fields.push_back({name, type, offset});
                     return Type::structure("Struct", fields, size, alignment);
                   })
+      .def("padded", &Type::padded)
       .def_prop_ro("name", &Type::name)
       .def_prop_ro("alignment", &Type::alignment)
       .def(
@@ -51,6 +61,11 @@ void bind_arrays(nb::module_& module) {
       .def_ro("readonly", &Array::readonly)
       .def_ro("contiguous", &Array::contiguous)
       .def_prop_ro("type", [](const Array& a) { return Type(a.type); })
+      .def_prop_ro("stored", [](const Array& a) { return Type(a.stored); })
+      .def_prop_ro("handle",
+                   [](const Array& a) {
+                     return a.dense ? Iterator(TypedPointer(Type(a.stored), a.address)).bounded(a.size) : a.strided();
+                   })
       .def_prop_ro("address", [](const Array& a) { return reinterpret_cast<std::uintptr_t>(a.address); })
       .def_prop_ro("shape", [](const Array& a) { return Axes(a.shape.begin(), a.shape.begin() + a.rank); })
       .def_prop_ro("strides", [](const Array& a) { return Axes(a.strides.begin(), a.strides.begin() + a.rank); });
@@ -59,15 +74,14 @@ void bind_arrays(nb::module_& module) {
       [](nb::handle object) {
         Array array;
         Placement placement;
-        return array.read(object, placement, true) ? std::optional(array) : std::nullopt;
+        return array.read(object, placement) ? std::optional(array) : std::nullopt;
       },
       "object"_a.none());
   module.def(
       "scalar_type",
       [](nb::handle object) {
         Bytes bytes;
-        const kiln_type* type = read_scalar(object, bytes);
-        return type != nullptr ? MaybeType(Type(type)) : std::nullopt;
+        return or_none(read_scalar(object, bytes));
       },
       "object"_a.none());
 }
@@ -107,7 +121,9 @@ void bind_operators(nb::module_& module) {
            "reads_only"_a = false)
       .def("_with_state",
            [](const NativeOperator& op, const Value& state) { return NativeOperator{op.handle.with_state(state)}; });
-  nb::class_<Captures>(module, "Captures").def("__init__", make_captures, "steps"_a, "checked"_a = true);
+  nb::class_<Captures>(module, "Captures")
+      .def("__init__", make_captures, "steps"_a, "checked"_a = true)
+      .def_rw("writes_arrays", &Captures::writes_arrays);
   module.def("read_captures", [](nb::handle function) {
     Bytes state;
     Placement placement;
@@ -118,8 +134,6 @@ void bind_operators(nb::module_& module) {
 
 void bind_iterators(nb::module_& module) {
   nb::class_<Iterator>(module, "Handle")
-      .def_static("pointer",
-                  [](const Type& type, std::uintptr_t address) { return Iterator(to_pointer(type, address)); })
       .def_static("strided",
                   [](const Type& type, std::uintptr_t address, const Axes& shape, const Axes& strides) {
                     return Iterator::strided(to_pointer(type, address), shape, strides);
@@ -141,22 +155,35 @@ void bind_iterators(nb::module_& module) {
           "op"_a, "type"_a.none(), "output"_a)
       .def("permutation", &Iterator::permutation)
       .def("reverse", &Iterator::reverse)
-      .def("offset", &Iterator::operator+);
+      .def("offset", &Iterator::operator+)
+      .def(
+          "bounded",
+          [](const Iterator& base, std::optional<std::int64_t> length) {
+            return base.bounded(length.value_or(KILN_UNKNOWN_LENGTH));
+          },
+          "length"_a.none());
   nb::class_<Items>(module, "Items")
       .def(
           "__init__",
-          [](Items* self, const Iterator& handle, std::optional<std::int64_t> length, bool readonly) {
-            const nb::object type =
-                handle.type() ? package_function("kiln._types", "intern")(handle.type()) : nb::object();
-            new (self) Items{handle, type ? nb::cast<const Type&>(type).get() : nullptr, length.value_or(-1), readonly};
+          [](Items* self, const Iterator& handle, const Items* like) {
+            new (self) Items(like != nullptr ? *like : Items());
+            self->handle = handle;
+            self->type = interned(handle.type());
           },
-          "handle"_a, "length"_a = nb::none(), "readonly"_a = false)
+          "handle"_a, "like"_a = nb::none())
       .def_ro("handle", &Items::handle)
-      .def_ro("readonly", &Items::readonly)
-      .def_prop_ro(
-          "type", [](const Items& items) { return items.type != nullptr ? MaybeType(Type(items.type)) : std::nullopt; })
-      .def_prop_ro("length",
-                   [](const Items& items) { return items.length >= 0 ? std::optional(items.length) : std::nullopt; });
+      .def_rw("waits_for_type", &Items::waits_for_type)
+      .def_rw("readonly", &Items::readonly)
+      .def_rw("partly_writable", &Items::partly_writable)
+      .def_rw("uneven", &Items::uneven)
+      .def_prop_ro("type", [](const Items& items) { return or_none(items.type); })
+      .def_prop_rw(
+          "stored", [](const Items& items) { return or_none(items.stored); },
+          [](Items& items, const Type& type) { items.stored = interned(type); })
+      .def_prop_ro("length", [](const Items& items) {
+        const std::int64_t length = items.handle.length();
+        return length >= 0 ? std::optional(length) : std::nullopt;
+      });
   nb::class_<NativeIterator>(module, "Iterator")
       .def(nb::init<>())
       .def("_items", [](nb::handle_t<NativeIterator> self) -> Items {

@@ -12,7 +12,7 @@ using Tensor = nanobind::dlpack::dltensor;
 enum Device : std::int32_t { kCpu = 1, kCuda = 2, kCudaHost = 3, kCudaManaged = 13 };
 
 constexpr std::uint32_t kMajorVersion = 1;
-constexpr std::uint64_t kReadOnly = 1;
+constexpr std::uint64_t kReadOnly = 1, kCopied = 2;
 
 // In a capsule named "dltensor_versioned". One named "dltensor" starts with the tensor.
 struct VersionedTensor {

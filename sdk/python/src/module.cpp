@@ -39,7 +39,8 @@ nb::list infer_types(const std::string& algorithm, const nb::list& arguments) {
   std::vector<kiln_arg> args;
   for (const nb::handle argument : arguments) {
     if (nb::isinstance<Type>(argument)) {
-      args.push_back(kiln_arg_pointer(nb::cast<const Type&>(argument).get(), nullptr));
+      const bool is_value = runtime().algorithm(algorithm).parameters[args.size()].role == KILN_ROLE_VALUE;
+      args.push_back((is_value ? kiln_arg_value : kiln_arg_pointer)(nb::cast<const Type&>(argument).get(), nullptr));
     } else if (nb::isinstance<Iterator>(argument)) {
       args.push_back(kiln_arg_iterator(nb::cast<const Iterator&>(argument).get()));
     } else if (nb::isinstance<NativeOperator>(argument)) {

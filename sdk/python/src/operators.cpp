@@ -42,8 +42,10 @@ bool meets(const Step& step, nb::handle found, Bytes& state, Placement& placemen
     }
     case Step::Expect::array: {
       Array array;
-      if (!array.read(found, placement, true)) return false;
-      placement.keep(found);
+      if (!array.read(found, placement)) return false;
+      std::optional<Iterator> view = array.contiguous ? std::nullopt : std::optional(array.strided());
+      const kiln_arg arg = view ? kiln_arg_iterator(view->get()) : array.pointer();
+      placement.captured.push_back({nb::borrow(found), nb::object(), arg, std::move(view)});
       array.append_to(state);
       return array.type == step.type && array.rank == step.rank && array.readonly == step.readonly;
     }
@@ -53,8 +55,10 @@ bool meets(const Step& step, nb::handle found, Bytes& state, Placement& placemen
 
 }  // namespace
 
-bool Captures::match(nb::handle function, Bytes& state, Placement& placement) const {
+bool Captures::match(nb::handle self, nb::handle function, Bytes& state, Placement& placement) {
+  const std::vector<Step>& steps = nb::inst_ptr<Captures>(self)->steps;
   const std::size_t start = state.size();
+  const std::size_t first_array = placement.captured.size();
   boost::container::small_vector<nb::object, 16> found;
   found.reserve(steps.size() + 1);
   found.push_back(nb::borrow(function));
@@ -62,9 +66,12 @@ bool Captures::match(nb::handle function, Bytes& state, Placement& placement) co
     found.push_back(follow(step, found[step.from].ptr()));
     if (!found.back() || !meets(step, found.back(), state, placement)) {
       state.resize(start);
+      placement.captured.resize(first_array);
       return false;
     }
   }
+  for (std::size_t i = first_array; i < placement.captured.size(); ++i)
+    placement.captured[i].captures = nb::borrow(self);
   return true;
 }
 
@@ -75,10 +82,10 @@ nb::object Captures::of(nb::handle function, Bytes& state, Placement& placement)
   // A match may run Python code, and so let another thread change the map.
   for (std::size_t i = 0; i < known[key].size(); ++i) {
     nb::object captures = known[key][i];
-    if (nb::inst_ptr<Captures>(captures)->match(function, state, placement)) return captures;
+    if (match(captures, function, state, placement)) return captures;
   }
   nb::object captures = package_function("kiln._functions", "Function")(function);
-  if (!nb::cast<const Captures&>(captures).match(function, state, placement)) {
+  if (!match(captures, function, state, placement)) {
     fail(KILN_ERROR_ARGUMENT, "what the function refers to changes each time that it is read");
   }
   const auto evicted = known.size() > Memo::kCapacity ? std::exchange(known, {}) : std::decay_t<decltype(known)>();

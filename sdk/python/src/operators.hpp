@@ -34,10 +34,11 @@ struct Captures {
   // each padded to a multiple of 8 bytes.
   static nb::object of(nb::handle function, Bytes& state, Placement& placement);
 
-  bool match(nb::handle function, Bytes& state, Placement& placement) const;
+  static bool match(nb::handle self, nb::handle function, Bytes& state, Placement& placement);
 
   std::vector<Step> steps;
-  bool checked;  // whether a call refuses an output that overlaps one of the captured arrays
+  bool checked;                // whether a call refuses an output that overlaps one of the captured arrays
+  bool writes_arrays = false;  // whether a compiled form stores into one of them
   std::uintptr_t serial = new_serial();
 };
 

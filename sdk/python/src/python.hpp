@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <nanobind/nanobind.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <utility>
@@ -25,6 +26,8 @@ inline nb::object checked(PyObject* result) {
   return nb::steal(result);
 }
 
+inline bool absent(nb::handle object) { return !object.is_valid() || object.is_none(); }
+
 // The name of an attribute that is read at every call.
 class Attribute {
  public:
@@ -40,6 +43,12 @@ class Attribute {
 // A function of the package. What happens once per type, operator or failure is written in Python.
 inline nb::object package_function(const char* module, const char* name) {
   return nb::module_::import_(module).attr(name);
+}
+
+// Raises a Python exception again as a kiln.Error that names `place`, whichever library it came from.
+[[noreturn]] inline void blame(nb::python_error& error, const std::string& place) {
+  if (error.matches(PyExc_Exception)) package_function("kiln._errors", "blame")(error.value(), place.c_str());
+  throw error;
 }
 
 // Remembers what a function of the package gave for its latest arguments.

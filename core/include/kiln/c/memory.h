@@ -2,7 +2,7 @@
 #ifndef KILN_C_MEMORY_H
 #define KILN_C_MEMORY_H
 
-#include "kiln/c/target.h"
+#include "kiln/c/stream.h"
 
 /* Aligned to 256 bytes. No bytes give NULL. */
 KILN_API kiln_status kiln_allocate(kiln_target target, size_t bytes, void** out);
@@ -10,12 +10,6 @@ KILN_API kiln_status kiln_free(kiln_target target, void* memory);
 
 /* Copies in any direction, after the work already on `stream`, and waits for the copy. */
 KILN_API kiln_status kiln_copy(kiln_target target, void* to, const void* from, size_t bytes, kiln_stream stream);
-
-KILN_API kiln_status kiln_synchronize(kiln_target target, kiln_stream stream);
-
-/* Makes later work on `stream` wait for the work already on `other`, without blocking the host. It does nothing while
- * either stream is being captured into a graph. */
-KILN_API kiln_status kiln_stream_wait(kiln_target target, kiln_stream stream, kiln_stream other);
 
 /* The ordinal of the GPU that `memory` belongs to. */
 KILN_API kiln_status kiln_device_of(const void* memory, int32_t* device);

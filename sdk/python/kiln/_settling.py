@@ -1,0 +1,111 @@
+"""Settles the arguments whose meaning depends on the types of a whole call: plain numbers, Python functions, and
+iterators of tuples or with no type. The extension remembers the answers for each combination of types and operators."""
+
+import enum
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from . import _native
+from ._errors import ArgumentTypeError
+from ._iterators import Iterator
+from ._types import dtype_of, fields_of, intern, is_tuple
+
+Role = enum.IntEnum("Role", ["INPUT", "OUTPUT", "UPDATE", "POINTER", "VALUE", "OPERATOR", "SIZE", "FLAG"], start=0)
+
+# How the items of an UPDATE parameter change: not at all, by C++ that may assign to them, or by a function's result.
+Update = enum.IntEnum("Update", ["NONE", "BY_CPP", "BY_RESULT"], start=0)
+
+# For each parameter: the type of its items or its result, an operator's arguments, and whether it updates the first.
+Inferred = list[tuple[_native.Type | None, list[_native.Type], bool]]
+
+_PLAIN = (int, float, complex, tuple)
+
+
+class Declared(NamedTuple):
+    """A row of the plugin's table."""
+
+    name: str
+    role: int
+    optional: bool
+    type: str
+    extent: str
+    in_place: str
+
+
+def _stand_in(row: Declared, argument: Any) -> Any:
+    if isinstance(argument, _native.Captures):
+        return _native.Operator("expression", "x = x", type=argument.declared)
+    if isinstance(argument, Iterator):
+        return argument._items().type or argument._items().handle
+    return None if isinstance(argument, _PLAIN) and row.optional else argument
+
+
+def _struct_for(table: Sequence[Declared], index: int, types: Sequence[Any]) -> _native.Type | None:
+    """The struct of another argument that the table ties to this one, if this one's items are tuples like it."""
+    if not isinstance(types[index], _native.Type) or not is_tuple(own := dtype_of(types[index])):
+        return None
+    ties = {table[index].name, table[index].type} - {""}
+    for row, other in zip(table, types, strict=True):
+        if isinstance(other, _native.Type) and ties & {row.name, row.type}:
+            dtype = dtype_of(other)
+            if not is_tuple(dtype) and len(fields_of(dtype)) == len(fields_of(own)):
+                return other
+    return None
+
+
+def _ends_as_float(table: Sequence[Declared], index: int, types: Sequence[Any], total: _native.Type | None) -> bool:
+    """Whether the fold that this value starts is of 64-bit integers, and writes floats. Its output cannot widen it, so
+    a Python float does."""
+    outputs = (
+        t for row, t in zip(table, types, strict=True) if (row.role, row.type) == (Role.OUTPUT, table[index].type)
+    )
+    is_whole = total is not None and dtype_of(total).kind in "iu"
+    return is_whole and any(isinstance(t, _native.Type) and dtype_of(t).kind in "fc" for t in outputs)
+
+
+def _takes_any_type(row: Declared, argument: Any) -> bool:
+    """Whether this is an output transform whose type follows from the operator that feeds it."""
+    items = argument._items() if isinstance(argument, Iterator) and not row.type else None
+    return items is not None and items.type is None and items.stored is not None
+
+
+def settle(table: Sequence[Declared], arguments: Sequence[Any], infer: Callable[[list[Any]], Inferred]) -> list[Any]:
+    """For each parameter: a plain value's type, a function's compiled form, the type that an iterator must take on,
+    an `Update`, or None."""
+    stand_ins = [_stand_in(row, argument) for row, argument in zip(table, arguments, strict=True)]
+    settled: list[Any] = [None] * len(arguments)
+    try:
+        types = infer(stand_ins)
+    except ArgumentTypeError:
+        for i, argument in enumerate(arguments):
+            if isinstance(argument, Iterator) and (struct := _struct_for(table, i, stand_ins)) is not None:
+                settled[i] = stand_ins[i] = struct
+        types = infer(stand_ins)
+
+    for i, argument in enumerate(arguments):
+        if isinstance(argument, float) and _ends_as_float(table, i, stand_ins, types[i][0]):
+            stand_ins[i] = _native.Type.named("float64")
+            types = infer(stand_ins)
+
+    open_outputs = {row.name for row, argument in zip(table, arguments, strict=True) if _takes_any_type(row, argument)}
+    functions = [i for i, argument in enumerate(arguments) if isinstance(argument, _native.Captures)]
+    for i in functions:
+        from ._functions import Signature
+
+        result, taken, updates = types[i]
+        infers = table[i].type in open_outputs
+        wanted = None if result is None or infers else dtype_of(result)
+        signature = Signature(tuple(map(dtype_of, taken)), wanted, infers=infers, updates=updates)
+        settled[i] = stand_ins[i] = arguments[i].compile(signature)[0]
+    if functions:
+        types = infer(stand_ins)
+
+    actions = [i for i, row in enumerate(table) if row.role == Role.OPERATOR and types[i][0] is None]
+    updating = [Update.BY_RESULT if i in functions else Update.BY_CPP for i in actions if types[i][2]]
+    for i, (argument, (result, _, _)) in enumerate(zip(arguments, types, strict=True)):
+        waits = isinstance(argument, Iterator) and argument._items().waits_for_type
+        if table[i].role == Role.UPDATE:
+            settled[i] = int(max(updating, default=Update.NONE) if actions else Update.BY_CPP)
+        elif result is not None and (waits or isinstance(argument, _PLAIN)):
+            settled[i] = intern(result)
+    return settled
