@@ -81,6 +81,23 @@ std::size_t count_parameters(std::string_view kernel_info) {
   return count;
 }
 
+std::vector<std::size_t> parameter_sizes(std::string_view kernel_info) {
+  struct Parameter {
+    std::uint32_t index;
+    std::uint16_t ordinal;
+    std::uint16_t offset;
+    std::uint32_t size_and_flags;  // The size is the top 14 bits, or for one of many the bottom 16.
+  };
+  std::vector<std::size_t> sizes(count_parameters(kernel_info));
+  for_attributes(kernel_info, [&](int kind, std::string_view bytes) {
+    if (kind != Attribute::kParameter && kind != Attribute::kParameterOfMany) return;
+    const auto parameter = read_at<Parameter>(bytes, 0);
+    sizes.at(parameter.ordinal) =
+        kind == Attribute::kParameter ? parameter.size_and_flags >> 18 : parameter.size_and_flags & 0xffff;
+  });
+  return sizes;
+}
+
 }  // namespace
 
 std::vector<KernelResources> kernels_of(std::string_view cubin) {
@@ -101,6 +118,7 @@ std::vector<KernelResources> kernels_of(std::string_view cubin) {
     const std::string name = string_at(contents(".strtab"), symbol.st_name);
     kernels.push_back({name, count_parameters(contents(".nv.info." + name)), attributes[{Attribute::kRegisters, i}],
                        sections[".nv.shared." + name].sh_size, attributes[{Attribute::kFrameSize, i}]});
+    kernels.back().parameter_sizes = parameter_sizes(contents(".nv.info." + name));
   }
   return kernels;
 }
