@@ -19,6 +19,9 @@ class RecordedCall {
   // In the order of the algorithm's table as it is today. They borrow from this object, and serve only to build.
   std::vector<kiln_arg> arguments_for(const Algorithm& current) const;
 
+  // By their parameters' names.
+  const std::vector<std::pair<std::string, kiln_arg>>& arguments() const { return arguments_; }
+
   std::string algorithm;
 
  private:
