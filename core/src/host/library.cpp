@@ -1,7 +1,7 @@
 #include "host/library.hpp"
 
-#include <dlfcn.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -9,28 +9,41 @@
 #include "base/files.hpp"
 
 namespace kiln::core::host {
+namespace {
 
-Library::Library(const std::string& bytes)
-    : descriptor_(memfd_create("kiln", MFD_CLOEXEC)), path_(fmt::format("/proc/self/fd/{}", descriptor_)) {
-  if (descriptor_ < 0) fail(KILN_ERROR_SYSTEM, "cannot create a file in memory: {}", std::strerror(errno));
-  try {
-    write_file(path_, bytes);
-    library_ = load_library(path_, KILN_ERROR_LINK, "the host code");
-    entry = find_function<Entry>(library_, "kiln_host_entry", KILN_ERROR_LINK);
-  } catch (...) {
-    close(descriptor_);
-    throw;
+class MemoryFile {
+ public:
+  MemoryFile() : descriptor_(memfd_create("kiln", MFD_CLOEXEC)) {
+    if (descriptor_ < 0) fail(KILN_ERROR_SYSTEM, "cannot create a file in memory: {}", std::strerror(errno));
   }
-}
+  MemoryFile(const MemoryFile&) = delete;
+  MemoryFile& operator=(const MemoryFile&) = delete;
+  ~MemoryFile() { close(descriptor_); }
 
-// The loader knows a library by its path. If this one cannot be unloaded, its descriptor must never name another.
-Library::~Library() {
-  library_.unload();
-  if (void* resident = dlopen(path_.c_str(), RTLD_NOW | RTLD_NOLOAD)) {
-    dlclose(resident);
-  } else {
-    close(descriptor_);
+  std::string path() const { return fmt::format("/proc/self/fd/{}", descriptor_); }
+
+  // Given a path that it has seen, the loader returns the library that it loaded then, and descriptors' numbers are
+  // reused. So this path also spells out the file's inode number, in steps that lead nowhere: "./" for each bit that is
+  // set and "/" for each that is not. No other file can have that number while the library is mapped.
+  std::string unique_path() const {
+    struct stat status {};
+    fstat(descriptor_, &status);
+    std::string steps;
+    for (auto bits = status.st_ino; bits != 0; bits >>= 1) steps += (bits & 1) != 0 ? "./" : "/";
+    return fmt::format("/proc/self/fd/{}{}", steps, descriptor_);
   }
+
+ private:
+  int descriptor_;
+};
+
+}  // namespace
+
+Library::Library(const std::string& bytes) {
+  const MemoryFile file;
+  write_file(file.path(), bytes);
+  library_ = load_library(file.unique_path(), KILN_ERROR_LINK, "the host code");
+  entry = find_function<Entry>(library_, "kiln_host_entry", KILN_ERROR_LINK);
 }
 
 }  // namespace kiln::core::host

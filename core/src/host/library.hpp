@@ -10,19 +10,17 @@ namespace kiln::core::host {
 // Runs the host variant. It returns false, and fills in `fault`, if the code reported one.
 using Entry = bool(void* const* arguments, jit::Fault* fault);
 
-// A shared object loaded from memory, so that no folder needs to allow execution.
+// A shared object loaded from memory, so that no folder needs to allow execution. It keeps no descriptor open.
 class Library {
  public:
   explicit Library(const std::string& bytes);
   Library(const Library&) = delete;
   Library& operator=(const Library&) = delete;
-  ~Library();
+  ~Library() = default;
 
   Entry* entry = nullptr;
 
  private:
-  int descriptor_;
-  std::string path_;
   SharedLibrary library_;
 };
 
