@@ -12,6 +12,9 @@ struct SourceFile {
   std::string text;
 };
 
+// The absolute form of a path that a person typed. A leading `~` or `~user` stands for a home folder, as in a shell.
+std::filesystem::path user_path(std::string_view typed);
+
 std::string read_file(const std::filesystem::path& path);
 
 // Creates the folders above it too.

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "descriptors/tokens.hpp"
 
 namespace kiln::core {
@@ -32,7 +33,7 @@ Flags::Flags(std::span<const char* const> given) {
     };
 
     if (const auto folder = value_of({"-I", "--include-path", "-isystem"})) {
-      include_folders.push_back(std::filesystem::absolute(*folder));
+      include_folders.push_back(user_path(*folder));
     } else if (const auto definition = value_of({"-D", "--define-macro"})) {
       macro(*definition);
       const std::size_t equals = definition->find('=');
@@ -40,7 +41,7 @@ Flags::Flags(std::span<const char* const> given) {
                                  equals == std::string::npos ? "1" : definition->substr(equals + 1));
     } else if (const auto name = value_of({"-U", "--undefine-macro"})) {
       macro(*name);
-    } else if (value_of({"-include", "--pre-include", "-arch", "--gpu-architecture"})) {
+    } else if (value_of({"-include", "--pre-include", "-use-pch", "--use-pch", "-arch", "--gpu-architecture"})) {
       fail(KILN_ERROR_ARGUMENT, "the flag {} is not allowed: use #include for headers, and the target's arch", flag);
     } else if (!value_of({"-std", "--std"})) {  // Operators are always C++20.
       others.emplace_back(flag);
