@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/files.hpp"
 #include "base/shared_library.hpp"
 
 // Boost.DLL's configuration is in shared_library.hpp, which must come first.
@@ -47,7 +48,7 @@ std::string SearchPath::text() const {
 
 fs::path real_path(const fs::path& path) {
   if (path.empty()) fail(KILN_ERROR_ARGUMENT, "the plugin's path is empty");
-  const fs::path absolute = fs::absolute(path);
+  const fs::path absolute = user_path(path.native());
   std::error_code error;
   const fs::path resolved = fs::weakly_canonical(absolute, error);
   return error ? absolute : resolved;
