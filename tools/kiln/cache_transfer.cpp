@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/settings.hpp"
+#include "base/temporary_folder.hpp"
 #include "cache.hpp"
 #include "describe.hpp"
 
@@ -15,38 +16,30 @@ namespace {
 namespace fs = std::filesystem;
 using namespace core;
 
-// A file that appears whole or not at all.
+// A file that appears whole or not at all. It is written in a temporary folder beside its destination.
 class PendingFile {
  public:
-  explicit PendingFile(std::string destination)
-      : path(destination + ".partial-XXXXXX"), destination_(std::move(destination)), descriptor_(mkstemp(path.data())) {
-    check(descriptor_);
-  }
-  PendingFile(const PendingFile&) = delete;
-  PendingFile& operator=(const PendingFile&) = delete;
-  ~PendingFile() {
-    close(descriptor_);
-    unlink(path.c_str());
-  }
+  explicit PendingFile(const std::string& destination)
+      : destination_(destination), folder_(within("cannot write " + destination, [&] {
+          return TemporaryFolder(fs::absolute(destination).parent_path());
+        })) {}
+
+  fs::path path() const { return folder_.path / "bundle"; }
 
   // Only its owner may write it, or it would not be trusted.
   void publish() const {
     const mode_t mask = umask(0);
     umask(mask);
-    check(fchmod(descriptor_, 0644 & ~mask));
-    check(fsync(descriptor_));
-    check(rename(path.c_str(), destination_.c_str()));
+    const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path().c_str(), "re"), std::fclose);
+    if (!file || fchmod(fileno(file.get()), 0644 & ~mask) != 0 || fsync(fileno(file.get())) != 0 ||
+        rename(path().c_str(), destination_.c_str()) != 0) {
+      fail(KILN_ERROR_SYSTEM, "cannot write {}: {}", destination_, std::strerror(errno));
+    }
   }
-
-  std::string path;
 
  private:
-  void check(int result) const {
-    if (result < 0) fail(KILN_ERROR_SYSTEM, "cannot write {}: {}", destination_, std::strerror(errno));
-  }
-
   std::string destination_;
-  int descriptor_;
+  TemporaryFolder folder_;
 };
 
 void check_replaceable(const CacheOptions& options) {
@@ -96,7 +89,7 @@ bool export_bundle(const CacheOptions& options) {
   const std::vector<Summary> entries = options.filter.apply(store.list());
   if (entries.empty()) fail(KILN_ERROR_NOT_FOUND, "{} has no entries to export", source.file());
   const PendingFile file(options.file);
-  const Copied copied = copy(store, entries, Store(create_bundle(file.path)), Store::kNoLimit);
+  const Copied copied = copy(store, entries, Store(create_bundle(file.path())), Store::kNoLimit);
   if (copied.count > 0) file.publish();
   return copied.report("Exported", options.json);
 }
