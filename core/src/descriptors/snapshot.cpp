@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <optional>
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
@@ -21,10 +22,24 @@ constexpr std::string_view kAlwaysPresent =
 // Stands in the rewritten text for the hash of the whole snapshot, which is not known until the end.
 constexpr std::string_view kPlaceholder = "kiln_user_????????????????";
 
+bool is_spelled_out(std::string_view header) { return header.starts_with('"') || header.starts_with('<'); }
+
+std::string name_in(std::string_view spelled) {
+  return std::string(spelled.substr(1, spelled.find(spelled.starts_with('"') ? '"' : '>', 1) - 1));
+}
+
+// Such a name does not depend on the compiler's search path, so the compiler is never asked for it.
+bool leaves_search_path(const std::string& name) {
+  return name.find("..") != std::string::npos || name.starts_with('/');
+}
+
+bool is_of_toolkit(const std::string& name) {
+  return (name.starts_with("cu") && name != "cuda_runtime.h") || name.starts_with("thrust/") ||
+         name.starts_with("vector_");
+}
+
 std::string system_include(const std::string& name) {
-  if (name.find("..") != std::string::npos || name.starts_with('/')) {
-    return fmt::format("#error header not found: {}", name);
-  }
+  if (leaves_search_path(name)) return fmt::format("#error header not found: {}", name);
   if (name == "cassert" || name == "assert.h") return "";  // They would replace the environment's own `assert`.
   const bool present = kAlwaysPresent.find(fmt::format(" {} ", name)) != std::string_view::npos;
   const std::string on_device = present ? ""
@@ -35,6 +50,26 @@ std::string system_include(const std::string& name) {
                                               name);
   const std::string on_host = name == "cuda_runtime.h" ? "" : fmt::format("#include <{}>\n", name);
   return fmt::format("KILN_LEAVE\n#ifdef __CUDACC_RTC__\n{}#else\n{}#endif\nKILN_ENTER", on_device, on_host);
+}
+
+// A use of __has_include on a name that is written out.
+struct Test {
+  std::string_view whole;
+  std::string_view spelled;  // the name, with its quotes or angle brackets
+};
+
+std::vector<Test> tests_in(std::span<const Token> directive) {
+  std::vector<Test> tests;
+  if (directive[1].text != "if" && directive[1].text != "elif" && directive[1].text != "define") return tests;
+  // The search starts past the name of a #define, which may be __has_include itself.
+  for (auto word = directive.begin() + (directive[1].text == "define" ? 3 : 2); directive.end() - word >= 4; ++word) {
+    if (word->text != "__has_include" || word[1].text != "(" || !is_spelled_out(word[2].text)) continue;
+    const auto close = std::ranges::find(word + 3, directive.end(), ")", &Token::text);
+    if (close == directive.end()) break;
+    tests.push_back({{word->text.begin(), close->text.end()}, {word[2].text.begin(), close[-1].text.end()}});
+    word = close;
+  }
+  return tests;
 }
 
 class Reader {
@@ -91,6 +126,14 @@ class Reader {
       if (words.size() < 3 || words[0].text != "#") continue;
 
       if (words[1].text == "define") snapshot_.macros.emplace(words[2].text);
+      for (const Test& test : tests_in(words)) {
+        const std::optional<bool> answer = has_include(test.spelled, folder);
+        if (!answer) continue;
+        text.append(copied, test.whole.begin()).append(*answer ? "1" : "0");
+        for (auto breaks = std::ranges::count(test.whole, '\n'); breaks > 0; --breaks) text += "\\\n";
+        line += std::count(copied, test.whole.end(), '\n');
+        copied = test.whole.end();
+      }
       const bool pragma_once = words[1].text == "pragma" && words[2].text == "once";
       if (!pragma_once && words[1].text != "include") continue;
       once |= pragma_once;
@@ -114,20 +157,31 @@ class Reader {
     if (find_type(name)) snapshot_.type_names.emplace(name);
   }
 
-  // What replaces `#include spelled`.
-  std::string include(std::string_view spelled, const fs::path& folder) {
-    const bool quoted = spelled.starts_with('"');
-    if (spelled.size() < 3 || !(quoted || spelled.starts_with('<'))) {
-      return "#error Kiln cannot follow an #include whose name comes from a macro";
-    }
-    const std::string name(spelled.substr(1, spelled.find(quoted ? '"' : '>', 1) - 1));
+  // Where the header is, if it is one of the user's. `folder` is that of the file that names it.
+  std::optional<fs::path> find(std::string_view spelled, const fs::path& folder) const {
+    const std::string name = name_in(spelled);
     std::vector<fs::path> candidates;
-    if (name.starts_with('/') || (quoted && !folder.empty())) candidates.push_back(folder / name);
+    if (name.starts_with('/') || (spelled.starts_with('"') && !folder.empty())) candidates.push_back(folder / name);
     for (const fs::path& other : folders_) candidates.push_back(other / name);
     const auto found = std::ranges::find_if(candidates, [](const fs::path& path) { return fs::is_regular_file(path); });
-    if (found == candidates.end()) {
-      snapshot_.needs_toolkit |= (name.starts_with("cu") && name != "cuda_runtime.h") || name.starts_with("thrust/") ||
-                                 name.starts_with("vector_");
+    return found != candidates.end() ? std::optional(*found) : std::nullopt;
+  }
+
+  // The value of `__has_include(spelled)`, or nothing if only the compiler's own search path can tell.
+  std::optional<bool> has_include(std::string_view spelled, const fs::path& folder) const {
+    if (find(spelled, folder)) return true;
+    return leaves_search_path(name_in(spelled)) ? std::optional(false) : std::nullopt;
+  }
+
+  // What replaces `#include spelled`.
+  std::string include(std::string_view spelled, const fs::path& folder) {
+    if (spelled.size() < 3 || !is_spelled_out(spelled)) {
+      return "#error Kiln cannot follow an #include whose name comes from a macro";
+    }
+    const std::string name = name_in(spelled);
+    const std::optional<fs::path> found = find(spelled, folder);
+    if (!found) {
+      snapshot_.needs_toolkit |= is_of_toolkit(name);
       return system_include(name);
     }
     const fs::path path = fs::canonical(*found);
