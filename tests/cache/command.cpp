@@ -150,6 +150,13 @@ TEST_CASE_METHOD(Filled, "verify names damaged entries, and --repair keeps the o
   CHECK(numbers(ask({"list"})) == Numbers{9, 8, 7, 6, 5, 3, 2, 0});
 }
 
+TEST_CASE_METHOD(Filled, "verify finds a missing table that stops it from reading any entry") {
+  store().database.script("DROP TABLE parts");
+  CHECK(mentions(run({"verify"}).out, "a table is missing"));
+  CHECK(ask({"verify", "--repair"})["repaired"] == true);
+  CHECK(ask({"verify"})["sound"] == true);
+}
+
 TEST_CASE_METHOD(Filled, "prune removes what its dry run said") {
   const auto prune = [&](Words words) {
     words.insert(words.begin(), {"prune", "--dry-run"});

@@ -89,6 +89,13 @@ TEST_CASE("a file that is no database any more is emptied in place") {
   CHECK(fs::equivalent(box.cache.store(), box.path / "same file"));
 }
 
+TEST_CASE("tables that were altered, and rows that block new entries, are still damage") {
+  const Sandbox box;
+  box.store().database.script(GENERATE("DROP TABLE parts", "ALTER TABLE entries ADD COLUMN extra",
+                                       "PRAGMA foreign_keys = OFF; INSERT INTO payloads VALUES(1, '', '', '')"));
+  CHECK(heals(box));
+}
+
 TEST_CASE("a page number that is out of all range does not pass for a full disk") {
   const Sandbox box;
   fill(box.store());

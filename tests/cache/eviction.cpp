@@ -59,6 +59,21 @@ TEST_CASE("a hit writes nothing until the runtime closes, unless its entry has l
   CHECK(store.list().at(0).hits == 2);
 }
 
+TEST_CASE("a program that never closes its runtime records its hits as it exits, and its children add only their own") {
+  const Sandbox box;
+  for (const int number : {0, 1}) box.store().put(Fake{number}.entry());
+  std::fflush(nullptr);
+  Child program([&] {
+    const auto cache = box.open();
+    Fake{0}.hits(*cache);
+    Child([&] { return Fake{1}.hits(*cache), std::exit(0), 0; }).wait();
+    return std::exit(0), 0;
+  });
+  REQUIRE(program.wait() == 0);
+  CHECK(box.store().totals().hits == 2);
+  for (const core::Summary& entry : box.store().list()) CHECK(entry.hits == 1);
+}
+
 TEST_CASE("statistics that cannot be written at once are dropped in silence") {
   const Sandbox box;
   const core::Store store = box.store();

@@ -54,7 +54,7 @@ std::string Fake::bytes() const {
 bool Fake::hits(core::Cache& cache, const std::string& toolchain) const {
   const std::string right = bytes();
   bool hit = true;
-  if (cache.get(key(), toolchain, [&] { return hit = false, right; })->bytes != right) {
+  if (cache.get(key(), {toolchain}, [&] { return hit = false, core::Compiled{right}; })->bytes != right) {
     throw std::runtime_error(fmt::format("the cache gave wrong bytes for build {}", number));
   }
   return hit;

@@ -26,8 +26,8 @@ int sum(const std::vector<int>& numbers) { return std::accumulate(numbers.begin(
 // Begins a build, says so, and never finishes.
 int build_for_ever(
     const Sandbox& box, const Signal& building, const std::function<void()>& meanwhile = [] {}) {
-  box.open()->get(Fake{1}.key(), Fake::kToolchain,
-                  [&] { return meanwhile(), building.post(), pause(), std::string(); });
+  box.open()->get(Fake{1}.key(), {Fake::kToolchain},
+                  [&] { return meanwhile(), building.post(), pause(), core::Compiled(); });
   return 0;
 }
 
@@ -115,7 +115,8 @@ TEST_CASE("a forked child goes on with its parent's cache, whatever the other th
   const Signal building;
   const Signal forked;
   std::thread builder([&] {
-    cache->get(Fake{0}.key(), Fake::kToolchain, [&] { return building.post(), forked.wait(), Fake{0}.bytes(); });
+    cache->get(Fake{0}.key(), {Fake::kToolchain},
+               [&] { return building.post(), forked.wait(), core::Compiled{Fake{0}.bytes()}; });
   });
   std::atomic<bool> done = false;
   std::thread writer([&] {

@@ -29,7 +29,7 @@ bool survives(const Sandbox& box, std::string_view warning, const Overrides& ove
 // While it lives, SQLite's files fail one kind of call, after they have allowed so many.
 class FailingFiles {
  public:
-  enum Call { read, write, lock };
+  enum Call { read, write, lock, write_journal };
 
   FailingFiles(Call call, int code, int allowed) : call_(call), code_(code), allowed_(allowed) {
     current = this;
@@ -60,9 +60,12 @@ class FailingFiles {
   static int open(sqlite3_vfs* /*vfs*/, const char* name, sqlite3_file* file, int flags, int* granted) {
     const int result = current->real_->xOpen(current->real_, name, file, flags, granted);
     if (result != SQLITE_OK) return result;
-    Methods& methods = current->methods_[file->pMethods] = {*file->pMethods, file->pMethods};
+    const bool journal = (flags & SQLITE_OPEN_MAIN_JOURNAL) != 0;
+    Methods& methods = current->methods_[{file->pMethods, journal}] = {*file->pMethods, file->pMethods};
     methods.xRead = intercept<read, &sqlite3_io_methods::xRead>;
     methods.xWrite = intercept<write, &sqlite3_io_methods::xWrite>;
+    if (journal && current->call_ == write_journal)
+      methods.xWrite = intercept<write_journal, &sqlite3_io_methods::xWrite>;
     methods.xLock = intercept<lock, &sqlite3_io_methods::xLock>;
     file->pMethods = &methods;
     return result;
@@ -74,7 +77,7 @@ class FailingFiles {
   int allowed_;
   sqlite3_vfs* real_ = sqlite3_vfs_find(nullptr);
   sqlite3_vfs failing_ = *real_;
-  std::map<const sqlite3_io_methods*, Methods> methods_;
+  std::map<std::pair<const sqlite3_io_methods*, bool>, Methods> methods_;
 };
 
 }  // namespace
@@ -129,6 +132,43 @@ TEST_CASE("a file system that starts to fail at any call loses nothing that was 
     CHECK_NOTHROW(box.store().check_structure());
   }
   CHECK(allowed > 3);
+}
+
+TEST_CASE("entries can be pruned and cleared on a disk that has no room for a journal") {
+  const Sandbox box;
+  for (int number = 0; number < 40; ++number) box.store().put(Fake{number}.entry());
+  const std::uintmax_t full = fs::file_size(box.cache.store());
+  const FailingFiles no_room(FailingFiles::write_journal, SQLITE_FULL, GENERATE(0, 5));
+  const std::vector<core::Summary> entries = box.store().list();
+  CHECK(box.store().remove(std::span(entries).first(30)) == 30);
+  CHECK(no_room.struck());
+  const std::uintmax_t pruned = fs::file_size(box.cache.store());
+  CHECK(pruned < full / 2);
+  CHECK(Fake{39}.hits(*box.open()));
+  CHECK_NOTHROW(box.store().check_structure());
+
+  box.cache.reset();
+  CHECK(fs::file_size(box.cache.store()) < pruned / 2);
+  CHECK(box.store().count() == 0);
+  box.write("cache/kiln-v1.sqlite", std::string(full, 'x'));
+  box.cache.reset();
+  CHECK(fs::file_size(box.cache.store()) < pruned / 2);
+}
+
+TEST_CASE("an SQLite that refuses some of the statements leaves a healthy cache alone") {
+  const Sandbox box;
+  box.store().put(Fake{0}.entry());
+  const std::string before = core::read_file(box.cache.store());
+  // With two parameters to a statement nothing can be looked up, and with five nothing can be added.
+  static int parameters = 0;
+  parameters = GENERATE(2, 5);
+  int (*const restrict_connection)(sqlite3*) = [](sqlite3* connection) {
+    return sqlite3_limit(connection, SQLITE_LIMIT_VARIABLE_NUMBER, parameters), SQLITE_OK;
+  };
+  sqlite3_auto_extension(reinterpret_cast<void (*)()>(restrict_connection));
+  CHECK(survives(box, "too many SQL variables") == (parameters == 5));
+  sqlite3_reset_auto_extension();
+  CHECK((core::read_file(box.cache.store()) == before));
 }
 
 TEST_CASE("a read-only cache is read") {

@@ -22,10 +22,15 @@ Findings examine(const Source& source, const std::function<void(const Entry&)>& 
   Findings findings;
   try {
     const Store store = source.open();
-    findings.entries = read_each(store, store.list(), "verifying", [&](const Entry& entry) {
-      ++findings.good;
-      keep(entry);
-    });
+    try {
+      findings.entries = read_each(store, store.list(), "verifying", [&](const Entry& entry) {
+        ++findings.good;
+        keep(entry);
+      });
+    } catch (const Refusal&) {
+      store.check_structure();  // This throws Damage if that is why SQLite refused.
+      throw;
+    }
     store.check_structure();
   } catch (const Damage& damage) {
     findings.structure = damage.what();

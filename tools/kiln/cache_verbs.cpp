@@ -1,5 +1,6 @@
 // The command line of `kiln cache`.
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/settings.hpp"
 #include "cache.hpp"
 #include "verbs.hpp"
@@ -95,6 +96,10 @@ class CacheVerbs {
         }
       } catch (const core::Damage& damage) {
         core::fail(KILN_ERROR_SYSTEM, "found damage: {}\n`kiln cache verify --repair` mends a cache.", damage.what());
+      } catch (const core::Refusal& refusal) {
+        core::fail(KILN_ERROR_SYSTEM,
+                   "{}\nEither the file is damaged, which `kiln cache verify` finds, or this SQLite cannot use it.",
+                   refusal.what());
       }
     });
     return verb;
@@ -109,7 +114,11 @@ class CacheVerbs {
   }
 
   CLI::Option* add_file(CLI::App& verb, const char* name, const char* help) {
-    return verb.add_option(name, options_->file, help)->type_name("PATH")->check(check_not_empty);
+    // A shell leaves the tilde in --extract=~/file alone.
+    const auto expand = [](const std::string& text) {
+      return text.starts_with('~') ? core::user_path(text).string() : text;
+    };
+    return verb.add_option(name, options_->file, help)->type_name("PATH")->transform(expand)->check(check_not_empty);
   }
 
   void add_filter(CLI::App& verb) {

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/settings.hpp"
 #include "progress.hpp"
 
@@ -34,11 +35,11 @@ bool admits(const std::vector<std::string>& wanted, const std::string& value) {
 Source::Source(const std::string& name) {
   const Settings settings;
   // A person can wait longer than a call.
-  folder = {name.empty() ? settings.cache_dir : fs::absolute(name), settings.cache_shared, std::chrono::seconds(10)};
+  folder = {name.empty() ? settings.cache_dir : user_path(name), settings.cache_shared, std::chrono::seconds(10)};
   if (folder.path.empty())
     fail(KILN_ERROR_ARGUMENT, "there is no cache, because neither KILN_CACHE_DIR nor HOME is set");
   if (name.empty()) return;
-  if (!fs::is_directory(name)) bundle_ = folder.path;
+  if (!fs::is_directory(folder.path)) bundle_ = folder.path;
   if (!exists()) fail(KILN_ERROR_ARGUMENT, "there is no {}", file());
 }
 

@@ -34,7 +34,7 @@ kiln_status kiln_cache_get(kiln_runtime* runtime, const kiln_cache_key* key, con
   return guarded([&] {
     const kiln_blob*& handle = required(out, "out");
     const BlobKey wanted(key);
-    auto found = required(runtime, "runtime").cache.disk.find(wanted.key.hash(), wanted.toolchain, true);
+    auto found = required(runtime, "runtime").cache.disk.find(wanted.key.hash(), {wanted.toolchain}, true);
     handle = found ? new kiln_blob{std::move(found->payload)} : nullptr;
   });
 }

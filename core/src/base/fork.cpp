@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <cstdlib>
 #include <mutex>
 #include <vector>
 
@@ -18,6 +19,10 @@ struct ForkHooks {
     pthread_atfork([] { get().mutex.lock(), get().run(&ForkHook::before_); },
                    [] { get().run(&ForkHook::in_parent_), get().mutex.unlock(); },
                    [] { get().run(&ForkHook::in_child_), get().mutex.unlock(); });
+    std::atexit([] {
+      const std::scoped_lock lock(get().mutex);
+      for (const ForkHook::Action* action : get().at_exit) (*action)();
+    });
   }
 
   void run(ForkHook::Action ForkHook::*action) const {
@@ -28,6 +33,7 @@ struct ForkHooks {
 
   std::mutex mutex;
   std::vector<const ForkHook*> all;
+  std::vector<const ForkHook::Action*> at_exit;
 };
 
 ForkHook::ForkHook(Action in_child, Action before, Action in_parent)
@@ -41,6 +47,18 @@ ForkHook::~ForkHook() {
   ForkHooks& hooks = ForkHooks::get();
   const std::scoped_lock lock(hooks.mutex);
   std::erase(hooks.all, this);
+}
+
+ExitHook::ExitHook(ForkHook::Action action) : action_(std::move(action)) {
+  ForkHooks& hooks = ForkHooks::get();
+  const std::scoped_lock lock(hooks.mutex);
+  hooks.at_exit.push_back(&action_);
+}
+
+ExitHook::~ExitHook() {
+  ForkHooks& hooks = ForkHooks::get();
+  const std::scoped_lock lock(hooks.mutex);
+  std::erase(hooks.at_exit, &action_);
 }
 
 }  // namespace kiln::core

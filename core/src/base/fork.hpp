@@ -27,6 +27,19 @@ class ForkHook {
   Action in_parent_;
 };
 
+// Runs the action if the process calls exit(), or returns from main, while this object lives. The same rule holds for
+// its creation and destruction as for a ForkHook's. Other threads may still be running.
+class ExitHook {
+ public:
+  explicit ExitHook(ForkHook::Action action);
+  ExitHook(const ExitHook&) = delete;
+  ExitHook& operator=(const ExitHook&) = delete;
+  ~ExitHook();
+
+ private:
+  ForkHook::Action action_;
+};
+
 // A mutex that fork() waits for, so that the child finds it free and what it guards whole. A thread that holds two
 // must take them in the order of their construction. Declare it after whatever `in_child` touches.
 template <class Mutex>

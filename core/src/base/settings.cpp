@@ -8,6 +8,7 @@
 #include <ranges>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 
 namespace kiln::core {
 namespace {
@@ -35,9 +36,23 @@ bool is_on(const std::string& value) {
 }
 
 fs::path default_cache_dir() {
-  if (const fs::path xdg = environment("XDG_CACHE_HOME"); xdg.is_absolute()) return xdg / "kiln";
+  // The XDG specification says to ignore a relative path.
+  if (const std::string xdg = environment("XDG_CACHE_HOME"); xdg.starts_with('/') || xdg.starts_with("~/")) {
+    return within("XDG_CACHE_HOME", [&] { return user_path(xdg); }) / "kiln";
+  }
   const fs::path home = environment("HOME");
   return home.is_absolute() ? home / ".cache/kiln" : fs::path();
+}
+
+std::vector<fs::path> user_paths(std::string_view list) {
+  std::vector<fs::path> paths;
+  for (const std::string& entry : split_list(list)) paths.push_back(user_path(entry));
+  return paths;
+}
+
+// A bare name is left to be looked for on PATH.
+std::string program(const std::string& value) {
+  return value.find('/') == std::string::npos ? value : user_path(value).string();
 }
 
 struct Setting {
@@ -46,18 +61,18 @@ struct Setting {
 };
 
 constexpr std::array kSettings{
-    Setting{"KILN_PLUGIN_PATH", [](Settings& s, const std::string& value) { s.plugin_path = split_path(value); }},
-    Setting{"KILN_CACHE_DIR", [](Settings& s, const std::string& value) { s.cache_dir = fs::absolute(value); }},
+    Setting{"KILN_PLUGIN_PATH", [](Settings& s, const std::string& value) { s.plugin_path = user_paths(value); }},
+    Setting{"KILN_CACHE_DIR", [](Settings& s, const std::string& value) { s.cache_dir = user_path(value); }},
     Setting{"KILN_CACHE_MAX_SIZE", [](Settings& s, const std::string& value) { s.cache_max_size = parse_size(value); }},
-    Setting{"KILN_CACHE_BUNDLES", [](Settings& s, const std::string& value) { s.cache_bundles = split_path(value); }},
+    Setting{"KILN_CACHE_BUNDLES", [](Settings& s, const std::string& value) { s.cache_bundles = user_paths(value); }},
     Setting{"KILN_CACHE_DISABLE", [](Settings& s, const std::string& value) { s.cache_disabled = is_on(value); }},
     Setting{"KILN_CACHE_SHARED", [](Settings& s, const std::string& value) { s.cache_shared = is_on(value); }},
     Setting{"KILN_LOG",
             [](Settings& s, const std::string& value) {
               s.log.level = static_cast<Log::Level>(one_of(value, {"off", "warn", "info"}));
             }},
-    Setting{"KILN_CUDA_ROOT", [](Settings& s, const std::string& value) { s.cuda_root = fs::absolute(value); }},
-    Setting{"KILN_CXX", [](Settings& s, const std::string& value) { s.host_compiler = value; }},
+    Setting{"KILN_CUDA_ROOT", [](Settings& s, const std::string& value) { s.cuda_root = user_path(value); }},
+    Setting{"KILN_CXX", [](Settings& s, const std::string& value) { s.host_compiler = program(value); }},
 };
 
 }  // namespace
@@ -78,12 +93,12 @@ Settings::Settings(std::span<const kiln_setting> given) : cache_dir(default_cach
   }
 }
 
-std::vector<fs::path> split_path(std::string_view list) {
-  std::vector<fs::path> paths;
+std::vector<std::string> split_list(std::string_view list) {
+  std::vector<std::string> entries;
   for (const auto entry : std::views::split(list, ':')) {
-    if (!entry.empty()) paths.push_back(fs::absolute(std::string(entry.begin(), entry.end())));
+    if (!entry.empty()) entries.emplace_back(entry.begin(), entry.end());
   }
-  return paths;
+  return entries;
 }
 
 std::uint64_t parse_size(const std::string& text) {

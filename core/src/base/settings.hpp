@@ -27,7 +27,7 @@ struct Settings {
 };
 
 // The non-empty entries of a list separated by colons.
-std::vector<std::filesystem::path> split_path(std::string_view list);
+std::vector<std::string> split_list(std::string_view list);
 
 // Bytes, from text such as "1048576", "500M" or "1.5 GiB". Units are powers of 1024.
 std::uint64_t parse_size(const std::string& text);

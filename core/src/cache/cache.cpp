@@ -1,6 +1,8 @@
 #include "cache/cache.hpp"
 
+#include "base/error.hpp"
 #include "cache/build_lock.hpp"
+#include "cache/nearest.hpp"
 
 namespace kiln::core {
 namespace {
@@ -13,6 +15,27 @@ constexpr std::size_t kBuildsInMemory = 128;
 // the build or the store is failing, and the rest do not queue up to learn so one by one.
 constexpr int kBuildersToWaitFor = 2;
 
+// A program is not stored, and cannot be compiled. The caller may catch this and find one for another architecture, so
+// the comparison with the stored calls, which reads them all, waits until someone asks for the message.
+class NotStored : public Error {
+ public:
+  NotStored(const Error& cause, std::function<std::string()> explain)
+      : Error(cause), message_(std::async(std::launch::deferred, [cause, explain = std::move(explain)] {
+          return fmt::format("{}\n{}", cause.what(), explain());
+        })) {}
+
+  const char* what() const noexcept override {
+    try {
+      return message_.get().c_str();
+    } catch (const std::exception&) {
+      return Error::what();
+    }
+  }
+
+ private:
+  std::shared_future<std::string> message_;
+};
+
 }  // namespace
 
 struct Cache::Wanted {
@@ -22,15 +45,15 @@ struct Cache::Wanted {
 
   const Key& key;
   Hash hash;
-  const std::string& toolchain;
+  const Toolchain& toolchain;
   const Make& make;
-  const Make& record;
+  const Record& record;
 };
 
 Cache::Cache(const Settings& settings, const Patience& patience)
     : disk(settings, patience), log_(settings.log), builder_patience_(patience.for_builder), memory_(kBuildsInMemory) {}
 
-BuildRef Cache::get(const Key& key, const std::string& toolchain, const Make& make, const Make& record) {
+BuildRef Cache::get(const Key& key, const Toolchain& toolchain, const Make& make, const Record& record) {
   const Wanted wanted{key, key.hash(), toolchain, make, record};
   return memory_.get(wanted.hash, [&] { return std::make_shared<const Build>(find_or_make(wanted)); });
 }
@@ -51,8 +74,8 @@ kiln_counters Cache::counters() const {
 Build Cache::find_or_make(const Wanted& wanted) {
   if (auto found = find(wanted)) return std::move(*found);
   const auto deadline = Clock::now() + builder_patience_;
-  for (int turn = 0; turn < kBuildersToWaitFor && !wanted.toolchain.empty() && disk.prepare_to_put(); ++turn) {
-    const BuildLock lock(disk.folder, Hasher(wanted.hash, wanted.toolchain, turn).result(), deadline);
+  for (int turn = 0; turn < kBuildersToWaitFor && !wanted.toolchain.id.empty() && disk.prepare_to_put(); ++turn) {
+    const BuildLock lock(disk.folder, Hasher(wanted.hash, wanted.toolchain.id, turn).result(), deadline);
     if (auto found = find(wanted)) return std::move(*found);
     if (lock.gave_up) disk.warn_once(fmt::format("gave up waiting for another process to build {}", wanted.name()));
     if (lock.gave_up || !lock.waited) return make_and_put(wanted);
@@ -70,17 +93,30 @@ std::optional<Build> Cache::find(const Wanted& wanted) {
   if (!found) return std::nullopt;
   if (finished) ++hits_;
   log_.info("{}: from the cache", wanted.name());
-  return Build{wanted.hash, std::move(found->payload), found->foreign};
+  return Build{wanted.hash, std::move(found->payload), std::move(found->inputs), found->foreign};
 }
 
 Build Cache::make_and_put(const Wanted& wanted) {
   const auto start = Clock::now();
-  Entry entry{wanted.key, wanted.toolchain, wanted.make(), wanted.record ? wanted.record() : ""};
+  Compiled made = make_or_explain(wanted);
+  Entry entry{wanted.key, wanted.toolchain.id, std::move(made.bytes), wanted.record ? wanted.record() : ""};
+  entry.inputs = std::move(made.inputs);
   entry.build_us = (Clock::now() - start) / std::chrono::microseconds(1);
   ++made_.at(static_cast<std::size_t>(wanted.key.kind));
   log_.info("{}: built in {} ms", wanted.name(), entry.build_us / 1000);
   disk.put(entry);
-  return {wanted.hash, std::move(entry.payload), false};
+  return {wanted.hash, std::move(entry.payload), std::move(entry.inputs), false};
+}
+
+Compiled Cache::make_or_explain(const Wanted& wanted) {
+  try {
+    return wanted.make();
+  } catch (const Error& error) {
+    if (error.status() != KILN_ERROR_TOOLCHAIN || !wanted.toolchain.id.empty() || !wanted.record) throw;
+    throw NotStored(error, [this, key = wanted.key, request = wanted.record()] {
+      return describe_nearest(key, request, disk.programs_of(key.algorithm));
+    });
+  }
 }
 
 }  // namespace kiln::core

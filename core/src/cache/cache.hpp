@@ -13,9 +13,16 @@ namespace kiln::core {
 struct Build {
   Hash key;
   std::string bytes;
+  std::string inputs;
   bool foreign;  // another toolchain made it
 };
 using BuildRef = std::shared_ptr<const Build>;
+
+// What a compile gives.
+struct Compiled {
+  std::string bytes;
+  std::string inputs{};  // the record of the files that the compiler found for itself; see cache/inputs.hpp
+};
 
 // The call that a program is built for.
 struct Origin {
@@ -26,12 +33,14 @@ struct Origin {
 // Finds a build in memory, then on disk, and otherwise makes it: once, however many threads and processes want it.
 class Cache {
  public:
-  using Make = std::function<std::string()>;
+  using Make = std::function<Compiled()>;
+  using Record = std::function<std::string()>;
 
   explicit Cache(const Settings& settings, const Patience& patience = {});
 
-  // `toolchain` identifies what `make` would use. It is empty if none is installed, and then any entry will do.
-  BuildRef get(const Key& key, const std::string& toolchain, const Make& make, const Make& record = {});
+  // `toolchain` is what `make` would use. Where none is installed `make` fails, and its error then also says how the
+  // call that `record` gives differs from the nearest stored one. Read that message while the cache is still open.
+  BuildRef get(const Key& key, const Toolchain& toolchain, const Make& make, const Record& record = {});
 
   // A foreign build did not load here. From now on get() passes it over, if there is a toolchain.
   void refuse(const Build& build);
@@ -46,6 +55,7 @@ class Cache {
   Build find_or_make(const Wanted& wanted);
   std::optional<Build> find(const Wanted& wanted);
   Build make_and_put(const Wanted& wanted);
+  Compiled make_or_explain(const Wanted& wanted);
 
   const Log log_;
   const std::chrono::milliseconds builder_patience_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "cache/inputs.hpp"
 
 namespace kiln::core {
 namespace {
@@ -11,9 +12,12 @@ namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
 // A hit writes nothing, unless the tally or the entry's time of use is older than this. The second keeps eviction fair
-// to programs that never close their runtime.
+// to programs that are killed, or that end with _exit().
 constexpr auto kTallyAge = 10s;
 constexpr std::chrono::microseconds kUseAge = 1h;
+
+// Processes that end together wait this long for their turns to write their tallies.
+constexpr auto kLastPatience = 100ms;
 
 // Damage may have left any number in an entry.
 constexpr std::chrono::microseconds kLongestBuild = 24h;
@@ -35,24 +39,64 @@ Disk::Disk(const Settings& settings, const Patience& patience)
 
 Disk::~Disk() {
   const std::scoped_lock lock(mutex_);
-  flush();
+  flush(kLastPatience);
   store_.reset();
   bundles_.clear();
 }
 
-std::optional<Disk::Found> Disk::find(const Hash& key, const std::string& toolchain, bool foreign_from_bundles) {
+std::optional<Disk::Found> Disk::find(const Hash& key, const Toolchain& toolchain, bool foreign_from_bundles) {
   if (!enabled_) return std::nullopt;
   const std::scoped_lock lock(mutex_);
+  const std::string& id = toolchain.id;
   Lookup lookup;
-  attempt(Use::read, [&](const Store& store) { lookup = store.find(key, toolchain, toolchain.empty()); });
+  const auto can_check = [&] {
+    return lookup.payload && toolchain.root && !id.empty() && lookup.summary.toolchain == id;
+  };
+
+  attempt(Use::read, [&](const Store& store) { lookup = store.find(key, id, id.empty()); });
   if (lookup.met_damage) warn_once(fmt::format("the entry {} is damaged, and is to be rebuilt", key.tag()));
+  if (can_check() && !is_current(lookup, *toolchain.root)) return std::nullopt;
   const bool in_store = lookup.payload.has_value();
-  for (Bundle& bundle : bundles_) {
-    if (!lookup.payload) lookup = find_in(bundle, key, toolchain, toolchain.empty() || foreign_from_bundles);
+  for (auto bundle = bundles_.begin(); bundle != bundles_.end() && !lookup.payload; ++bundle) {
+    lookup = find_in(*bundle, key, id, id.empty() || foreign_from_bundles);
+    if (!can_check()) continue;
+    const bool outdated = foreign_from_bundles ? inputs_were_edited(lookup.inputs, *toolchain.root)
+                                               : !check_inputs(lookup.inputs, *toolchain.root);
+    if (outdated) lookup = {};
   }
   if (!lookup.payload) return std::nullopt;
   count_hit(lookup.summary, in_store);
-  return Found{std::move(*lookup.payload), lookup.summary.toolchain != toolchain};
+  return Found{std::move(*lookup.payload), std::move(lookup.inputs), lookup.summary.toolchain != id};
+}
+
+bool Disk::is_current(const Lookup& lookup, const fs::path& root) {
+  const std::optional<std::string> renewed = check_inputs(lookup.inputs, root);
+  if (!renewed) {
+    log_.info("the entry {} is out of date, because a header or the compiler has changed", lookup.summary.key);
+  } else if (*renewed != lookup.inputs) {
+    write_if_free({}, [&](const Store& store) { store.replace_inputs(lookup, *renewed); });
+  }
+  return renewed.has_value();
+}
+
+std::vector<Entry> Disk::programs_of(const std::string& algorithm) {
+  std::vector<Entry> programs;
+  if (!enabled_) return programs;
+  const auto collect = [&](const Store& store) {
+    for (const Summary& summary : store.list()) {
+      if (summary.algorithm != algorithm || summary.kind != "program") continue;
+      try {
+        if (auto entry = store.read(summary)) programs.push_back({entry->key, entry->toolchain, "", entry->request});
+      } catch (const Damage&) {  // The other entries may still be sound.
+      }
+    }
+  };
+  const std::scoped_lock lock(mutex_);
+  attempt(Use::read, collect);
+  for (const Bundle& bundle : bundles_) {
+    if (bundle.store) collect(*bundle.store);
+  }
+  return programs;
 }
 
 bool Disk::prepare_to_put() {
@@ -103,7 +147,12 @@ bool Disk::attempt(Use use, const std::function<void(const Store&)>& action) {
         if (folder.path.empty()) fail(KILN_ERROR_SYSTEM, "neither KILN_CACHE_DIR nor HOME is set");
         store_ = std::make_unique<Store>(folder.open());
       }
-      action(*store_);
+      try {
+        action(*store_);
+      } catch (const Refusal&) {
+        store_->check_structure();  // Only damage that this can show is a reason to empty the file.
+        throw;
+      }
       return true;
     } catch (const Damage& damage) {
       trouble = damage.what();
@@ -144,16 +193,29 @@ void Disk::count_hit(const Summary& entry, bool in_store) {
   if (Clock::now() - flushed_ > kTallyAge || (in_store && entry.used_us < now - kUseAge.count())) flush();
 }
 
-void Disk::flush() noexcept {
-  flushed_ = Clock::now();
-  if (!store_ || flushed_ < no_writes_until_ || tally_.totals.hits + tally_.totals.misses == 0) return;
-  store_->database.set_patience({});
+// For what is not worth a warning, or more of a wait than `patience`.
+bool Disk::write_if_free(std::chrono::milliseconds patience, const std::function<void(const Store&)>& write) noexcept {
+  if (!store_ || Clock::now() < no_writes_until_) return false;
+  store_->database.set_patience(std::min(patience, folder.patience));
+  bool written = true;
   try {
-    store_->record(tally_);
-    tally_ = {};
-  } catch (const std::exception&) {  // The figures are not worth a wait or a warning.
+    write(*store_);
+  } catch (const std::exception&) {
+    written = false;
   }
   store_->database.set_patience(folder.patience);
+  return written;
+}
+
+void Disk::flush(std::chrono::milliseconds patience) noexcept {
+  flushed_ = Clock::now();
+  if (tally_.totals.hits + tally_.totals.misses == 0) return;
+  if (write_if_free(patience, [&](const Store& store) { store.record(tally_); })) tally_ = {};
+}
+
+// Whoever holds the mutex may be the very code that exit() interrupted, so this does not wait for it.
+void Disk::flush_at_exit() {
+  if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) flush(kLastPatience);
 }
 
 // SQLite forbids a forked child to use its parent's connections, or even to close them.

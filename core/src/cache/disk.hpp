@@ -17,12 +17,20 @@ struct Patience {
   std::chrono::milliseconds after_failure = std::chrono::seconds(60);  // until the store is tried again
 };
 
+// What would make a build on this machine.
+struct Toolchain {
+  std::string id;  // empty if none is installed, and then any entry will do
+  // For a compiler that finds headers by itself, the root of its entries' records (cache/inputs.hpp). It may be empty.
+  std::optional<std::filesystem::path> root{};
+};
+
 // The cache's store over the bundles, for any number of threads. Nothing here fails: trouble costs a bounded wait, a
 // miss, and one warning for each file.
 class Disk {
  public:
   struct Found {
     std::string payload;
+    std::string inputs;
     bool foreign;  // another toolchain made it
   };
 
@@ -31,8 +39,12 @@ class Disk {
   Disk& operator=(const Disk&) = delete;
   ~Disk();
 
-  // An empty `toolchain` accepts any. With `foreign_from_bundles`, so do the bundles.
-  std::optional<Found> find(const Hash& key, const std::string& toolchain, bool foreign_from_bundles);
+  // With `foreign_from_bundles`, the bundles' entries need not be of this toolchain. An entry of this toolchain is
+  // passed over if the headers that it was built from have changed.
+  std::optional<Found> find(const Hash& key, const Toolchain& toolchain, bool foreign_from_bundles);
+
+  // The sound programs of an algorithm, without their payloads. It reads every one, so it is for explaining an error.
+  std::vector<Entry> programs_of(const std::string& algorithm);
 
   // Creates the store, and says whether a put() can be expected to work.
   bool prepare_to_put();
@@ -56,7 +68,10 @@ class Disk {
   bool attempt(Use use, const std::function<void(const Store&)>& action);
   Lookup find_in(Bundle& bundle, const Hash& key, const std::string& toolchain, bool or_any);
   void count_hit(const Summary& entry, bool in_store);
-  void flush() noexcept;
+  bool is_current(const Lookup& lookup, const std::filesystem::path& root);
+  bool write_if_free(std::chrono::milliseconds patience, const std::function<void(const Store&)>& write) noexcept;
+  void flush(std::chrono::milliseconds patience = {}) noexcept;
+  void flush_at_exit();
   void abandon_connections();
 
   const bool enabled_;
@@ -72,6 +87,8 @@ class Disk {
   Tally tally_;
   Clock::time_point flushed_ = Clock::now();
   ForkSafe<std::mutex> mutex_{[this] { abandon_connections(); }};
+  // Python never closes its runtime, and nor do many other programs.
+  ExitHook exit_hook_{[this] { flush_at_exit(); }};
 };
 
 }  // namespace kiln::core

@@ -38,7 +38,7 @@ INSERT INTO totals VALUES(0, 0, 0);
 bool check_format(const Database& database, std::int64_t application) {
   const std::int64_t found = database.run("PRAGMA application_id");
   const std::int64_t version = database.run("PRAGMA user_version");
-  if (found == 0 && version == 0 && database.run("SELECT count(*) FROM sqlite_schema") == 0) return false;
+  if (found == 0 && version == 0 && database.run("SELECT count(*) FROM sqlite_master") == 0) return false;
   if (found != application) {
     fail(KILN_ERROR_SYSTEM, "the file is {}, not a Kiln {}",
          found == kCache    ? "a cache"
@@ -108,6 +108,16 @@ void CacheFolder::reset() const {
   const Database blank(":memory:", SQLITE_OPEN_READWRITE);
   create_tables(blank, kCache);
   database.replace_with(blank);
+}
+
+// SQLite keeps the text that made each table.
+void check_tables(const Database& database) {
+  constexpr int kTablesAndIndices = 5;
+  int intact = 0;
+  for (Statement rows = database.query("SELECT sql FROM sqlite_master"); rows.step();) {
+    if (std::strstr(kSchema, fmt::format("\n{};", rows.bytes(0)).c_str()) != nullptr) ++intact;
+  }
+  if (intact != kTablesAndIndices) throw Damage("a table is missing or has been altered");
 }
 
 Database open_bundle(const fs::path& file, bool shared) {

@@ -24,6 +24,9 @@ struct CacheFolder {
   std::chrono::milliseconds patience{3000};  // for another connection's lock
 };
 
+// Throws Damage unless every table is as this format defines it.
+void check_tables(const Database& database);
+
 // Reads without locks, so the file must not change while it is open.
 Database open_bundle(const std::filesystem::path& file, bool shared);
 

@@ -1,5 +1,6 @@
 #include "cache/sqlite.hpp"
 
+#include <fmt/format.h>
 #include <sqlite3.h>
 
 #include <cstring>
@@ -11,16 +12,14 @@ void check(sqlite3* connection, int result) {
   if (result == SQLITE_OK) return;
   std::string message = sqlite3_errmsg(connection);
   const int code = sqlite3_errcode(connection);
-  // The SQL is fixed and right, so an error in it means that the schema has changed.
-  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR || code == SQLITE_CONSTRAINT ||
-      code == SQLITE_MISMATCH) {
-    throw Damage(message);
+  // The message is all that tells a bad format number in the file's header from any other SQLITE_ERROR.
+  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || message == "unsupported file format") throw Damage(message);
+  if (code == SQLITE_ERROR || code == SQLITE_CONSTRAINT || code == SQLITE_MISMATCH) {
+    throw Refusal(fmt::format("SQLite {}: {}", sqlite3_libversion(), message));
   }
-  if (code == SQLITE_FULL) throw NoRoom(message);
-  if (const int cause = sqlite3_system_errno(connection);
-      cause != 0 && (code == SQLITE_IOERR || code == SQLITE_CANTOPEN)) {
-    message += std::string(": ") + std::strerror(cause);
-  }
+  const int cause = code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? sqlite3_system_errno(connection) : 0;
+  if (cause != 0) message += std::string(": ") + std::strerror(cause);
+  if (code == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT) throw NoRoom(message);
   throw std::runtime_error(message);
 }
 
@@ -84,12 +83,23 @@ bool Database::read_only() const { return sqlite3_db_readonly(connection_.get(),
 
 void Database::replace_with(const Database& source) const {
   sqlite3* connection = connection_.get();
-  sqlite3_db_config(connection, SQLITE_DBCONFIG_RESET_DATABASE, 1, nullptr);  // Ignore what the file holds.
+  // While this is set, SQLite ignores what the file holds.
+  sqlite3_db_config(connection, SQLITE_DBCONFIG_RESET_DATABASE, 1, nullptr);
+  const std::unique_ptr<sqlite3, void (*)(sqlite3*)> resetting(
+      connection, [](sqlite3* reset) { sqlite3_db_config(reset, SQLITE_DBCONFIG_RESET_DATABASE, 0, nullptr); });
+  try {
+    copy_from(source);
+  } catch (const NoRoom&) {
+    keep_journal_in_memory();
+    copy_from(source);
+  }
+}
+
+void Database::copy_from(const Database& source) const {
+  sqlite3* connection = connection_.get();
   sqlite3_backup* copy = sqlite3_backup_init(connection, "main", source.connection_.get(), "main");
   const int step = copy != nullptr ? sqlite3_backup_step(copy, -1) : SQLITE_DONE;
-  const int result = copy != nullptr ? sqlite3_backup_finish(copy) : sqlite3_errcode(connection);
-  sqlite3_db_config(connection, SQLITE_DBCONFIG_RESET_DATABASE, 0, nullptr);
-  check(connection, result);
+  check(connection, copy != nullptr ? sqlite3_backup_finish(copy) : sqlite3_errcode(connection));
   if (step != SQLITE_DONE) throw std::runtime_error(sqlite3_errstr(step));  // Finishing need not report a lock.
 }
 

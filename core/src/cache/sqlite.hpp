@@ -17,7 +17,12 @@ struct Damage : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// The disk is full, or else damage has made up a page number past the last possible.
+// SQLite would not run a statement. Damage can cause that, but so can a library that is too old or is restricted.
+struct Refusal : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// The disk or the user's quota is full, or else damage has made up a page number past the last possible.
 struct NoRoom : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
@@ -64,6 +69,10 @@ class Database {
   // Overwrites the file in place and in one transaction, even if it is no database. Others may have it open.
   void replace_with(const Database& source) const;
 
+  // Lets this connection shrink a file on a disk that has no room for a journal. If the process is killed during such a
+  // write the file is damaged, so this is only for when the usual way has failed.
+  void keep_journal_in_memory() const { script("PRAGMA journal_mode = MEMORY; PRAGMA temp_store = MEMORY"); }
+
   void script(const std::string& sql) const;
 
   template <class... Values>
@@ -81,6 +90,8 @@ class Database {
 
  private:
   friend class Transaction;
+  void copy_from(const Database& source) const;
+
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cache/format.hpp"
+
 namespace kiln::core {
 namespace {
 
@@ -26,6 +28,16 @@ bool checksum_holds(const Statement& row, const std::string& key, const Summary&
          checksum(key, summary.toolchain, summary.algorithm, row.bytes(kRequest), row.bytes(kData));
 }
 
+// The column `request` holds the recorded call and then, after a zero byte, the record of inputs if there is one.
+std::string request_column(const std::string& request, const std::string& inputs) {
+  return inputs.empty() ? request : request + '\0' + inputs;
+}
+
+void split_request_column(std::string_view column, std::string& request, std::string& inputs) {
+  request = column.substr(0, column.find('\0'));
+  inputs = column.substr(std::min(request.size() + 1, column.size()));
+}
+
 }  // namespace
 
 std::int64_t wall_clock_us() {
@@ -45,6 +57,7 @@ Lookup Store::find(const Hash& key, const std::string& toolchain, bool or_any) c
     } else if (exact || (or_any && !lookup.payload)) {
       lookup.payload = rows.text(kData);
       lookup.summary = std::move(summary);
+      split_request_column(rows.bytes(kRequest), lookup.request, lookup.inputs);
       if (exact) break;
     }
   }
@@ -57,10 +70,8 @@ bool Store::put(const Entry& entry, std::uint64_t limit, const Tally& tally) con
   add(tally);
   const std::int64_t id = insert(entry);
   while (bytes() > limit) {
-    const std::int64_t evicted = database.run(
-        "DELETE FROM entries WHERE id = (SELECT id FROM entries WHERE id != ? ORDER BY used_us LIMIT 1) RETURNING 1",
-        id);
-    if (evicted == 0) return false;
+    database.run("DELETE FROM entries WHERE id = (SELECT id FROM entries WHERE id != ? ORDER BY used_us LIMIT 1)", id);
+    if (database.run("SELECT changes()") == 0) return false;
   }
   transaction.commit();
   return true;
@@ -70,15 +81,15 @@ std::int64_t Store::insert(const Entry& entry) const {
   const std::int64_t now = wall_clock_us();
   const Key& key = entry.key;
   const std::string name = key.hash().hex();
-  std::size_t size = entry.payload.size() + entry.request.size();
+  const std::string request = request_column(entry.request, entry.inputs);
+  std::size_t size = entry.payload.size() + request.size();
   for (const auto& [label, value] : key.parts) size += label.size() + value.size();
   database.run("DELETE FROM entries WHERE key = ? AND toolchain = ?", name, entry.toolchain);
-  const std::int64_t id = database.run("INSERT INTO entries VALUES(NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0) RETURNING id",
-                                       name, entry.toolchain, key.kind_name(), key.algorithm, key.target,
-                                       static_cast<std::int64_t>(size), entry.build_us, now, now);
+  database.run("INSERT INTO entries VALUES(NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)", name, entry.toolchain, key.kind_name(),
+               key.algorithm, key.target, static_cast<std::int64_t>(size), entry.build_us, now, now);
+  const std::int64_t id = database.run("SELECT last_insert_rowid()");
   database.run("INSERT INTO payloads VALUES(?, ?, ?, ?)", id,
-               checksum(name, entry.toolchain, key.algorithm, entry.request, entry.payload), entry.request,
-               Blob{entry.payload});
+               checksum(name, entry.toolchain, key.algorithm, request, entry.payload), request, Blob{entry.payload});
   std::int64_t position = 0;
   for (const auto& [label, value] : key.parts) {
     database.run("INSERT INTO parts VALUES(?, ?, ?, ?)", id, position++, label, value);
@@ -90,6 +101,16 @@ void Store::record(const Tally& tally) const {
   Transaction transaction(database, kWrite);
   add(tally);
   transaction.commit();
+}
+
+void Store::replace_inputs(const Lookup& found, const std::string& inputs) const {
+  const Summary& entry = found.summary;
+  const auto checksum_with = [&](const std::string& request) {
+    return checksum(entry.key, entry.toolchain, entry.algorithm, request, *found.payload);
+  };
+  const std::string request = request_column(found.request, inputs);
+  database.run("UPDATE payloads SET request = ?, checksum = ? WHERE id = ? AND checksum = ?", request,
+               checksum_with(request), entry.id, checksum_with(request_column(found.request, found.inputs)));
 }
 
 void Store::add(const Tally& tally) const {
@@ -122,23 +143,34 @@ std::optional<Entry> Store::read(const Summary& listed) const {
   Statement parts = database.query("SELECT label, value FROM parts WHERE id = ? ORDER BY position", listed.id);
   while (parts.step()) key.add(parts.text(0), parts.text(1));
   if (key.hash().hex() != summary.key) throw Damage("its key does not follow from its parts");
-  return Entry{std::move(key), summary.toolchain, row.text(kData), row.text(kRequest), summary.build_us};
+  Entry entry{std::move(key), summary.toolchain, row.text(kData), "", summary.build_us};
+  split_request_column(row.bytes(kRequest), entry.request, entry.inputs);
+  return entry;
 }
 
 std::size_t Store::remove(std::span<const Summary> listed, std::uint64_t limit, bool dry_run) const {
-  Transaction transaction(database, kWrite);
-  std::size_t count = 0;
-  for (; count < listed.size() && bytes() > limit; ++count) {
-    // An id may have been given to a newer entry since the listing.
-    database.run("DELETE FROM entries WHERE id = ? AND CAST(created_us AS INTEGER) = ?", listed[count].id,
-                 listed[count].created_us);
+  const auto attempt = [&] {
+    Transaction transaction(database, kWrite);
+    std::size_t count = 0;
+    for (; count < listed.size() && bytes() > limit; ++count) {
+      // An id may have been given to a newer entry since the listing.
+      database.run("DELETE FROM entries WHERE id = ? AND CAST(created_us AS INTEGER) = ?", listed[count].id,
+                   listed[count].created_us);
+    }
+    if (!dry_run) transaction.commit();
+    return count;
+  };
+  try {
+    return attempt();
+  } catch (const NoRoom&) {
+    database.keep_journal_in_memory();
+    return attempt();
   }
-  if (!dry_run) transaction.commit();
-  return count;
 }
 
 void Store::check_structure() const {
   const Transaction reading(database, Transaction::Kind::read);
+  check_tables(database);
   Statement findings = database.query("PRAGMA integrity_check(1)");
   if (findings.step() && findings.bytes(0) != "ok") throw Damage(findings.text(0));
   if (database.query("PRAGMA foreign_key_check").step()) throw Damage("some rows belong to no entry");

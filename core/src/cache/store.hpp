@@ -18,6 +18,7 @@ struct Entry {
   std::string payload;
   std::string request;  // of a program: what rebuilds it for another target
   std::int64_t build_us = 0;
+  std::string inputs{};  // see cache/inputs.hpp
 };
 
 // What a listing shows of an entry. Nothing in it has been checked.
@@ -54,6 +55,8 @@ struct Tally {
 struct Lookup {
   std::optional<std::string> payload;  // whose checksum holds
   Summary summary{};                   // of that entry
+  std::string request{};
+  std::string inputs{};
   bool met_damage = false;
 };
 
@@ -73,16 +76,19 @@ class Store {
 
   void record(const Tally& tally) const;
 
+  // Does nothing if the entry has been replaced since it was found.
+  void replace_inputs(const Lookup& found, const std::string& inputs) const;
+
   // Least recently used first.
   std::vector<Summary> list() const;
 
   // Nothing if it has gone since it was listed. Throws Damage unless its checksum and its key's parts hold.
   std::optional<Entry> read(const Summary& listed) const;
 
-  // Removes them in order, until the file is within `limit`. Returns how many that took.
+  // Removes them in order, until the file is within `limit`. Returns how many that took. It works on a full disk.
   std::size_t remove(std::span<const Summary> listed, std::uint64_t limit = 0, bool dry_run = false) const;
 
-  // Throws Damage if SQLite's own structures are not sound. It reads the whole file.
+  // Throws Damage if the tables or SQLite's own structures are not sound. It reads the whole file.
   void check_structure() const;
 
   Totals totals() const;

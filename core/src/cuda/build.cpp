@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "cuda/compilers.hpp"
+#include "cuda/headers.hpp"
 
 namespace kiln::core::cuda {
 namespace {
@@ -26,6 +27,12 @@ std::string compile(const Toolkit& toolkit, Key::Kind kind, const Unit& unit, in
   return compile_to_ltoir(toolkit, unit, arch);
 }
 
+Toolchain toolchain_of(const Toolkit& toolkit) {
+  const std::string flags = appended_flags();
+  if (toolkit.id.empty() || flags.empty()) return {toolkit.id, toolkit.root};
+  return {fmt::format("{}, NVRTC_APPEND_FLAGS {}", toolkit.id, hash_bytes(flags).tag()), toolkit.root};
+}
+
 }  // namespace
 
 BuildRef build_unit(Cache& cache, const Toolkit& toolkit, const std::string& algorithm, Key::Kind kind,
@@ -33,7 +40,11 @@ BuildRef build_unit(Cache& cache, const Toolkit& toolkit, const std::string& alg
   toolkit.require();
   Key key{kind, algorithm, fmt::format("sm_{}", arch)};
   add_unit(key, unit, arch);
-  return cache.get(key, toolkit.id, [&] { return compile(toolkit, kind, unit, arch); });
+  return cache.get(key, toolchain_of(toolkit), [&] {
+    Inputs inputs(toolkit.root);
+    return Compiled{compile(toolkit, kind, unit, arch),
+                    inputs.record_after([&] { note_headers(inputs, toolkit, unit); })};
+  });
 }
 
 BuildRef build_cubin(Cache& cache, const Toolkit& toolkit, const Origin& origin, const Unit& kernel,
@@ -48,9 +59,11 @@ BuildRef build_cubin(Cache& cache, const Toolkit& toolkit, const Origin& origin,
         build_unit(cache, toolkit, origin.algorithm, Key::Kind::operand, operands, arch.features);
     const BuildRef kernel_ltoir =
         build_unit(cache, toolkit, origin.algorithm, Key::Kind::kernel, kernel, arch.features);
-    return link_to_cubin(toolkit, kernel_ltoir->bytes, operand_ltoir->bytes, operands, arch.machine);
+    const bool known = !kernel_ltoir->inputs.empty() && !operand_ltoir->inputs.empty();
+    return Compiled{link_to_cubin(toolkit, kernel_ltoir->bytes, operand_ltoir->bytes, operands, arch.machine),
+                    known ? kernel_ltoir->inputs + operand_ltoir->inputs : ""};
   };
-  return cache.get(key, toolkit.id, link, origin.record);
+  return cache.get(key, toolchain_of(toolkit), link, origin.record);
 }
 
 }  // namespace kiln::core::cuda

@@ -17,7 +17,8 @@ namespace fs = std::filesystem;
 std::vector<fs::path> roots(const Settings& settings) {
   if (!settings.cuda_root.empty()) return {settings.cuda_root};
   std::vector<fs::path> all{KILN_BUILT_WITH_CUDA_ROOT};
-  if (const char* home = secure_getenv("CUDA_HOME"); home != nullptr && *home == '/') all.emplace_back(home);
+  const char* home = secure_getenv("CUDA_HOME");
+  if (home != nullptr && (*home == '/' || std::string_view(home).starts_with("~/"))) all.push_back(user_path(home));
   all.emplace_back("/usr/local/cuda");
   return all;
 }
@@ -30,7 +31,8 @@ bool present(const fs::path& path) {
 }  // namespace
 
 Toolkit::Toolkit(const Settings& settings) {
-  for (const fs::path& root : roots(settings)) {
+  for (const fs::path& candidate : roots(settings)) {
+    root = candidate;
     const fs::path libraries = root / (present(root / "lib64") ? "lib64" : "lib");
     nvrtc = libraries / "libnvrtc.so.13";
     nvjitlink = libraries / "libnvJitLink.so.13";

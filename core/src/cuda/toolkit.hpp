@@ -19,6 +19,7 @@ struct Toolkit {
   // Throws, naming what is missing and where it was sought, if `id` is empty.
   void require() const;
 
+  std::filesystem::path root;
   std::filesystem::path nvrtc;
   std::filesystem::path nvjitlink;
   std::vector<std::string> include_flags;

@@ -6,6 +6,8 @@
 #include <algorithm>
 
 #include "base/build_id.hpp"
+#include "base/temporary_folder.hpp"
+#include "host/headers.hpp"
 #include "host/process.hpp"
 
 namespace kiln::core::host {
@@ -40,19 +42,43 @@ extern "C" __attribute__((visibility("default"), flatten)) bool kiln_host_entry(
 }
 )";
 
-// Without the variables that would show the compiler headers that are in no key. It speaks English, since its words
-// tell a link error from a compile error.
-std::vector<std::string> compiler_environment() {
-  std::vector<std::string> kept{"LANGUAGE=C"};
+// These would show the compiler headers that an operator's flags do not name, or make it write files elsewhere.
+constexpr std::array<std::string_view, 4> kRemovedVariables{"CPATH", "CPLUS_INCLUDE_PATH", "DEPENDENCIES_OUTPUT",
+                                                            "SUNPRO_DEPENDENCIES"};
+
+// Variables whose names start like this choose the compiler's parts, or add to its options. Some installations need
+// them, so they are passed on, and count as part of the toolchain.
+constexpr std::array<std::string_view, 10> kToolchainVariables{
+    "GCC_EXEC_PREFIX=",   "GCC_COMPARE_DEBUG=",    "COMPILER_PATH=",           "LIBRARY_PATH=", "LD_RUN_PATH=",
+    "SOURCE_DATE_EPOCH=", "CCC_OVERRIDE_OPTIONS=", "CLANG_NO_DEFAULT_CONFIG=", "NIX_CFLAGS",    "NIX_LDFLAGS"};
+
+// The compiler speaks English, since its words tell a link error from a compile error.
+Environment compiler_environment() {
+  Environment variables{{"LANGUAGE", "C"}};
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     const std::string_view name = text.substr(0, text.find('='));
-    if (name != "CPATH" && name != "CPLUS_INCLUDE_PATH" && name != "LANGUAGE") kept.emplace_back(text);
+    if (name != text && std::ranges::count(kRemovedVariables, name) == 0) {
+      variables.emplace(name, text.substr(name.size() + 1));
+    }
   }
-  return kept;
+  return variables;
 }
 
-std::string compile(const Compiler& compiler, const Unit& variant, const Unit& operands, const cuda::Toolkit* toolkit) {
+std::string toolchain_of(const Compiler& compiler, const cuda::Toolkit* toolkit, const Environment& environment) {
+  if (compiler.id.empty() || (toolkit != nullptr && toolkit->id.empty())) return "";
+  std::string toolchain = toolkit != nullptr ? compiler.id + ", " + toolkit->id : compiler.id;
+  for (const auto& [name, value] : environment) {
+    const std::string start = name + '=';
+    if (std::ranges::any_of(kToolchainVariables, [&](std::string_view known) { return start.starts_with(known); })) {
+      toolchain += fmt::format(", {} {}", name, hash_bytes(value).tag());
+    }
+  }
+  return toolchain;
+}
+
+Compiled compile(const Compiler& compiler, const Unit& variant, const Unit& operands, const cuda::Toolkit* toolkit,
+                 Environment environment) {
   if (compiler.id.empty()) {
     fail(KILN_ERROR_TOOLCHAIN, "the host target needs a C++20 compiler, and '{}' is not installed; see KILN_CXX",
          compiler.name);
@@ -63,11 +89,22 @@ std::string compile(const Compiler& compiler, const Unit& variant, const Unit& o
     for (const SourceFile& file : files) write_file(folder.path / file.name, file.text);
   }
   write_file(folder.path / "unit.cpp", operands.source + variant.source + kEntry);
-  std::vector<std::string> command{compiler.path, "-I.", "unit.cpp", "-o", "unit.so"};
-  command.insert(command.end(), kOptions.begin(), kOptions.end());
-  if (toolkit != nullptr) command.insert(command.end(), toolkit->include_flags.begin(), toolkit->include_flags.end());
+  environment["TMPDIR"] = folder.path;  // The compiler's own temporary files go when the folder does.
+  const auto run = [&](std::vector<std::string> command) {
+    command.insert(command.begin(), compiler.path);
+    command.insert(command.end(), kOptions.begin(), kOptions.end());
+    if (toolkit != nullptr) command.insert(command.end(), toolkit->include_flags.begin(), toolkit->include_flags.end());
+    return run_program(command, environment, folder.path);
+  };
+
+  Inputs inputs(toolkit != nullptr ? toolkit->root : "");
   const fs::path output = folder.path / "unit.so";
-  if (run_program(command, compiler_environment(), folder.path) && fs::exists(output)) return read_file(output);
+  if (run({"-I.", "unit.cpp", "-o", "unit.so", "-MD", "-MF", "unit.d"}) && fs::exists(output)) {
+    return {read_file(output), inputs.record_after([&] {
+              run({"-E", "-v", "-x", "c++", "/dev/null", "-o", "empty.ii"});
+              note_headers(inputs, folder.path, read_file(folder.path / "unit.d"), read_file(folder.path / "log"));
+            })};
+  }
 
   const std::string log = read_file(folder.path / "log");
   const bool linking = log.find("undefined reference") != std::string::npos;
@@ -79,13 +116,13 @@ std::string compile(const Compiler& compiler, const Unit& variant, const Unit& o
 
 Compiler::Compiler(const Settings& settings) : name(settings.host_compiler) {
   const char* search = secure_getenv("PATH");
-  std::vector<fs::path> folders = split_path(search != nullptr ? search : "/usr/local/bin:/usr/bin");
-  if (name.find('/') != std::string::npos) folders = {fs::current_path()};
+  std::vector<std::string> folders = split_list(search != nullptr ? search : "/usr/local/bin:/usr/bin");
+  if (name.starts_with('/')) folders = {"/"};
   const auto found = std::ranges::find_if(folders, [&](const fs::path& folder) {
     return access((folder / name).c_str(), X_OK) == 0 && fs::is_regular_file(folder / name);
   });
   if (found == folders.end()) return;
-  path = *found / name;
+  path = fs::absolute(*found) / name;
   id = fmt::format("{} {}", fs::canonical(path).filename().string(), build_id(path));
 }
 
@@ -97,10 +134,10 @@ BuildRef build_library(Cache& cache, const Compiler& compiler, const Origin& ori
   key.add("options", fmt::to_string(fmt::join(kOptions, " ")));
   variant.add_to(key);
   operands.add_to(key);
-  std::string toolchain = compiler.id;
-  if (toolkit != nullptr && !toolchain.empty()) toolchain = toolkit->id.empty() ? "" : toolchain + ", " + toolkit->id;
+  const Environment environment = compiler_environment();
+  const Toolchain toolchain{toolchain_of(compiler, toolkit, environment), toolkit != nullptr ? toolkit->root : ""};
   return cache.get(
-      key, toolchain, [&] { return compile(compiler, variant, operands, toolkit); }, origin.record);
+      key, toolchain, [&] { return compile(compiler, variant, operands, toolkit, environment); }, origin.record);
 }
 
 }  // namespace kiln::core::host

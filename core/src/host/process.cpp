@@ -23,24 +23,15 @@ std::vector<char*> null_terminated(std::vector<std::string>& words) {
 
 }  // namespace
 
-TemporaryFolder::TemporaryFolder() {
-  std::string name = fs::temp_directory_path() / "kiln-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) fail(KILN_ERROR_SYSTEM, "cannot create {}: {}", name, std::strerror(errno));
-  path = name;
-}
-
-TemporaryFolder::~TemporaryFolder() {
-  std::error_code ignored;
-  fs::remove_all(path, ignored);
-}
-
-bool run_program(std::vector<std::string> command, std::vector<std::string> environment, const fs::path& folder) {
+bool run_program(std::vector<std::string> command, const Environment& environment, const fs::path& folder) {
   const std::vector<char*> arguments = null_terminated(command);
-  const std::vector<char*> variables = null_terminated(environment);
+  std::vector<std::string> assignments;
+  for (const auto& [name, value] : environment) assignments.push_back(fmt::format("{}={}", name, value));
+  const std::vector<char*> variables = null_terminated(assignments);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "log", O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "log", O_WRONLY | O_CREAT | O_TRUNC, S_IRUSR | S_IWUSR);
   posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
   pid_t child = 0;
   const int error = posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), variables.data());

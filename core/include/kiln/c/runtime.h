@@ -6,7 +6,8 @@
 
 typedef struct kiln_runtime kiln_runtime;
 
-/* A setting by the name of its environment variable, such as {"KILN_CACHE_DIR", "/scratch/kiln"}. */
+/* A setting by the name of its environment variable, such as {"KILN_CACHE_DIR", "/scratch/kiln"}. A path may start with
+ * ~. A value that is NULL or empty means the default. */
 typedef struct kiln_setting {
   const char* name;
   const char* value;

@@ -1,0 +1,191 @@
+// A record has a row for each folder. Checking a row usually takes one stat() for the folder, whose time changes when a
+// file appears in it, and one for each file that was read. Files are opened only if one of those has changed.
+#include "cache/inputs.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <vector>
+
+#include "base/build_id.hpp"
+#include "base/hash.hpp"
+
+namespace kiln::core {
+namespace {
+
+namespace fs = std::filesystem;
+using Time = std::chrono::system_clock::time_point;
+
+// File systems round times, at worst to this. Until a file is that old, a second edit might not change its time.
+constexpr auto kCoarsestClock = std::chrono::seconds(2);
+
+// Each field ends with a zero byte, and the names in a list are separated by slashes. No name can hold either.
+struct Row {
+  std::string text() const {
+    return fmt::format("{1}{0}{2}{0}{3}{0}{4}{0}{5}{0}{6}{0}", '\0', folder, read, sought, times, contents, presence);
+  }
+
+  std::string_view folder;
+  std::string_view read;
+  std::string_view sought;
+  std::string times;     // the hash of what stat() says; empty if that cannot be trusted
+  std::string contents;  // the hash of the files that were read; empty if one is missing
+  std::string presence;  // the hash of which of the sought files exist
+};
+
+std::string_view take(std::string_view& text, char end) {
+  const std::string_view field = text.substr(0, text.find(end));
+  text.remove_prefix(std::min(field.size() + 1, text.size()));
+  return field;
+}
+
+std::vector<Row> rows_of(std::string_view record) {
+  std::vector<Row> rows;
+  const auto next = [&] { return take(record, '\0'); };
+  while (!record.empty()) {
+    rows.push_back({next(), next(), next(), std::string(next()), std::string(next()), std::string(next())});
+  }
+  return rows;
+}
+
+Time changed(const struct stat& status) {
+  return Time(std::chrono::seconds(status.st_ctim.tv_sec) + std::chrono::nanoseconds(status.st_ctim.tv_nsec));
+}
+
+// What is in a row's folder now.
+class Folder {
+ public:
+  Folder(const fs::path& root, const Row& row)
+      : row_(row), path_(root / row.folder), descriptor_(open(path_.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)) {}
+  Folder(const Folder&) = delete;
+  Folder& operator=(const Folder&) = delete;
+  ~Folder() {
+    if (descriptor_ >= 0) close(descriptor_);
+  }
+
+  // It uses the time of the last change of status, which unlike that of modification no tool can set back.
+  std::string times() const {
+    const Time settled = std::chrono::system_clock::now() - kCoarsestClock;
+    Hasher hasher;
+    bool trusted = true;
+    const auto add = [&](const struct stat& status) {
+      hasher.add(Hash{status.st_ino, static_cast<std::uint64_t>(changed(status).time_since_epoch().count())});
+      hasher.add(status.st_size);
+      trusted &= changed(status) < settled;
+    };
+    add(status_of("."));
+    for (std::string_view names = row_.read; !names.empty();) add(status_of(take(names, '/')));
+    return trusted ? hasher.result().hex() : "";
+  }
+
+  std::string contents() const try {
+    Hasher hasher;
+    for (std::string_view names = row_.read; !names.empty();) hasher.add(build_id(path_ / take(names, '/')));
+    return hasher.result().hex();
+  } catch (const std::exception&) {
+    return "";
+  }
+
+  std::string presence() const {
+    Hasher hasher;
+    for (std::string_view names = row_.sought; !names.empty();)
+      hasher.add(status_of(take(names, '/')).st_mode & S_IFMT);
+    return hasher.result().hex();
+  }
+
+  bool changed_since(Time start) const {
+    for (std::string_view names : {row_.read, row_.sought}) {
+      while (!names.empty()) {
+        const struct stat status = status_of(take(names, '/'));
+        if (S_ISREG(status.st_mode) && changed(status) > start) return true;
+      }
+    }
+    return false;
+  }
+
+ private:
+  // All zeros for a file that is not there.
+  struct stat status_of(std::string_view name) const {
+    struct stat status {};
+    if (fstatat(descriptor_, std::string(name).c_str(), &status, 0) != 0) status = {};
+    return status;
+  }
+
+  const Row& row_;
+  fs::path path_;
+  int descriptor_;
+};
+
+}  // namespace
+
+// The root's own row keeps a record of no files from being empty, which would mean that there is none.
+Inputs::Inputs(fs::path root) : root_(std::move(root)) { folders_[root_.empty() ? "/" : root_.native()]; }
+
+void Inputs::read(const fs::path& file) { folders_[file.parent_path()].read.insert(file.filename()); }
+
+// A file in a missing folder is recorded as that folder's absence from the nearest one that exists.
+bool Inputs::sought(const fs::path& file) {
+  std::error_code unreadable;
+  fs::path missing = file;
+  while (!folders_.contains(missing.parent_path()) && missing.has_relative_path() &&
+         !fs::is_directory(missing.parent_path(), unreadable)) {
+    missing = missing.parent_path();
+  }
+  if (missing.has_filename()) folders_[missing.parent_path()].sought.insert(missing.filename());
+  return missing == file && fs::is_regular_file(file, unreadable);
+}
+
+std::string Inputs::record_after(const std::function<void()>& note) const {
+  try {
+    note();
+  } catch (const std::exception&) {
+    return "";
+  }
+  std::string record;
+  for (const auto& [path, names] : folders_) {
+    const bool below_root = !root_.empty() && (path + '/').starts_with((root_ / "").native());
+    const std::string place = below_root ? fs::path(path).lexically_relative(root_).native() : path;
+    std::vector<std::string_view> unread;
+    for (const std::string& name : names.sought) {
+      if (!names.read.contains(name)) unread.push_back(name);
+    }
+    const std::string read = fmt::to_string(fmt::join(names.read, "/"));
+    const std::string sought = fmt::to_string(fmt::join(unread, "/"));
+    Row row{place, read, sought, {}, {}, {}};
+    const Folder folder(root_, row);
+    row.times = folder.times();
+    row.contents = folder.contents();
+    row.presence = folder.presence();
+    // The compiler may have seen either version of a file that changed while it ran, so such a row never passes.
+    if (row.contents.empty() || folder.changed_since(start_)) row = {place, read, sought, "", "unknown", ""};
+    record += row.text();
+  }
+  return record;
+}
+
+std::optional<std::string> check_inputs(std::string_view record, const fs::path& root) {
+  if (record.empty()) return std::nullopt;
+  std::string renewed;
+  for (Row& row : rows_of(record)) {
+    const Folder folder(root, row);
+    if (std::string times = folder.times(); times.empty() || times != row.times) {
+      if (folder.contents() != row.contents || folder.presence() != row.presence) return std::nullopt;
+      row.times = std::move(times);
+    }
+    renewed += row.text();
+  }
+  return renewed;
+}
+
+bool inputs_were_edited(std::string_view record, const fs::path& root) {
+  for (const Row& row : rows_of(record)) {
+    const Folder folder(root, row);
+    if (!row.times.empty() && folder.times() == row.times) continue;
+    if (const std::string contents = folder.contents(); !contents.empty() && contents != row.contents) return true;
+  }
+  return false;
+}
+
+}  // namespace kiln::core
