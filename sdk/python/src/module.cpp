@@ -17,8 +17,11 @@ using KeyParts = std::vector<std::pair<std::string, std::string>>;
 const Runtime* opened = nullptr;
 
 // False if the runtime is open already.
-bool open(const Settings& settings) {
+// Values are bytes, because a path need not be valid UTF-8.
+bool open(const std::vector<std::pair<std::string, nb::bytes>>& given) {
   if (opened != nullptr) return false;
+  Settings settings;
+  for (const auto& [name, value] : given) settings.emplace_back(name, value.c_str());
   opened = new Runtime(settings);
   return true;
 }
