@@ -1,6 +1,7 @@
 // The checks. Each returns if it passes, throws Skip if it cannot run, and otherwise throws what is wrong.
 #pragma once
 
+#include <array>
 #include <stdexcept>
 
 #include "form.hpp"
@@ -10,6 +11,14 @@ namespace kiln::conformance {
 struct Skip : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
+
+// The reason is that the machine has no CUDA driver or no GPU.
+struct NoGpu : Skip {
+  using Skip::Skip;
+};
+
+// The sizes at which an algorithm is run. The last takes several tiles of any usual size, and ends in a partial one.
+constexpr std::array<std::int64_t, 4> kSizes{0, 1, 1000, 100'003};
 
 // Of a file that the loader has accepted.
 void check_exports(const std::string& file);

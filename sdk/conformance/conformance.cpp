@@ -2,23 +2,28 @@
 #include "kiln/conformance.hpp"
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
 
-#include "checks.hpp"
-#include "sample.hpp"
+#include "bench.hpp"
+#include "isolation.hpp"
 
 namespace kiln::conformance {
 namespace {
 
 class Report {
  public:
+  struct Verdict {
+    Outcome outcome;
+    bool died;  // so the code that it ran is not safe to run in this process
+  };
+
   explicit Report(const Options& options) : options_(options) {}
 
-  // Returns whether the check passed. It may return its detail.
+  // The check may return its detail.
   template <class Check>
-  bool add(const std::string& algorithm, const std::string& name, Check&& check) {
+  Verdict add(const std::string& algorithm, const std::string& name, Check&& check) {
     Result result{algorithm, name, Outcome::passed, {}};
+    bool died = false;
     try {
       if constexpr (std::is_void_v<decltype(check())>) {
         check();
@@ -26,15 +31,16 @@ class Report {
         result.detail = check();
       }
     } catch (const Skip& reason) {
-      result = {algorithm, name, Outcome::skipped, reason.what()};
+      result = {algorithm, name, Outcome::skipped, reason.what(), dynamic_cast<const NoGpu*>(&reason) != nullptr};
     } catch (const std::exception& error) {
       result = {algorithm, name, Outcome::failed, error.what()};
+      died = dynamic_cast<const Died*>(&error) != nullptr;
     } catch (...) {
       result = {algorithm, name, Outcome::failed, "an exception of unknown type"};
     }
     if (options_.progress) options_.progress(result);
     results.push_back(result);
-    return result.outcome == Outcome::passed;
+    return {result.outcome, died};
   }
 
   std::vector<Result> results;
@@ -43,87 +49,58 @@ class Report {
   const Options& options_;
 };
 
-// Turns one status into a Skip.
-template <class Body>
-auto skip_on(kiln_status status, const std::string& prefix, Body&& body) {
-  try {
-    return body();
-  } catch (const Error& error) {
-    if (error.status() != status) throw;
-    throw Skip(prefix + error.what());
+// Returns the first architecture for which every form compiled, or 0.
+int check_compiles(Report& report, const Bench& bench, std::span<const Form> forms, const Options& options) {
+  int compiled = 0;
+  for (const int arch : options.architectures) {
+    // Once every form has compiled for one architecture, the fullest stands for them all.
+    const Report::Verdict verdict = report.add(forms[0].algorithm, "compiles for sm_" + std::to_string(arch), [&] {
+      for (const Form& form : forms.first(compiled == 0 ? forms.size() : 1)) bench.compile(form, arch);
+    });
+    if (compiled == 0 && verdict.outcome == Outcome::passed) compiled = arch;
   }
+  return compiled;
 }
-
-// A runtime that has loaded the plugin, and the targets on which it can run. Those that it lacks throw Skip.
-class Bench {
- public:
-  explicit Bench(const std::string& file) { runtime.load_plugin(file); }
-
-  Executor gpu() const {
-    skip_on(KILN_ERROR_NO_DEVICE, "it needs a GPU: ", [] { device(); });
-    return runtime.cuda();
-  }
-  Executor host(const Form& form) const {
-    skip_on(KILN_ERROR_UNSUPPORTED, "", [&] { runtime.host().build(form.algorithm, empty(form).args()); });
-    return runtime.host();
-  }
-  void compile(const Form& form, int arch) const {
-    const Executor on = runtime.on({KILN_TARGET_CUDA, KILN_CURRENT_DEVICE, arch});
-    skip_on(KILN_ERROR_UNSUPPORTED, "", [&] { on.precompile(form.algorithm, empty(form).args()); });
-  }
-
-  // Lets the plugin refuse the form. Its `check` runs only in a plan, so with neither target only `describe` is asked.
-  void attempt(const Form& form, int arch) const {
-    const auto measure = [&](const Executor& on) {
-      const Sample sample(on, form, 1000);
-      on.build(form.algorithm, sample.args()).scratch_size(sample.args());
-    };
-    const std::array<std::function<void()>, 3> ways{
-        [&] { measure(host(form)); }, [&] { measure(gpu()); },
-        [&] { skip_on(KILN_ERROR_COMPILE, "", [&] { compile(form, arch); }); }};
-    for (const auto& way : ways) {
-      try {
-        return way();
-      } catch (const Skip&) {  // A later check reports it.
-      }
-    }
-  }
-
-  const Runtime runtime{{"KILN_PLUGIN_PATH", ""}};
-
- private:
-  Sample empty(const Form& form) const { return {runtime.host(), form, 0}; }
-};
 
 void check_algorithm(Report& report, const std::string& file, const std::string& name, const Options& options) {
   std::optional<Bench> bench;
   std::vector<Form> forms;
-  const bool callable = report.add(name, "calls", [&] {
-    const kiln_algorithm_info info = bench.emplace(file).runtime.algorithm(name);
+  const Report::Verdict calls = report.add(name, "calls", [&] {
+    const kiln_algorithm_info info = bench.emplace(file, options.time_limit).runtime.algorithm(name);
     const Form full{info.name, {info.parameters, info.parameter_count}, Type::named(options.item_type)};
     forms = accepted_forms(full, [&](const Form& form) { bench->attempt(form, options.architectures.at(0)); });
     std::string text;
     for (const Form& form : forms) text.append(text.empty() ? "" : "; ").append(form.text());
     return text;
   });
-  if (!callable) return;
+  if (calls.outcome != Outcome::passed) return;
 
-  // Every form for the first architecture, and the fullest for the others.
-  for (const int& arch : options.architectures) {
-    report.add(name, "compiles for sm_" + std::to_string(arch), [&] {
-      for (const Form& form : std::span(forms).first(&arch == options.architectures.data() ? forms.size() : 1)) {
-        bench->compile(form, arch);
-      }
-    });
-  }
   const auto each_form = [&](const char* title, const std::function<void(const Form&)>& check) {
-    report.add(name, title, [&] { std::ranges::for_each(forms, check); });
+    return report.add(name, title, [&] { std::ranges::for_each(forms, check); });
   };
-  each_form("host variant", [&](const Form& form) { check_host_variant(bench->host(form), form); });
-  each_form("empty input", [&](const Form& form) { check_empty_input(bench->gpu(), form); });
-  each_form("dirty scratch", [&](const Form& form) { check_dirty_scratch(bench->gpu(), form); });
-  each_form("graph replay", [&](const Form& form) { check_graph_replay(bench->gpu(), form); });
-  each_form("agrees with host", [&](const Form& form) { check_agreement(bench->gpu(), bench->host(form), form); });
+  const int arch = check_compiles(report, *bench, forms, options);
+  const Report::Verdict launches = each_form("launch arguments", [&](const Form& form) {
+    if (arch == 0) throw Skip("the kernels did not compile");
+    bench->rehearse(form, arch);
+  });
+  const Report::Verdict variant = each_form("host variant", [&](const Form& form) {
+    const Executor host = bench->host(form);
+    isolated(options.time_limit, [&] { check_host_variant(host, form); });
+  });
+
+  // The rest run in this process. A kernel that is given the wrong arguments could spoil the GPU for every later check.
+  const auto gpu = [&] {
+    if (launches.outcome == Outcome::failed) throw Skip("the check of the launch arguments failed");
+    return bench->gpu();
+  };
+  each_form("empty input", [&](const Form& form) { check_empty_input(gpu(), form); });
+  each_form("dirty scratch", [&](const Form& form) { check_dirty_scratch(gpu(), form); });
+  each_form("graph replay", [&](const Form& form) { check_graph_replay(gpu(), form); });
+  each_form("agrees with host", [&](const Form& form) {
+    if (variant.died) throw Skip("the host variant does not return");
+    const Executor host = bench->host(form);
+    check_agreement(gpu(), host, form);
+  });
 }
 
 }  // namespace
@@ -131,18 +108,36 @@ void check_algorithm(Report& report, const std::string& file, const std::string&
 std::vector<Result> check_plugin(const std::string& file, const Options& options) {
   Report report(options);
   PluginInfo plugin;
-  const bool loads = report.add("", "ABI", [&] {
-    const std::vector<PluginInfo> all = plugins(Bench(file).runtime);
+  const Report::Verdict loads = report.add("", "ABI", [&] {
+    isolated(options.time_limit, [&] { const Bench trial(file, options.time_limit); });
+    const std::vector<PluginInfo> all = plugins(Bench(file, options.time_limit).runtime);
     plugin = *std::ranges::find(all, std::filesystem::canonical(file).string(), &PluginInfo::file);
   });
-  if (!loads) return report.results;
+  if (loads.outcome != Outcome::passed) return report.results;
 
   report.add("", "exports", [&] { check_exports(plugin.file); });
   for (std::size_t i = 0; i < plugin.algorithms.size(); ++i) {
-    report.add(plugin.algorithms[i], "repeatable recipe", [&] { check_recipe(plugin.file, i, options.architectures); });
-    check_algorithm(report, plugin.file, plugin.algorithms[i], options);
+    const Report::Verdict recipe = report.add(plugin.algorithms[i], "repeatable recipe", [&] {
+      isolated(options.time_limit, [&] { check_recipe(plugin.file, i, options.architectures); });
+    });
+    if (!recipe.died) check_algorithm(report, plugin.file, plugin.algorithms[i], options);
   }
   return report.results;
+}
+
+Result summarize(const std::vector<Result>& results) {
+  const auto count = [&](Outcome outcome) { return std::ranges::count(results, outcome, &Result::outcome); };
+  const auto without_gpu = std::ranges::count_if(results, &Result::needs_gpu);
+  Result summary{"", "overall", Outcome::passed,
+                 std::to_string(count(Outcome::passed)) + " passed, " + std::to_string(count(Outcome::failed)) +
+                     " failed, " + std::to_string(count(Outcome::skipped)) + " skipped",
+                 without_gpu > 0};
+  if (summary.needs_gpu) {
+    summary.outcome = Outcome::skipped;
+    summary.detail += ", of which " + std::to_string(without_gpu) + " for want of a GPU";
+  }
+  if (count(Outcome::failed) > 0) summary.outcome = Outcome::failed;
+  return summary;
 }
 
 }  // namespace kiln::conformance

@@ -8,9 +8,6 @@
 namespace kiln::conformance {
 namespace {
 
-// The last takes several tiles of any usual size, and ends in a partial one.
-constexpr std::array<std::int64_t, 4> kSizes{0, 1, 1000, 100'003};
-
 // A sample, with its plan and with scratch that is misaligned and has margins.
 class Call : public Sample {
  public:

@@ -8,6 +8,9 @@ foreach(twin 1 2)
 endforeach()
 kiln_add_plugin(faulty SOURCES faulty.cpp KERNELS faulty.cuh)
 set_target_properties(faulty PROPERTIES LINK_OPTIONS "")
+kiln_add_plugin(careless SOURCES careless.cpp KERNELS careless.cuh)
+kiln_add_plugin(endless SOURCES careless.cpp KERNELS careless.cuh)
+target_compile_definitions(endless PRIVATE ENDLESS)
 
 add_library(blank MODULE blank.c)
 add_library(old_nvjitlink SHARED old_nvjitlink.c)
@@ -19,10 +22,10 @@ add_dependencies(kiln-tests twin1 twin2 blank orphan)
 set_source_files_properties(../loader/toolchains.cpp TARGET_DIRECTORY kiln-tests
                             PROPERTIES COMPILE_DEFINITIONS "CUDA_ROOT=\"${KILN_CUDA_ROOT}\"")
 
-# Kiln's own plugins pass the kit. Where there is no GPU, it prints that the checks which need one are skipped.
+# Kiln's own plugins pass the kit. Where there is no GPU, the other checks still run, and the test shows as skipped.
 get_property(plugins GLOBAL PROPERTY KILN_PLUGINS)
 foreach(plugin IN LISTS plugins)
-  add_test(NAME conformance/${plugin} COMMAND kiln_cli plugins check "$<TARGET_FILE:${plugin}>")
+  add_test(NAME conformance/${plugin} COMMAND kiln_cli plugins check --skip-status 77 "$<TARGET_FILE:${plugin}>")
 endforeach()
 foreach(target host cuda)
   add_test(NAME ${target}/plugin_verbs COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/verbs.sh" ${target} "$<TARGET_FILE:kiln_cli>"

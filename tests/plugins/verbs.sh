@@ -27,7 +27,27 @@ expect "passed   ABI" "failed   exports: it exports" \
   "failed   needs_items: host variant" "passed   disagrees: host variant" \
   "failed   modern: compiles for sm_75" "this needs a newer GPU" "skipped  modern: host variant"
 
-run 1 "$kiln" plugins check --json "$fixtures/orphan.so"
+# None of these faults needs a GPU to show, and none stops the checks after it.
+run 1 "$kiln" plugins check --arch 75 "$fixtures/careless.so"
+launch="launch arguments"
+expect "failed   forgets: $launch" "the kernel copy takes 5 arguments, and was given 4" \
+  "failed   narrows: $launch" "argument 3 of the kernel copy takes 8 bytes, and was given 4" \
+  "failed   swaps: $launch: swaps: argument 1 of the kernel copy is declared as arg::in, and was given the parameter out" \
+  "argument 3 of the kernel copy is declared as a Count, and was given scratch" \
+  "argument 4 of the kernel copy is declared as a pointer, and was given the parameter n" \
+  "failed   misnames: $launch" "its source has no extern \"C\" kernel named kopy" \
+  "failed   aborts: $launch: it crashed with signal 6" "skipped  swaps: graph replay: the check of the $launch failed" \
+  "failed   crashes: host variant: it crashed with signal 11" "passed   crashes: $launch" \
+  "skipped  crashes: agrees with host" "failed   undescribed: repeatable recipe: it ended the process, with status 0" \
+  "skipped  hides: $launch" "passed   hides: host variant" "failed   overall"
+run 1 "$kiln" plugins check --arch 75 --timeout 2 "$fixtures/endless.so"
+expect "failed   hangs: host variant: it did not finish within 2 s" "failed   overall"
+
+CUDA_VISIBLE_DEVICES= run 0 "$kiln" plugins check --arch 75 "$fixtures/twin1.so"
+expect "skipped  overall" "for want of a GPU"
+CUDA_VISIBLE_DEVICES= run 77 "$kiln" plugins check --arch 75 --skip-status 77 --json "$fixtures/twin1.so"
+expect '"check": "overall"' '"needs_gpu": true'
+run 1 "$kiln" plugins check --skip-status 77 --json "$fixtures/orphan.so"
 expect '"check": "ABI"' '"outcome": "failed"' "libold_nvjitlink.so"
 run 1 "$kiln" plugins check --type int33 "$fixtures/twin1.so"
 expect "int33"
