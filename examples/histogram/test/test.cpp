@@ -18,6 +18,7 @@ TEST_CASE("the GPU counts more bins than its shared memory holds") {
   try {
     kiln::device();
   } catch (const kiln::Error& error) {
+    if (error.status() != KILN_ERROR_NO_DEVICE) throw;
     WARN("SKIPPED: this test needs a GPU: " << error.what());
     return;
   }
