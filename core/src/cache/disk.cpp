@@ -59,7 +59,7 @@ std::optional<Disk::Found> Disk::find(const Hash& key, const Toolchain& toolchai
   const bool in_store = lookup.payload.has_value();
   for (auto bundle = bundles_.begin(); bundle != bundles_.end() && !lookup.payload; ++bundle) {
     lookup = find_in(*bundle, key, id, id.empty() || foreign_from_bundles);
-    if (!can_check()) continue;
+    if (!can_check() || (foreign_from_bundles && !toolchain.checks_shipped)) continue;
     const bool outdated = foreign_from_bundles ? inputs_were_edited(lookup.inputs, *toolchain.root)
                                                : !check_inputs(lookup.inputs, *toolchain.root);
     if (outdated) lookup = {};

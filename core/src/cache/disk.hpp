@@ -22,6 +22,9 @@ struct Toolchain {
   std::string id;  // empty if none is installed, and then any entry will do
   // For a compiler that finds headers by itself, the root of its entries' records (cache/inputs.hpp). It may be empty.
   std::optional<std::filesystem::path> root{};
+  // Whether a bundle's program is checked too. Files' times differ between machines, so that means reading every header
+  // at every start. It is worth that only if the user's own code names one of them.
+  bool checks_shipped = false;
 };
 
 // The cache's store over the bundles, for any number of threads. Nothing here fails: trouble costs a bounded wait, a

@@ -1,6 +1,7 @@
 #include "cuda/build.hpp"
 
 #include "base/error.hpp"
+#include "cache/header_names.hpp"
 #include "cuda/compilers.hpp"
 #include "cuda/headers.hpp"
 
@@ -63,7 +64,9 @@ BuildRef build_cubin(Cache& cache, const Toolkit& toolkit, const Origin& origin,
     return Compiled{link_to_cubin(toolkit, kernel_ltoir->bytes, operand_ltoir->bytes, operands, arch.machine),
                     known ? kernel_ltoir->inputs + operand_ltoir->inputs : ""};
   };
-  return cache.get(key, toolchain_of(toolkit), link, origin.record);
+  Toolchain toolchain = toolchain_of(toolkit);
+  toolchain.checks_shipped = names_installed_header(operands.source, operands.files);
+  return cache.get(key, toolchain, link, origin.record);
 }
 
 }  // namespace kiln::core::cuda

@@ -7,6 +7,7 @@
 
 #include "base/build_id.hpp"
 #include "base/temporary_folder.hpp"
+#include "cache/header_names.hpp"
 #include "host/headers.hpp"
 #include "host/process.hpp"
 
@@ -135,7 +136,8 @@ BuildRef build_library(Cache& cache, const Compiler& compiler, const Origin& ori
   variant.add_to(key);
   operands.add_to(key);
   const Environment environment = compiler_environment();
-  const Toolchain toolchain{toolchain_of(compiler, toolkit, environment), toolkit != nullptr ? toolkit->root : ""};
+  const Toolchain toolchain{toolchain_of(compiler, toolkit, environment), toolkit != nullptr ? toolkit->root : "",
+                            names_installed_header(operands.source, operands.files)};
   return cache.get(
       key, toolchain, [&] { return compile(compiler, variant, operands, toolkit, environment); }, origin.record);
 }
