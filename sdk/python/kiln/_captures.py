@@ -4,7 +4,6 @@ The result is a tree of what was found, for the compiler and the cache's key, an
 retraces at every call to check that the tree still holds and to read the numbers and arrays in it.
 """
 
-import dis
 import enum
 import inspect
 import types
@@ -13,15 +12,26 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from . import _native
-from ._errors import ArgumentTypeError
+from ._errors import ArgumentTypeError, Error, from_status
+from ._nodes import Bound, Buffer, Constant, Group, GroupClass, Helper, Namespace, Scalar
+from ._operators import Unchecked
+from ._recognition import check_jit_options, constant_name, is_jitted, is_library, is_named_tuple, overridden
 from ._structs import StructType
 from ._types import DType, dtype_of, intern
+from ._uses import Uses, find_uses, nested_code
 
 Route = enum.IntEnum("Route", ["ATTRIBUTE", "ITEM", "GLOBAL", "CELL", "LENGTH"], start=0)
 Expect = enum.IntEnum("Expect", ["ANYTHING", "SAME", "SCALAR", "ARRAY"], start=0)
 
-# Numba knows the functions of these packages, and they do not change under a running program.
-_LIBRARIES = {"builtins", "math", "cmath", "operator", "_operator", "numpy", "numba", "numba_cuda_mlir", "kiln"}
+_MAX_STATE = 4096  # bytes, which a kernel takes as a launch argument
+_MAX_DEPTH = 64  # tuples, attributes and functions inside each other
+_MAX_STEPS = 16384
+
+# A closure that is reached twice is normally traced twice, so that new closures of the same code match the same steps.
+# Past this many steps it must be the very same object instead, as the paths to it can multiply with every level.
+_MAX_RETRACED = 256
+
+_WHOLE: Uses = {"": None}
 
 
 class Step(NamedTuple):
@@ -35,149 +45,145 @@ class Step(NamedTuple):
     readonly: bool = False
 
 
-class Scalar(NamedTuple):
-    offset: int  # in the state
-    dtype: DType
-
-
-class Buffer(NamedTuple):
-    offset: int
-    dtype: DType
-    rank: int
-    readonly: bool
-
-
-class Group(NamedTuple):
-    """A tuple, with `names` if it is a named one."""
-
-    items: tuple[Any, ...]
-    names: tuple[str, ...]
-
-
-class Namespace(NamedTuple):
-    """A module or any other object, of which only these attributes are used."""
-
-    attributes: dict[str, Any]
-
-
-class Constant(NamedTuple):
-    name: str
-    value: Any
-
-
-class Helper(NamedTuple):
-    code: types.CodeType
-    globals: dict[str, Any]
-    cells: dict[str, Any]
-    defaults: tuple[Any, ...]
-
-
-# The attributes that are read from a value, and from those in turn. The key "" marks a use of the value itself.
-Uses = dict[str, Any]
-
-
-def _find_uses(code: types.CodeType, free: set[str], globals_: Uses, cells: Uses) -> None:
-    chain: Uses | None = None
-    for instruction in dis.get_instructions(code):
-        name, argument = instruction.opname, instruction.argval
-        if name == "RAISE_VARARGS":
-            raise ArgumentTypeError(f"{code.co_name} has `raise` or `assert`, and an operator cannot fail")
-        if chain is not None and not instruction.is_jump_target:
-            if name in ("LOAD_ATTR", "LOAD_METHOD"):
-                chain = chain.setdefault(argument, {})
-            if name in ("LOAD_ATTR", "LOAD_METHOD", "EXTENDED_ARG"):
-                continue
-        if chain is not None:
-            chain[""] = None
-            chain = None
-        if name == "LOAD_GLOBAL":
-            chain = globals_.setdefault(argument, {})
-        elif name == "LOAD_DEREF" and argument in free:
-            chain = cells.setdefault(argument, {})
-        elif name == "STORE_GLOBAL" or (name == "STORE_DEREF" and argument in free):
-            raise ArgumentTypeError(f"{code.co_name} assigns to {argument}; an operator can change only arrays' items")
-    for inner in code.co_consts:
-        if isinstance(inner, types.CodeType):
-            _find_uses(inner, free & set(inner.co_freevars), globals_, cells)
-
-
-def _constant_name(value: Any) -> str | None:
-    if value is None or isinstance(value, np.dtype):
-        return repr(value)
-    if isinstance(value, StructType):
-        return f"struct {fingerprint(value.dtype)}"
-    if isinstance(value, type) and issubclass(value, tuple) and hasattr(value, "_fields"):
-        return f"namedtuple {value._fields}"
-    if isinstance(value, np.ufunc):
-        name = value.__name__
-        return f"numpy.{name}" if getattr(np, name, None) is value else None
-    is_python = isinstance(value, types.FunctionType)  # whose __module__ may be borrowed
-    module = str(value.__globals__.get("__name__") if is_python else getattr(value, "__module__", None))
-    if callable(value) and module.partition(".")[0] in _LIBRARIES and hasattr(value, "__qualname__"):
-        return f"{module}.{value.__qualname__}"
-    return None
+def _over_limit(message: str) -> Error:
+    return from_status("KILN_ERROR_LIMIT", message.encode())
 
 
 class Analysis:
+    """What a function refers to. A place is the number of the step that finds something, or 0 for the function."""
+
     def __init__(self, function: Any) -> None:
         self.steps: list[Step] = []
         self.state_size = 0
         self.has_arrays = False
         self.result: DType | None = None
+        self.code: list[types.CodeType] = []  # indexed by Helper.places
+        self._numbers: dict[int, int] = {}  # the index in `code` of each code object, by its address
+        self._traced: dict[tuple[Any, bool], tuple[int, int, Helper]] = {}  # each function's place, offset and node
         self._active: list[Any] = []
-        if hasattr(function, "py_func"):
-            place, function = self._add(Step(0, Route.ATTRIBUTE, "py_func")), function.py_func
-        else:
-            place = 0
-        if name := _constant_name(function):
-            self.tree: Any = Constant(name, function)  # The extension files it under its address, which this keeps.
+        self._base = 0  # where the state of the function that is being traced starts
+        self._depth = 0
+        function, place, self.checked = self._unwrap(function, 0)
+        if name := constant_name(function):
+            self.tree: Constant | Bound = Constant(name, function)
+            if place:  # The extension files an operator under its address, which the tree keeps from being reused.
+                self._pin(place, function)
         elif isinstance(function, types.FunctionType):
-            self.tree = self._helper(function, place)
+            self.tree = self._function(function, place, self.checked)
             self._read_result(function, place)
         else:
             raise ArgumentTypeError(f"a {type(function).__name__} cannot be compiled; pass a function or a lambda")
+        self._traced.clear()  # It must keep no function alive, nor the arrays in its closure.
 
     def _add(self, step: Step) -> int:
+        if len(self.steps) == _MAX_STEPS:
+            raise _over_limit(f"the operator refers to too many objects; the limit is {_MAX_STEPS} look-ups")
         self.steps.append(step)
         return len(self.steps)
 
-    def _reserve(self, size: int) -> int:
+    def _expect(self, place: int, attribute: str, value: Any) -> int:
+        return self._add(Step(place, Route.ATTRIBUTE, attribute, Expect.SAME, value))
+
+    def _pin(self, place: int, value: Any) -> None:
+        self.steps[place - 1] = self.steps[place - 1]._replace(expect=Expect.SAME, same=value)
+
+    def _reserve(self, size: int, label: str) -> int:
         offset, self.state_size = self.state_size, self.state_size + size + -size % 8
-        return offset
+        if self.state_size > _MAX_STATE:
+            raise _over_limit(
+                f"with {label}, what the operator captures exceeds the limit of {_MAX_STATE} bytes (4 KiB) on its "
+                "state, in which each number takes at least 8; keep long tables in arrays"
+            )
+        return offset - self._base
+
+    def _unwrap(self, value: Any, place: int) -> tuple[Any, int, bool]:
+        """Looks through `kiln.unchecked` and Numba's decorators. Returns the function, its place and `checked`."""
+        checked = True
+        while isinstance(value, Unchecked) or is_jitted(value):
+            self._expect(place, "__class__", type(value))
+            if isinstance(value, Unchecked):
+                attribute, checked = "__wrapped__", False
+            else:
+                check_jit_options(value)
+                attribute = "py_func"
+                for option in ("_can_compile", "locals"):
+                    if hasattr(value, option):
+                        self._expect(place, option, getattr(value, option))
+            value, place = getattr(value, attribute), self._add(Step(place, Route.ATTRIBUTE, attribute))
+        return value, place, checked
 
     def _visit(self, value: Any, step: Step, uses: Uses, label: str) -> Any:
+        self._depth += 1
+        if self._depth > _MAX_DEPTH:
+            raise _over_limit(f"the operator's tuples, attributes and functions nest past the limit of {_MAX_DEPTH}")
+        node = self._classify(value, step, uses, label)
+        self._depth -= 1
+        return node
+
+    def _classify(self, value: Any, step: Step, uses: Uses, label: str) -> Any:
+        if isinstance(value, (int, float, complex, tuple, np.generic)):
+            if "" not in uses and type(value).__module__ not in ("builtins", "numpy"):
+                return self._namespace(value, step, uses, label)
+            if name := overridden(type(value)):
+                raise ArgumentTypeError(f"the operator uses {label}, whose class has its own {name}, which it cannot")
         if (scalar := _native.scalar_type(value)) is not None:
-            self._add(step._replace(expect=Expect.SCALAR, type=intern(scalar)))
-            return Scalar(self._reserve(dtype_of(scalar).itemsize), dtype_of(scalar))
+            place = self._add(step._replace(expect=Expect.SCALAR, type=intern(scalar)))
+            self._expect(place, "__class__", type(value))  # A float and an np.float64 have the same native type.
+            dtype, weak = dtype_of(scalar), not isinstance(value, (np.generic, np.ndarray))
+            return Scalar(self._reserve(dtype.itemsize, label), dtype, weak)
         if (array := _native.read_array(value)) is not None:
             rank, self.has_arrays = len(array.shape), True
             self._add(step._replace(expect=Expect.ARRAY, type=intern(array.type), rank=rank, readonly=array.readonly))
-            return Buffer(self._reserve(8 + 16 * rank), dtype_of(array.type), rank, array.readonly)
+            return Buffer(self._reserve(8 + 16 * rank, label), dtype_of(array.type), rank, array.readonly)
         if isinstance(value, tuple):
             return self._group(value, self._add(step), label)
         if "" not in uses:
-            place, missing = self._add(step), [name for name in uses if not hasattr(value, name)]
-            if missing:
-                raise ArgumentTypeError(f"the operator uses {label}.{missing[0]}, which does not exist")
-            steps = {name: Step(place, Route.ATTRIBUTE, name) for name in uses}
-            return Namespace({n: self._visit(getattr(value, n), steps[n], uses[n], f"{label}.{n}") for n in uses})
-        if hasattr(value, "py_func"):  # Numba has wrapped it
-            return self._visit(value.py_func, Step(self._add(step), Route.ATTRIBUTE, "py_func"), uses, label)
-        if name := _constant_name(value):
-            self._add(step._replace(expect=Expect.SAME, same=value))
+            return self._namespace(value, step, uses, label)
+        value, place, checked = self._unwrap(value, self._add(step))
+        if isinstance(value, type) and is_named_tuple(value):
+            return self._group_class(value, place, label)
+        if name := constant_name(value):
+            self._pin(place, value)
             return Constant(name, value)
         if isinstance(value, types.FunctionType):
-            return self._helper(value, self._add(step))
+            return self._function(value, place, checked)
         raise ArgumentTypeError(
             f"the operator uses {label}, a {type(value).__name__}; "
             "it can use numbers, arrays, tuples, structs, functions, and attributes that are any of those"
         )
 
+    def _namespace(self, value: Any, step: Step, uses: Uses, label: str) -> Namespace:
+        place, attributes = self._add(step), {}
+        for name in uses:
+            if not hasattr(value, name):
+                raise ArgumentTypeError(f"the operator uses {label}.{name}, which does not exist")
+            member = getattr(value, name)
+            if is_library(value) and type(member) is float:  # such as math.pi
+                self._expect(place, name, member)
+                attributes[name] = Constant(repr(member), member)
+            else:
+                attributes[name] = self._visit(
+                    member, Step(place, Route.ATTRIBUTE, name), uses[name], f"{label}.{name}"
+                )
+        return Namespace(attributes)
+
     def _group(self, value: tuple[Any, ...], place: int, label: str) -> Group:
-        self._add(Step(place, Route.ATTRIBUTE, "__class__", Expect.SAME, type(value)))
+        self._expect(place, "__class__", type(value))
         self._add(Step(place, Route.LENGTH, None, Expect.SAME, len(value)))
-        items = [self._visit(x, Step(place, Route.ITEM, i), {"": None}, f"{label}[{i}]") for i, x in enumerate(value)]
-        return Group(tuple(items), getattr(value, "_fields", ()))
+        items = [self._visit(x, Step(place, Route.ITEM, i), _WHOLE, f"{label}[{i}]") for i, x in enumerate(value)]
+        return Group(tuple(items), cast(Any, value)._fields if is_named_tuple(type(value)) else ())
+
+    def _group_class(self, kind: Any, place: int, label: str) -> GroupClass:
+        if name := overridden(kind, constructs=True):
+            raise ArgumentTypeError(f"the operator uses {label}, a class with its own {name}, which it cannot")
+        self._pin(place, kind)
+        return GroupClass(
+            kind._fields, self._defaults(kind.__new__, self._add(Step(place, Route.ATTRIBUTE, "__new__")))
+        )
+
+    def _defaults(self, function: Any, place: int) -> tuple[Any, ...]:
+        node = self._visit(function.__defaults__, Step(place, Route.ATTRIBUTE, "__defaults__"), _WHOLE, "the defaults")
+        return node.items if isinstance(node, Group) else ()
 
     def _global(self, function: types.FunctionType, name: str) -> Any:
         for scope in (function.__globals__, cast(Any, function).__builtins__):
@@ -185,31 +191,45 @@ class Analysis:
                 return scope[name]
         raise ArgumentTypeError(f"{function.__name__} uses the name {name}, which is not defined")
 
-    def _helper(self, function: types.FunctionType, place: int) -> Helper:
+    def _cell(self, function: types.FunctionType, index: int) -> Any:
+        try:
+            return (function.__closure__ or ())[index].cell_contents
+        except ValueError:
+            name = function.__code__.co_freevars[index]
+            raise ArgumentTypeError(f"{function.__name__} uses the variable {name}, which has no value") from None
+
+    def _function(self, function: types.FunctionType, place: int, checked: bool) -> Bound:
         if function in self._active:
             raise ArgumentTypeError(f"{function.__name__} calls itself, which an operator cannot do")
-        if function.__code__.co_kwonlyargcount:
-            raise ArgumentTypeError(f"{function.__name__} has keyword-only parameters, which Numba cannot compile")
+        if (function, checked) in self._traced and (not function.__closure__ or len(self.steps) > _MAX_RETRACED):
+            first, offset, helper = self._traced[function, checked]
+            self._pin(first, function)
+            self._pin(place, function)
+            return Bound(offset - self._base, helper)
+        outer, self._base = self._base, self.state_size
         self._active.append(function)
+        helper = self._helper(function, place, checked)
+        self._active.pop()
+        offset, self._base = self._base, outer
+        self._traced[function, checked] = place, offset, helper
+        return Bound(offset - outer, helper)
+
+    def _helper(self, function: types.FunctionType, place: int, checked: bool) -> Helper:
         code = function.__code__
-        self._add(Step(place, Route.ATTRIBUTE, "__code__", Expect.SAME, code))
-        global_uses: Uses = {}
-        cell_uses: Uses = {}
-        _find_uses(code, set(code.co_freevars), global_uses, cell_uses)
-        helper = Helper(code, {}, {}, ())
+        # Code objects from different files can be equal, and a fault must name the right one.
+        self._expect(self._expect(place, "__code__", code), "co_filename", code.co_filename)
+        for each in nested_code(code):
+            if self._numbers.setdefault(id(each), len(self.code)) == len(self.code):
+                self.code.append(each)
+        global_uses, cell_uses = find_uses(code)
+        globals_, cells = {}, {}
         for name, uses in global_uses.items():
-            helper.globals[name] = self._visit(
-                self._global(function, name), Step(place, Route.GLOBAL, name), uses, name
-            )
+            globals_[name] = self._visit(self._global(function, name), Step(place, Route.GLOBAL, name), uses, name)
         for name, uses in cell_uses.items():
             index = code.co_freevars.index(name)
-            value = (function.__closure__ or ())[index].cell_contents
-            helper.cells[name] = self._visit(value, Step(place, Route.CELL, index), uses, name)
-        defaults = self._visit(
-            function.__defaults__, Step(place, Route.ATTRIBUTE, "__defaults__"), {"": None}, "the defaults"
-        )
-        self._active.pop()
-        return helper._replace(defaults=defaults.items if isinstance(defaults, Group) else ())
+            cells[name] = self._visit(self._cell(function, index), Step(place, Route.CELL, index), uses, name)
+        places = tuple(self._numbers[id(each)] for each in nested_code(code))
+        return Helper(code, places, checked, globals_, cells, self._defaults(function, place))
 
     def _read_result(self, function: types.FunctionType, place: int) -> None:
         """A return annotation that names a dtype declares the operator's type."""
@@ -236,24 +256,8 @@ def declared_dtype(annotation: Any) -> DType | None:
 
 def parameter_dtype(function: Any) -> DType | None:
     """The dtype that the annotation of a function's first parameter names."""
-    function = getattr(function, "py_func", function)
+    while isinstance(function, Unchecked) or is_jitted(function):
+        function = function.__wrapped__ if isinstance(function, Unchecked) else function.py_func
     if not isinstance(function, types.FunctionType) or not function.__code__.co_argcount:
         return None
     return declared_dtype(inspect.get_annotations(function, eval_str=True).get(function.__code__.co_varnames[0]))
-
-
-def fingerprint(node: Any) -> str:
-    """All of a tree that affects its compiled form, and nothing that varies between processes."""
-    if isinstance(node, types.CodeType):
-        counts = (node.co_argcount, node.co_posonlyargcount, node.co_kwonlyargcount, node.co_flags)
-        names = (node.co_names, node.co_varnames, node.co_freevars, node.co_cellvars)
-        return fingerprint((node.co_code.hex(), node.co_exceptiontable.hex(), node.co_consts, counts, names))
-    if isinstance(node, Constant):
-        return node.name
-    if isinstance(node, np.dtype):
-        return repr(np.lib.format.dtype_to_descr(node))
-    if isinstance(node, (dict, frozenset)):
-        return fingerprint(tuple(node.items() if isinstance(node, dict) else sorted(map(fingerprint, node))))
-    if isinstance(node, tuple):
-        return f"{type(node).__name__}({', '.join(map(fingerprint, node))})"
-    return repr(node)

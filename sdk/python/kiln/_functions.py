@@ -8,21 +8,18 @@ import pathlib
 import sys
 import time
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from . import _native
-from ._captures import Analysis, fingerprint
+from ._captures import Analysis
+from ._errors import CompileError
+from ._faults import fill_in
+from ._nodes import Signature, fingerprint
 from ._operators import opaque_state
 from ._types import DType, type_of
 
-
-class Signature(NamedTuple):
-    arguments: tuple[DType, ...]
-    result: DType | None  # None if there is none, or if it is to be inferred
-    infers: bool = False
-    updates: bool = False  # what the function returns, if anything, replaces its first argument
+__all__ = ["Function", "Signature"]
 
 
 def _digest(files: Sequence[pathlib.Path]) -> str:
@@ -32,15 +29,37 @@ def _digest(files: Sequence[pathlib.Path]) -> str:
 @functools.cache
 def _toolchain() -> str:
     """Identifies Numba without importing it. Where it is not installed, what any Numba made will do."""
-    spec = importlib.util.find_spec("numba")
-    if spec is None or spec.origin is None:
+    try:
+        spec = importlib.util.find_spec("numba")
+    except (ImportError, ValueError):
         return ""
-    return f"numba {_digest([pathlib.Path(spec.origin).with_name('_version.py')])}"
+    version = None if spec is None or spec.origin is None else pathlib.Path(spec.origin).with_name("_version.py")
+    return f"numba {_digest([version])}" if version is not None and version.exists() else ""
 
 
 @functools.cache
 def _translator() -> str:
-    return f"{_native.VERSION} {_digest(sorted(pathlib.Path(__file__).with_name('_compiler').glob('*.py')))}"
+    package = pathlib.Path(__file__).parent
+    files = [*package.glob("_compiler/*.py"), package / "_compiler/prelude.hpp", package / "_faults.py"]
+    return f"{_native.VERSION} {_digest(sorted(files))}"
+
+
+def _translate(analysis: Analysis, signature: Signature) -> str:
+    """A line with the result's dtype and whether the item is written, and then C++ for either target."""
+    from ._compiler_lock import lock
+
+    with lock:
+        try:
+            importlib.import_module("numba")
+        except ImportError as error:
+            raise CompileError(
+                f"a Python function as an operator needs Numba, which cannot be imported ({error}); "
+                "install it with `pip install numba`, or write the operator in C++"
+            ) from None
+        from ._compiler.entry import translate
+
+        source, result, writes = translate(analysis.tree, signature, analysis.state_size > 0)
+    return f"({fingerprint(result)}, {writes})\n{source}"
 
 
 class Function(_native.Captures):
@@ -48,7 +67,7 @@ class Function(_native.Captures):
 
     def __init__(self, function: object) -> None:
         self._analysis = Analysis(function)
-        super().__init__(self._analysis.steps)
+        super().__init__(self._analysis.steps, self._analysis.checked)
         self._compiled: dict[Signature, tuple[_native.Operator, DType | None]] = {}
         self.declared = None if self._analysis.result is None else type_of(self._analysis.result)
 
@@ -59,16 +78,22 @@ class Function(_native.Captures):
             own = signature
             if analysis.result is not None and (signature.infers or signature.result is not None):
                 own = signature._replace(result=analysis.result, infers=False)
-            descr, _, source = self._source(own).partition("\n")
-            result = own.result if not own.infers else np.lib.format.descr_to_dtype(ast.literal_eval(descr))
-            state = opaque_state(bytes(analysis.state_size), 8) if analysis.state_size else None
-            declared = self.declared if result is not None else None
-            native = _native.Operator("source", source, "python", declared, state, local=not analysis.has_arrays)
+            header, _, source = self._translation(own).partition("\n")
+            descr, writes = ast.literal_eval(header)
+            result = np.lib.format.descr_to_dtype(descr) if own.infers else own.result
+            native = _native.Operator(
+                "source",
+                fill_in(source, analysis.code),
+                "python",
+                type=None if result is None else type_of(result),
+                state=opaque_state(bytes(analysis.state_size), 8) if analysis.state_size else None,
+                local=not analysis.has_arrays,
+                reads_only=not writes,
+            )
             self._compiled[signature] = native, result
         return self._compiled[signature]
 
-    def _source(self, signature: Signature) -> str:
-        """A line that describes the result's dtype, and then C++ for either target."""
+    def _translation(self, signature: Signature) -> str:
         key = [
             ("function", fingerprint(self._analysis.tree)),
             ("signature", fingerprint(signature)),
@@ -77,10 +102,7 @@ class Function(_native.Captures):
         ]
         text = _native.cache_get(_toolchain(), key)
         if text is None:
-            from ._compiler import to_cpp
-
             start = time.perf_counter()
-            source, result = to_cpp(self._analysis.tree, signature, self._analysis.state_size > 0)
-            text = f"{fingerprint(result)}\n{source}"
+            text = _translate(self._analysis, signature)
             _native.cache_put(_toolchain(), key, text, round((time.perf_counter() - start) * 1e6))
         return text

@@ -3,7 +3,7 @@
 import enum
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -107,11 +107,6 @@ def operator_for(op: object) -> Operator:
     raise ArgumentTypeError(f"an operator is an OpKind, a C++ expression, a RawOp or a function, not {op!r}")
 
 
-def unchecked(function: _Function) -> _Function:
-    """Returns a copy of a Python operator whose indices and captured arrays Kiln does not check."""
-    raise NotImplementedError
-
-
 class ByValue:
     """Pickles as what it holds, even if that has a lambda or a closure."""
 
@@ -122,6 +117,32 @@ class ByValue:
         import cloudpickle
 
         return cloudpickle.loads, (cloudpickle.dumps(self._op),)
+
+
+class Unchecked:
+    """A Python function that `unchecked` has marked. Called from Python, it is that function."""
+
+    __wrapped__: Callable[..., Any]
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        functools.update_wrapper(self, function, updated=())
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self.__wrapped__(*arguments, **keywords)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Unchecked, (ByValue(self.__wrapped__),)
+
+
+def unchecked(function: _Function) -> _Function:
+    """Returns a Python operator whose indices into captured arrays Kiln does not check, nor those of its helpers.
+
+    An output may then overlap a captured array, too. Negative indices still count from the end, and other faults are
+    still reported. The function that is passed in stays as it was.
+    """
+    if not callable(function):
+        raise ArgumentTypeError(f"unchecked takes a Python function, not {function!r}")
+    return cast(_Function, Unchecked(function))
 
 
 class Atomic:

@@ -1,31 +1,16 @@
 """Compiles a Python function to C++ that both targets take like any other operator source.
 
-Numba types and lowers the function. Its LLVM IR is then written out as C++, so one compiler and one cache entry serve
-the host and every GPU, and a process that finds the entry needs neither Numba nor LLVM.
+One compiler and one cache entry then serve the host and every GPU, and a process that finds the entry needs no Numba.
+
+    entry         loads the arguments and stores the result
+    bytecode      has Numba turn bytecode into blocks of simple statements; `loops` prepares their index checks
+    flow          follows the blocks until every variable's type is settled, and writes a C++ function for each helper
+    statements    evaluates one statement; `calls` and `attributes` do those two kinds
+    values        what a variable can hold; `promotion` and `joins` give NumPy's rules for mixing types
+    operators, integers, floats, arrays, sequences, memory, builtins, math_module, ufuncs
+                  each operation, as the C++ that computes it, with the help of prelude.hpp
+    library       has Numba compile any other library function, on the target in `numba_target`; `llvm_writer` turns
+                  the result into C++
+
+Kiln types the user's code itself, because Numba's rules for numbers are not NumPy's.
 """
-
-from typing import Any
-
-from .._errors import CompileError
-from .._functions import Signature
-from .._types import DType
-from .cpp import translate
-from .lowering import lower
-
-
-def to_cpp(tree: Any, signature: Signature, has_state: bool) -> tuple[str, DType | None]:
-    """The source of a function `python` that takes pointers, and the dtype of its result."""
-    try:
-        function, result = lower(tree, signature)
-        body = translate(function)
-    except Exception as error:
-        code = getattr(tree, "code", None)
-        name = f"{code.co_name} ({code.co_filename}:{code.co_firstlineno})" if code else tree.name
-        types = ", ".join(map(str, signature.arguments))
-        raise CompileError(f"the Python operator {name} does not compile for ({types}):\n{error}") from None
-    frame = [f"a{i}" for i in range(len(signature.arguments))] + (["result"] if result is not None else [])
-    parameters = ", ".join(f"void* {name}" for name in (["state"] if has_state else []) + frame)
-    # Padding gets a value, and so does the result if one of Numba's own checks ends the function early.
-    clear = f"memset(result, 0, {result.itemsize});" if result is not None else ""
-    call = f"void* frame[] = {{{', '.join(frame)}}}; {clear} run((char*){'state' if has_state else 0}, (char*)frame);"
-    return f"{body}\n__forceinline__ void python({parameters}) {{ {call} }}\n", result

@@ -1,43 +1,31 @@
 """Writes one LLVM function as C++: a variable per value, a label per block, a statement per instruction.
 
-Integers are unsigned, so that they wrap, and are cast where an instruction is signed. Pointers are `char*`.
+Integers are unsigned, so that they wrap, and are cast where an instruction is signed. Pointers are `char*`. Where LLVM
+leaves an instruction undefined, as for a division by zero, it gets the value that it has in the user's own code.
 """
 
 import re
 from typing import Any
 
-_PRELUDE = """\
-template <class To, class From> __forceinline__ To bits(From from) { return __builtin_bit_cast(To, from); }
-template <class T, int Alignment> __forceinline__ T load(char* from) {
-  T value;
-  if constexpr (Alignment >= alignof(T)) value = *(T*)from; else memcpy(&value, from, sizeof value);
-  return value;
-}
-template <class T, int Alignment> __forceinline__ void store(char* to, T value) {
-  if constexpr (Alignment >= alignof(T)) *(T*)to = value; else memcpy(to, &value, sizeof value);
-}
-template <class Z> __forceinline__ void power(Z* base, Z* exponent, Z* result) {
-  *result = *base == Z(0) ? Z(*exponent == Z(0)) : exp(*exponent * log(*base));
-}
-"""
+from .._faults import string_literal
+from .numba_target import FAULT_PREFIX
+from .values import Refusal
 
 _TYPES = {"i1": "bool", "float": "float", "double": "double", "ptr": "char*"} | {
     f"i{width}": f"uint{width}" for width in (8, 16, 32, 64)
 }
-_UNSIGNED = {"add": "+", "sub": "-", "mul": "*", "udiv": "/", "urem": "%", "shl": "<<", "lshr": ">>"}
-_UNSIGNED |= {"and": "&", "or": "|", "xor": "^"}
-_SIGNED = {"sdiv": "/", "srem": "%", "ashr": ">>"}
+_WRAPPING = {"add": "+", "sub": "-", "mul": "*", "and": "&", "or": "|", "xor": "^"}
+_GUARDED = {"udiv": "quotient", "urem": "remainder", "shl": "shift_left", "lshr": "shift_right"}
+_SIGNED = {"sdiv": "quotient", "srem": "remainder", "ashr": "shift_right"}
 _FLOATING = {"fadd": "+", "fsub": "-", "fmul": "*", "fdiv": "/"}
 _COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 _CASTS = {"trunc", "zext", "sext", "fptrunc", "fpext", "fptoui", "fptosi", "uitofp", "sitofp", "ptrtoint", "inttoptr"}
-_ATOMICS = {"add": "Add", "sub": "Add", "min": "Min", "max": "Max", "xchg": "Exch", "and": "And", "or": "Or"}
-_ATOMICS |= {"xor": "Xor"}
 _FLAGS = re.compile(r"\b(?:nsw|nuw|nusw|exact|inbounds|disjoint|nneg|samesign|fast|nnan|ninf|nsz|arcp|afn|tail) ")
 
 # The C library's functions, by their names for double, and other names that LLVM and Numba have for some.
 _MATH = {name: name for name in """
     acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp2 expm1 fabs floor fma fmax fmin
-    fmod hypot ldexp lgamma llrint log log10 log1p log2 nearbyint nextafter pow rint round sin sinh sqrt tan tanh trunc
+    fmod hypot ldexp lgamma log log10 log1p log2 nearbyint nextafter pow rint round sin sinh sqrt tan tanh trunc
     """.split()}  # fmt: skip
 _MATH |= {
     "gamma": "tgamma",
@@ -48,17 +36,15 @@ _MATH |= {
     "atan2_fixed": "atan2",
 }
 _CALLS = {
-    "kiln_state": "state",
-    "kiln_from_float16": "(float)bits<float16>({0})",
-    "kiln_from_bfloat16": "(float)bits<bfloat16>({0})",
-    "kiln_to_float16": "bits<uint16>(float16({0}))",
-    "kiln_to_bfloat16": "bits<uint16>(bfloat16({0}))",
     "numba_frexp": "frexp({0}, (int*){1})",
     "numba_frexpf": "frexpf({0}, (int*){1})",
-    "numba_cpow": "power((complex128*){0}, (complex128*){1}, (complex128*){2})",
-    "numba_cpowf": "power((complex64*){0}, (complex64*){1}, (complex64*){2})",
+    "numba_cpow": "*(complex128*){2} = py::complex_power(*(complex128*){0}, *(complex128*){1})",
+    "numba_cpowf": "*(complex64*){2} = py::complex_power(*(complex64*){0}, *(complex64*){1})",
     "llvm.memcpy": "memcpy({0}, {1}, {2})",
     "llvm.memset": "memset({0}, {1}, {2})",
+    "llrint": "py::saturate<int64>(rint({0}))",
+    "llvm.llrint": "py::saturate<int64>(rint({0}))",
+    "llvm.trap": '::kiln::jit::fault("RuntimeError: a library function failed", file, line, function)',
     "llvm.ctpop": "__popcll({0})",
     "llvm.ctlz": "__clzll({0}) - 64 + 8 * sizeof({0})",
     "llvm.cttz": "{0} ? __ffsll({0}) - 1 : 8 * sizeof({0})",
@@ -87,7 +73,7 @@ def _typed(text: str) -> tuple[str, str]:
     """Splits an operand into its type and its value, dropping any attributes between them."""
     if text[0] not in "[{":
         if "@" in text:
-            raise TypeError("it uses a string or a constant table")
+            raise Refusal("it uses a string or a constant table")
         return text.split()[0], text.split()[-1]
     depth = 0
     for end, character in enumerate(text):
@@ -120,7 +106,7 @@ class _Writer:
             self.structs[kind] = f"S{len(self.structs)}_"
             self.definitions.append(f"struct {self.structs[kind]} {{ {members} }};")
         if kind not in _TYPES and kind not in self.structs:
-            raise TypeError(f"it needs the LLVM type {kind}")
+            raise Refusal(f"it needs the LLVM type {kind}")
         return _TYPES.get(kind) or self.structs[kind]
 
     def value(self, kind: str, text: str) -> str:
@@ -133,7 +119,7 @@ class _Writer:
             parts = ", ".join(self.operand(part) for part in _split(text[1:-1]))
             return f"{name}{{{{{parts}}}}}" if kind[0] == "[" else f"{name}{{{parts}}}"
         if kind in ("float", "double"):  # LLVM writes both as doubles
-            return f"({name})bits<double>({text}ULL)" if text.startswith("0x") else f"({name})({text})"
+            return f"({name})py::bits<double>({text}ULL)" if text.startswith("0x") else f"({name})({text})"
         return text if kind == "i1" else f"({name}){int(text) % 2**64}ULL"
 
     def operand(self, text: str) -> str:
@@ -160,18 +146,22 @@ class _Writer:
             return special.get(predicate) or f"{guard} {a} {_COMPARISONS[predicate[1:]]} {b}"
         if opcode == "icmp":
             return f"{a} {_COMPARISONS[predicate[-2:]]} {b}"
-        if opcode in _UNSIGNED:  # C++ would promote small operands to a signed int
-            return self.narrow(kind, f"({a} + 0U) {_UNSIGNED[opcode]} {b}")
-        return self.narrow(kind, f"{a} {(_SIGNED | _FLOATING)[opcode]} {b}")
+        if opcode in _WRAPPING:  # C++ would promote small operands to a signed int
+            return self.narrow(kind, f"({a} + 0U) {_WRAPPING[opcode]} {b}")
+        if opcode in _FLOATING:
+            return self.narrow(kind, f"{a} {_FLOATING[opcode]} {b}")
+        return self.narrow(kind, f"py::{(_GUARDED | _SIGNED)[opcode]}({a}, {b})")
 
     def cast(self, opcode: str, text: str, to: str) -> str:
         kind, source = _typed(text.rpartition(" to ")[0])
         value = self.value(kind, source)
         if opcode == "bitcast":
-            return f"bits<{self.type(to)}>({value})"
+            return f"py::bits<{self.type(to)}>({value})"
         if opcode in ("sext", "sitofp"):
             value = self.signed(kind, value)
-        return self.narrow(to, self.signed(to, value) if opcode == "fptosi" else value)
+        if opcode in ("fptosi", "fptoui") and to != "i1":
+            value = f"py::saturate<{self.type(to).removeprefix('u' if opcode == 'fptosi' else '')}>({value})"
+        return self.narrow(to, value)
 
     def address(self, kind: str, base: str, indices: list[str]) -> str:
         steps = [_typed(index) for index in indices]
@@ -184,8 +174,11 @@ class _Writer:
     def call(self, text: str) -> str:
         match = re.search(r'@"?([^"(]+)"?\((.*)\)', text)
         if match is None:
-            raise TypeError("it calls a function through a pointer")
+            raise Refusal("it calls a function through a pointer")
         name = match[1]
+        if name.startswith(FAULT_PREFIX):
+            what = bytes.fromhex(name.removeprefix(FAULT_PREFIX)).decode()
+            return f"::kiln::jit::fault({string_literal(what)}, file, line, function)"
         short = ".".join(name.split(".")[:2])
         if _CALLS.get(short) == "":
             return ""
@@ -198,22 +191,9 @@ class _Writer:
         if single and not name.startswith("llvm."):
             stem = stem.removesuffix("f")
         if stem not in _MATH:
-            raise TypeError(f"it needs the function {name}, which operators do not have")
+            raise Refusal(f"it needs the function {name}, which operators do not have")
         arguments = [self.signed(k, a) if k[0] == "i" else a for (k, _), a in zip(operands, arguments, strict=True)]
         return f"{_MATH[stem]}{'f' if single else ''}({', '.join(arguments)})"
-
-    def atomic(self, operands: list[str]) -> str:
-        operation, place = operands[0].split(" ", 1)
-        kind, operand = _typed(operands[1].removesuffix(" monotonic"))
-        name, value = self.type(kind), self.value(kind, operand)
-        if operation in ("min", "max"):
-            name = name.removeprefix("u")
-        operation = operation.lstrip("uf")
-        if operation == "xchg":  # CUDA has none for double
-            word = "uint64" if kind in ("i64", "double") else "uint32"
-            return f"bits<{name}>(atomicExch(({word}*){self.operand(place)}, bits<{word}>({value})))"
-        sign = "-" if operation == "sub" else ""
-        return f"atomic{_ATOMICS[operation]}(({name}*){self.operand(place)}, ({name}){sign}{value})"
 
     def expression(self, target: str, kind: str, opcode: str, text: str) -> str:
         """What an instruction assigns to `target`, or else its statement."""
@@ -230,10 +210,10 @@ class _Writer:
                 self.variables.append(f"alignas({alignment}) {self.type(operands[0])} {target}memory[{count}];")
                 return f"(char*){target}memory"
             case "load":
-                return f"load<{self.type(kind)}, {alignment}>({self.operand(operands[1])})"
+                return f"py::load<{self.type(kind)}, {alignment}>({self.operand(operands[1])})"
             case "store":
                 stored = self.type(_typed(operands[0])[0])
-                return f"store<{stored}, {alignment}>({self.operand(operands[1])}, {self.operand(operands[0])})"
+                return f"py::store<{stored}, {alignment}>({self.operand(operands[1])}, {self.operand(operands[0])})"
             case "getelementptr":
                 return self.address(operands[0], operands[1], operands[2:])
             case "extractvalue" | "insertvalue":
@@ -255,8 +235,6 @@ class _Writer:
                 return f"fmod({self.operand(operands[0])}, {self.value(kind, operands[1])})"
             case "call":
                 return self.call(text)
-            case "atomicrmw":
-                return self.atomic(operands)
             case "br":
                 jumps = [f"goto {operand.split('%')[1]};" for operand in operands if operand.startswith("label")]
                 return jumps[0] if len(jumps) == 1 else f"if ({self.operand(operands[0])}) {' else '.join(jumps)}"
@@ -264,13 +242,13 @@ class _Writer:
                 return "return"
         if opcode in _CASTS or opcode == "bitcast":
             return self.cast(opcode, operands[0], kind)
-        if opcode in _UNSIGNED or opcode in _SIGNED or opcode in _FLOATING:
+        if opcode in _WRAPPING | _GUARDED | _SIGNED | _FLOATING:
             return self.binary(opcode, operands)
-        raise TypeError(f"it needs the LLVM instruction {opcode}")
+        raise Refusal(f"it needs the LLVM instruction {opcode}")
 
 
 def translate(function: Any) -> str:
-    """Defines `run(state, frame)` from an llvmlite function of the frame, whose first block has a name."""
+    """Defines `run` from an llvmlite function of a frame. It also takes the place in the user's code that calls it."""
     names = {"frame": "frame"}
 
     def rename(name: str) -> str:
@@ -300,5 +278,5 @@ def translate(function: Any) -> str:
         for label, (*statements, jump) in blocks.items()
         for line in (f"{label}:", *statements, *handed_on.get(label, ()), jump)
     ]
-    head = "__forceinline__ void run(char* state, char* frame) {"
-    return "\n".join([_PRELUDE, *writer.definitions, head, *writer.variables, *body, "}"])
+    head = "__forceinline__ void run(char* frame, const char* file, int line, const char* function) {"
+    return "\n".join([*writer.definitions, head, *writer.variables, *body, "}"])
