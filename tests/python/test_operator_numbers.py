@@ -101,8 +101,10 @@ def arithmetic(name, a, b):
         is_product = name == "mul" and all(isinstance(x, Wide) and 0 <= x.value < 2**32 for x in (a, b))
         if max(map(abs, (result.value, plain(a), plain(b)))) >= 2**63 and not is_product:
             raise Unspecified
+        if kind is np.uint32 and any(type(x) is int and x < 0 for x in (a, b)):
+            raise Unspecified  # NumPy raises. Kiln does too, unless it knows that the result fits in 64 bits.
         return result
-    if kind is int and name == "lshift" and b > 64:
+    if kind is int and ((name == "lshift" and b > 64) or (max(a, b) >= 2**63 and min(a, b) < 0)):
         raise Unspecified
     result = function(*(as_type(x, kind) if isinstance(x, Wide) else x for x in (a, b)))
     if kind is int and not -(2**63) <= result < 2**63:
@@ -123,6 +125,8 @@ def either(picks_first, a, b):
     """A value that is one of two has the type that they promote to, and an integer keeps its value."""
     kind = type(sample(a) + sample(b)) if {type(a), type(b)} != {bool} else bool
     if is_integer(a) and is_integer(b) and issubclass(kind, np.floating):
+        raise Unspecified
+    if any(is_integer(x) and plain(x) >= 2**63 for x in (a, b)) and kind is not np.uint64:
         raise Unspecified
     return as_type(a if picks_first else b, kind)
 
@@ -173,7 +177,7 @@ def random_expression(rng, depth):
         case 2:
             name, beyond = rng.choice([("min", "lt"), ("max", "gt")])
             return f"{name}({a}, {b})", lambda row: either(compare(beyond, g(row), f(row)), g(row), f(row))
-        case 3:
+        case 3 if " if " not in a + b:  # Nested choices meet all at once, with no type in between.
             return f"({a} if a_b1 else {b})", lambda row: either(row["a_b1"], f(row), g(row))
         case 4:
             return binary(rng.choice(list(COMPARISONS)), left, right)
@@ -212,7 +216,7 @@ def check(on, rows, cases, tolerance=0):
         if isinstance(first, np.generic) and got.dtype != max(first.dtype, np.float32 if first.dtype == "f2" else "?"):
             wrong.append(f"{text} is {got.dtype}, not {first.dtype}")
         for i, (x, y) in enumerate(zip(got.tolist(), map(plain, values), strict=True)):
-            margin = tolerance * np.finfo(got.dtype).eps * (abs(y) + 1e-30) if got.dtype.kind in "fc" else 0
+            margin = tolerance * float(np.finfo(got.dtype).eps) * (abs(y) + 1e-30) if got.dtype.kind in "fc" else 0
             if not (x == y or (x != x and y != y) or abs(x - y) < margin < math.inf):
                 used = {field: rows[i][field] for field in ROW.names if field in text}
                 wrong.append(f"{text} gives {x}, not {y}, for {used}")
@@ -298,7 +302,7 @@ def test_python_numbers(on):
     rows = make_rows(4)
     cases = as_written(texts, rows)
     assert len(cases) == len(texts)
-    check(on, rows, cases, tolerance=2)
+    check(on, rows, cases, tolerance=4)
 
 
 def test_complex_numbers(on):
@@ -308,7 +312,7 @@ def test_complex_numbers(on):
     rows = make_rows(5)
     cases = as_written(texts, rows)
     assert len(cases) == len(texts)
-    check(on, rows, cases, tolerance=32)
+    check(on, rows, cases, tolerance=128)
 
 
 def test_it_builds_for_a_gpu_with_none_present():

@@ -121,11 +121,11 @@ class Analysis:
         return node
 
     def _classify(self, value: Any, step: Step, uses: Uses, label: str) -> Any:
-        if isinstance(value, (int, float, complex, tuple, np.generic)):
-            if "" not in uses and type(value).__module__ not in ("builtins", "numpy"):
-                return self._namespace(value, step, uses, label)
-            if name := overridden(type(value)):
-                raise ArgumentTypeError(f"the operator uses {label}, whose class has its own {name}, which it cannot")
+        is_data = isinstance(value, (int, float, complex, tuple, np.generic))
+        if is_data and "" not in uses and type(value).__module__ not in ("builtins", "numpy"):
+            return self._namespace(value, step, uses, label)
+        if (is_data or isinstance(value, np.ndarray)) and (name := overridden(type(value))):
+            raise ArgumentTypeError(f"an operator cannot use {label}, whose class has its own {name}")
         if (scalar := _native.scalar_type(value)) is not None:
             place = self._add(step._replace(expect=Expect.SCALAR, type=intern(scalar)))
             self._expect(place, "__class__", type(value))  # A float and an np.float64 have the same native type.
@@ -133,7 +133,10 @@ class Analysis:
             return Scalar(self._reserve(dtype.itemsize, label), dtype, weak)
         if (array := _native.read_array(value)) is not None:
             rank, self.has_arrays = len(array.shape), True
-            self._add(step._replace(expect=Expect.ARRAY, type=intern(array.type), rank=rank, readonly=array.readonly))
+            step = step._replace(expect=Expect.ARRAY, type=intern(array.type), rank=rank, readonly=array.readonly)
+            place = self._add(step)
+            if isinstance(value, np.ndarray):
+                self._expect(place, "__class__", type(value))
             return Buffer(self._reserve(8 + 16 * rank, label), dtype_of(array.type), rank, array.readonly)
         if isinstance(value, tuple):
             return self._group(value, self._add(step), label)
@@ -175,7 +178,7 @@ class Analysis:
 
     def _group_class(self, kind: Any, place: int, label: str) -> GroupClass:
         if name := overridden(kind, constructs=True):
-            raise ArgumentTypeError(f"the operator uses {label}, a class with its own {name}, which it cannot")
+            raise ArgumentTypeError(f"an operator cannot use {label}, a class with its own {name}")
         self._pin(place, kind)
         return GroupClass(
             kind._fields, self._defaults(kind.__new__, self._add(Step(place, Route.ATTRIBUTE, "__new__")))

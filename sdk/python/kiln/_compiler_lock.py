@@ -4,6 +4,7 @@ A child that was forked during a translation would inherit locks, and half-impor
 that it does not have. So a fork waits for the translation to end.
 """
 
+import importlib
 import logging  # noqa: F401 - Its fork handler takes a lock that Numba needs, so it must be registered before ours.
 import os
 import sys
@@ -15,6 +16,8 @@ _held_for_fork = threading.local()
 
 
 def _before_fork() -> None:
+    # The first Python operator imports this module. If another thread is doing so now, this waits for it.
+    importlib.import_module("kiln._functions")
     # Numba's own lock is held while the user's Numba code compiles, and the child needs it for Numba's library.
     numba_lock = getattr(sys.modules.get("numba.core.compiler_lock"), "global_compiler_lock", None)
     held: list[Any] = []

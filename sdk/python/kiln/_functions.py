@@ -13,6 +13,7 @@ import numpy as np
 
 from . import _native
 from ._captures import Analysis
+from ._compiler_lock import lock
 from ._errors import CompileError
 from ._faults import fill_in
 from ._nodes import Signature, fingerprint
@@ -46,8 +47,6 @@ def _translator() -> str:
 
 def _translate(analysis: Analysis, signature: Signature) -> str:
     """A line with the result's dtype and whether the item is written, and then C++ for either target."""
-    from ._compiler_lock import lock
-
     with lock:
         try:
             importlib.import_module("numba")

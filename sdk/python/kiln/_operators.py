@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from . import _compiler_lock  # noqa: F401 - It must watch for forks before any thread meets a Python operator.
 from ._errors import ArgumentError, ArgumentTypeError
 from ._native import Operator, Type, Value
 from ._types import type_of, value_of

@@ -20,7 +20,8 @@ _UNOBSERVED = frozenset(
     """__module__ __doc__ __dict__ __weakref__ __slots__ __annotations__ __annotate_func__ __annotations_cache__
     __orig_bases__ __parameters__ __type_params__ __firstlineno__ __static_attributes__ __match_args__ __classcell__
     __repr__ __str__ __format__ __hash__ __dir__ __reduce__ __reduce_ex__ __getnewargs__ __copy__ __deepcopy__
-    __replace__ __class_getitem__ __init_subclass__ __signature__ __new__ __init__ __name__ __qualname__""".split()
+    __replace__ __class_getitem__ __init_subclass__ __signature__ __new__ __init__ __name__ __qualname__
+    __array_finalize__ __array_wrap__""".split()
 )
 _FIELD = type(vars(collections.namedtuple("Sample", "field"))["field"])
 
@@ -45,7 +46,8 @@ def constant_name(value: Any) -> str | None:
     if isinstance(value, type) and issubclass(value, BaseException):
         return f"exception {value.__name__}"
     if isinstance(value, np.ufunc):
-        return f"numpy.{value.__name__}" if getattr(np, value.__name__, None) is value else None
+        name = value.__name__
+        return f"numpy.{name}" if getattr(np, name, None) is value else None
     is_python = isinstance(value, types.FunctionType)  # whose __module__ may be borrowed
     module = str(value.__globals__.get("__name__") if is_python else getattr(value, "__module__", None))
     if not callable(value) or _package(module) not in _LIBRARIES or not hasattr(value, "__qualname__"):
@@ -77,7 +79,7 @@ def is_named_tuple(kind: type) -> bool:
 
 
 def overridden(kind: type, constructs: bool = False) -> str | None:
-    """The first method or attribute by which a subclass of a number or tuple differs from the built-in class.
+    """The first method or attribute by which a subclass of a number, tuple or array differs from the built-in class.
 
     With `constructs`, the operator calls the class, so its constructor counts too.
     """

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from .._types import DType, fields_of, is_tuple
-from .memory import alignment_of, as_dtype, is_half, store, view
-from .promotion import as_integer, as_number, convert, fitted
+from .memory import alignment_of, as_dtype, as_integer, as_number, is_half, store, view
+from .promotion import convert, fitted
 from .values import (
     INT64,
     INT64_MAX,
@@ -51,18 +51,10 @@ def position(out: Writer, index: Number, extent: Number, what: str, checked: boo
         out.fault(what)
         return "0"
     place = out.variable("uint64", str(index))
-    outside = f"{place} >= uint64({extent})"
-    if not checked:
-        if index.low < 0:
-            out.add(f"if ({index} < 0) {place} += {extent};")
-    elif index.low >= 0:
-        if index.high >= extent.low:
-            out.fault_if(outside, what)
-    else:
-        # As an unsigned number a negative index is too large, so the usual case takes a single comparison.
-        with out.scope("" if index.high < 0 else f"if (__builtin_expect({outside}, 0))"):
-            out.add(f"{place} += {extent};")
-            out.fault_if(f"{index} >= 0 || {outside}", what)
+    if index.low < 0:
+        out.add(f"{place} += {index} < 0 ? {extent} : 0;")
+    if checked and (index.low < -extent.low or index.high >= extent.low):
+        out.fault_if(f"{place} >= uint64({extent})", what)
     return f"int64({place})"
 
 

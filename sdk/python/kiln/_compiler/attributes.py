@@ -8,6 +8,7 @@ import numpy as np
 
 from .._types import DType, fields_of
 from . import arrays, floats, sequences, ufuncs
+from .operators import arithmetic
 from .promotion import convert
 from .python_builtins import to_int
 from .values import (
@@ -35,6 +36,8 @@ def known(value: Any) -> Value:
     """The value of a Python object that is known while compiling."""
     if isinstance(value, (int, float, complex, np.number, np.bool_)):
         return constant(value)
+    if isinstance(value, frozenset):
+        return Lazy("set", tuple(map(known, sorted(value, key=repr))))
     return Tuple(tuple(map(known, value))) if type(value) is tuple else Static(value)
 
 
@@ -87,6 +90,8 @@ def _of_array(out: Writer, array: Array, name: str) -> Value | None:
             return constant(len(array.shape))
         case "itemsize":
             return constant(array.dtype.itemsize)
+        case "nbytes":
+            return arithmetic(out, "mul", sequences.size(out, array), constant(array.dtype.itemsize))
         case "dtype":
             return Static(array.dtype)
         case "T":

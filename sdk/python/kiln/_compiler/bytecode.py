@@ -19,7 +19,7 @@ from numba.core import compiler, errors, ir
 from .._uses import nested_code
 from .values import Refusal
 
-_FEATURES = {"build_list": "a list", "build_map": "a dict", "build_set": "a set", "yield": "`yield`"}
+_FEATURES = {"build_list": "a list", "build_map": "a dict", "yield": "`yield`"}
 
 
 @dataclass(frozen=True)
@@ -67,8 +67,8 @@ def _expression(value: Any) -> tuple[str, list[Any], Any]:
             starred = [] if value.vararg is None else [value.vararg]
             operands = [value.func, *value.args, *starred, *(operand for _, operand in value.kws)]
             return "call", operands, (bool(starred), tuple(name for name, _ in value.kws))
-        case "build_tuple":
-            return "tuple", value.items, None
+        case "build_tuple" | "build_set":
+            return value.op.removeprefix("build_"), value.items, None
         case "getattr":
             return "attribute", [value.value], value.attr
         case "getitem":

@@ -11,8 +11,23 @@ from .._operators import Atomic
 from .._structs import StructType
 from . import arrays, math_module, python_builtins, ufuncs
 from .attributes import NUMBER_METHODS, known
-from .memory import as_dtype
-from .values import Closure, Message, Method, Number, Refusal, Static, Tuple, TupleClass, Value, describe
+from .memory import as_dtype, by_value
+from .promotion import convert
+from .values import (
+    COMPLEX128,
+    Array,
+    Closure,
+    Message,
+    Method,
+    Number,
+    Refusal,
+    Static,
+    Tuple,
+    TupleClass,
+    Value,
+    describe,
+    leaves,
+)
 from .writer import Writer
 
 Keywords = dict[str, Value]
@@ -66,6 +81,8 @@ def _own_function(function: Any, arguments: Sequence[Value]) -> Callable[..., Va
         return functools.partial(arrays.atomic, name)
     if function in ufuncs.FUNCTIONS and arguments and isinstance(arguments[0], Number):
         return ufuncs.FUNCTIONS[function]
+    if function in ufuncs.ARRAY_FUNCTIONS and arguments and isinstance(arguments[0], Array):
+        return ufuncs.ARRAY_FUNCTIONS[function]
     return _FUNCTIONS.get(function)
 
 
@@ -79,6 +96,16 @@ def _invoke(
     return function(out, *arguments, **named)
 
 
+def _check_cmath(out: Writer, arguments: Sequence[Value], result: Value) -> None:
+    """Python's `cmath` raises where finite arguments have no finite result, and Numba's does not."""
+
+    def are_finite(values: Sequence[Value]) -> str:
+        numbers = [convert(out, leaf, COMPLEX128) for leaf in leaves(Tuple(tuple(values))) if isinstance(leaf, Number)]
+        return " && ".join(f"py::is_finite({z}.re) && py::is_finite({z}.im)" for z in numbers)
+
+    out.fault_if(f"{are_finite(arguments)} && !({are_finite([result])})", "ValueError: math domain or range error")
+
+
 def _call_static(callees: Callees, out: Writer, function: Any, arguments: Sequence[Value], named: Keywords) -> Value:
     name = describe(Static(function))
     if not callable(function):
@@ -88,7 +115,7 @@ def _call_static(callees: Callees, out: Writer, function: Any, arguments: Sequen
         return as_dtype(out, Tuple(tuple(fields)), function.dtype)
     if own := _own_function(function, arguments):
         return _invoke(name, own, out, arguments, named)
-    arguments = [out.require(argument) for argument in arguments]
+    arguments = [by_value(out, argument) for argument in arguments]
     if function in _EVALUATED_NOW and len(arguments) == 1 and not named:
         given = arguments[0]
         return known(function(given.dtype if isinstance(given, Number) else getattr(given, "value", given)))
@@ -97,7 +124,10 @@ def _call_static(callees: Callees, out: Writer, function: Any, arguments: Sequen
         if named or not len(arguments) == len(numbers) == function.nin:
             raise Refusal(f"in an operator, np.{name} takes {function.nin} numbers and nothing else")
         return ufuncs.apply(out, function, numbers, lambda typed: callees.call_library(out, function, typed, {}))
-    return callees.call_library(out, function, arguments, named)
+    result = callees.call_library(out, function, arguments, named)
+    if getattr(function, "__module__", None) == "cmath":
+        _check_cmath(out, arguments, result)
+    return result
 
 
 def call(callees: Callees, out: Writer, function: Value, arguments: Sequence[Value], keywords: Keywords) -> Value:
@@ -108,6 +138,8 @@ def call(callees: Callees, out: Writer, function: Value, arguments: Sequence[Val
             return Tuple(tuple(bind("the named tuple", names, defaults, arguments, keywords)), names)
         case Method(name, Number() as number) if name in NUMBER_METHODS:
             return _invoke(name, NUMBER_METHODS[name], out, [number, *arguments], keywords)
+        case Method(name, Array() as array) if name in ufuncs.ARRAY_METHODS:
+            return _invoke(name, ufuncs.ARRAY_METHODS[name], out, [array, *arguments], keywords)
         case Method(name, receiver):
             return callees.call_library(out, name, [receiver, *arguments], keywords)
         case Static(value):

@@ -76,7 +76,7 @@ def _translate(tree: Bound | Constant, signature: Signature, has_state: bool) ->
     out.add(f"char* const captures = {'(char*)state' if has_state else 'nullptr'};")
     arguments = [out.copy(view(f"(char*)a{i}", dtype)) for i, dtype in enumerate(signature.arguments)]
     if signature.updates and isinstance(arguments[0], Number):
-        arguments[0] = replace(arguments[0], origin=Origin.IDLE)
+        arguments[0] = replace(arguments[0], origin=Origin.ITEM)
     function = captured(tree, Pointer("captures"))
     if isinstance(function, Closure):
         body = program.body(function, program.parameters(function, arguments, {}), checked=True)

@@ -42,7 +42,7 @@ def is_idle(value: Value) -> bool:
     """Whether this can be what an expression such as `x > 0 and atomic.add(...)` gives when it does nothing."""
     if not isinstance(value, Number):
         return value == NONE
-    return value.origin == Origin.IDLE or value.dtype == BOOL or value.constant == 0
+    return value.origin in (Origin.ITEM, Origin.CONDITION) or value.dtype == BOOL or value.constant == 0
 
 
 def _join_origins(a: Number, b: Number) -> Origin:
@@ -52,7 +52,7 @@ def _join_origins(a: Number, b: Number) -> Origin:
         return Origin.ATOMIC if other.origin == Origin.ATOMIC or is_idle(other) else Origin.MIXED
     if Origin.MIXED in origins:
         return Origin.MIXED
-    return Origin.IDLE if Origin.IDLE in origins and is_idle(a) and is_idle(b) else Origin.PLAIN
+    return Origin.PLAIN if Origin.PLAIN in origins else Origin.CONDITION if Origin.CONDITION in origins else Origin.ITEM
 
 
 def integer_between(a: Number, b: Number, low: int, high: int) -> Number | None:
@@ -173,7 +173,7 @@ def widen(before: Value, after: Value) -> Value:
 
 
 def _any_number(number: Number) -> Number:
-    origin = Origin.PLAIN if number.origin == Origin.IDLE else number.origin
+    origin = number.origin if number.origin in (Origin.ATOMIC, Origin.MIXED) else Origin.PLAIN
     if not number.is_integer or number.fits(number.dtype):
         return replace(scalar(number.dtype, number.weak), origin=origin)
     if not number.fits(number.storage):

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import binding, ir
-from numba.core import cgutils, errors, target_extension, types
+from numba.core import cgutils, target_extension, types
 from numba.core.compiler_lock import global_compiler_lock
 from numba.np import numpy_support
 from numba.np.arrayobj import populate_array
@@ -218,7 +218,7 @@ def compile_call(name: str, function: Any, inputs: Value, keywords: tuple[str, .
         with global_compiler_lock, target_extension.target_override(numba_target.NAME):
             lowered, kind = _lower(caller, tuple(map(_numba_type, variable)))
             definitions = f"namespace {name}_numba {{\n{llvm_writer.translate(lowered)}\n}}"
-    except (Refusal, errors.NumbaError, NotImplementedError, RuntimeError) as error:
+    except Exception as error:  # Numba raises errors of many classes for what it cannot compile.
         label = function if isinstance(function, str) else describe(Static(function))
         raise Refusal(f"an operator cannot call {label}{describe(inputs)}: {error}") from None
 

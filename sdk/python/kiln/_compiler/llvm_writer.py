@@ -52,6 +52,8 @@ _CALLS = {
     "llvm.stacksave": "nullptr",
     "llvm.stackrestore": "",
     "llvm.assume": "",
+    "NRT_incref": "",
+    "NRT_decref": "",
     "llvm.lifetime": "",
     "llvm.experimental": "",
 }
@@ -249,6 +251,8 @@ class _Writer:
 
 def translate(function: Any) -> str:
     """Defines `run` from an llvmlite function of a frame. It also takes the place in the user's code that calls it."""
+    if "@NRT_MemInfo_" in str(function):
+        raise Refusal("it allocates memory")
     names = {"frame": "frame"}
 
     def rename(name: str) -> str:
@@ -267,7 +271,8 @@ def translate(function: Any) -> str:
             opcode, _, text = instruction.partition(" ")
             target, kind = target[1:], next(kinds)
             code = writer.expression(target, kind, opcode, text)
-            statements.append(f"{target} = {code};" if target else f"{code};")
+            if code:
+                statements.append(f"{target} = {code};" if target else f"{code};")
             if target:
                 writer.variables.append(f"{writer.type(kind)} {target};")
             for incoming in _split(text[len(kind) :]) if opcode == "phi" else ():

@@ -9,8 +9,9 @@ from collections.abc import Callable
 from typing import Any
 
 from . import floats
+from .memory import as_integer, as_number
 from .operators import arithmetic, fold
-from .promotion import as_integer, as_number, convert, promote
+from .promotion import convert, promote
 from .python_builtins import to_int
 from .values import FLOAT32, FLOAT64, INT64, UINT64, Number, Tuple, Value, constant, literal
 from .writer import Writer

@@ -8,7 +8,7 @@ import numpy as np
 from .._types import DType, dtype_of, fields_of, is_tuple, tuple_dtype, type_of
 from .._types import describe as describe_type
 from .promotion import convert
-from .values import FLOAT32, FLOAT64, Number, Record, Refusal, Tuple, Value, cpp_type, describe, scalar
+from .values import FLOAT32, FLOAT64, Array, Number, Record, Refusal, Tuple, Value, cpp_type, describe, scalar
 from .writer import Writer
 
 _HALVES = ("float16", "bfloat16")
@@ -50,14 +50,29 @@ def view(address: str, dtype: DType, alignment: int = _MAX_ALIGNMENT) -> Value:
     return scalar(kind, code=f"py::load<{cpp_type(kind)}, {alignment}>({address})")
 
 
-def read_record(out: Writer, record: Record) -> Value:
+def read_record(out: Writer, record: Array | Record) -> Value:
     return out.copy(view(str(record.data), record.dtype, record.alignment))
 
 
 def by_value(out: Writer, value: Value) -> Value:
-    """An operand that is not None, with a record's fields in place of the record."""
+    """An operand that is not None. A record, or an array with no axes, gives the item that it views."""
     value = out.require(value)
-    return read_record(out, value) if isinstance(value, Record) else value
+    is_item = isinstance(value, Record) or (isinstance(value, Array) and not value.shape)
+    return read_record(out, value) if is_item and isinstance(value, (Array, Record)) else value
+
+
+def as_number(out: Writer, value: Value) -> Number:
+    value = by_value(out, value)
+    if not isinstance(value, Number):
+        raise Refusal(f"a number is needed here, not {describe(value)}")
+    return value
+
+
+def as_integer(out: Writer, value: Value) -> Number:
+    number = as_number(out, value)
+    if not number.is_integer:
+        raise Refusal(f"an integer is needed here, not {describe(value)}")
+    return number
 
 
 def as_dtype(out: Writer, value: Value, dtype: DType) -> Value:

@@ -18,7 +18,6 @@ FAULT_PREFIX = "kiln.fault."  # of the function that a failed check calls. Its m
 
 _OPTIONS = {
     "nopython": True,
-    "_nrt": False,
     "no_cpython_wrapper": True,
     "no_cfunc_wrapper": True,
     "error_model": "numpy",
@@ -126,6 +125,7 @@ class _TypingContext(typing.Context):  # type: ignore[misc]
 
 class _TargetContext(cpu.CPUContext):  # type: ignore[misc]
     allow_dynamic_globals = False
+    enable_nrt = True  # Numba returns views only with its memory manager. A real allocation is refused later.
 
     def init(self) -> None:
         self.is32bit = False
@@ -140,7 +140,7 @@ class _TargetContext(cpu.CPUContext):  # type: ignore[misc]
         return _CallConvention(self)
 
     def subtarget(self, **options: Any) -> Any:
-        ignored = ("enable_boundscheck", "enable_debuginfo", "enable_nrt", "fastmath")
+        ignored = ("enable_boundscheck", "enable_debuginfo", "fastmath")
         return super().subtarget(**{name: value for name, value in options.items() if name not in ignored})
 
     def load_additional_registries(self) -> None:

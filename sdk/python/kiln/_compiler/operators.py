@@ -56,8 +56,13 @@ def is_true(out: Writer, value: Value) -> Number:
             return constant(bool(value.items))
         case Static():
             return constant(bool(value.value))
+        case Array(shape=()):
+            return is_true(out, by_value(out, value))
         case Maybe():
-            return out.boolean(f"{value.present} && {is_true(out, value.value)}")
+            result = out.boolean("false")
+            with out.scope(f"if ({value.present})"):
+                out.add(f"{result} = {is_true(out, value.value)};")
+            return result
     raise Refusal(f"{describe(out.require(value))} has no truth value in an operator")
 
 
@@ -117,8 +122,10 @@ def compare(out: Writer, name: str, a: Value, b: Value) -> Number:
     if name in ("eq", "ne"):
         maybe, other = (a, b) if isinstance(a, Maybe) else (b, a)
         if isinstance(maybe, Maybe):
-            inner, absent = compare(out, name, maybe.value, other), compare(out, name, NONE, other)
-            return out.boolean(f"{maybe.present} ? {inner} : {absent}")
+            result = out.boolean(str(compare(out, name, NONE, other)))
+            with out.scope(f"if ({maybe.present})"):
+                out.add(f"{result} = {compare(out, name, maybe.value, other)};")
+            return result
         if isinstance(a, Static) and isinstance(b, Static):
             return constant(bool(getattr(operator, name)(a.value, b.value)))
         if NONE in (a, b):
@@ -170,7 +177,7 @@ def check_tuple_length(length: int) -> None:
 def binary(out: Writer, name: str, a: Value, b: Value) -> Value:
     if name in COMPARISONS:
         return compare(out, name, a, b)
-    a, b = out.require(a), out.require(b)
+    a, b = by_value(out, a), by_value(out, b)
     if isinstance(a, Number) and isinstance(b, Number):
         return arithmetic(out, name, a, b)
     if result := _sequence_arithmetic(name, a, b):
@@ -180,7 +187,7 @@ def binary(out: Writer, name: str, a: Value, b: Value) -> Value:
 
 
 def unary(out: Writer, name: str, value: Value) -> Number:
-    a = out.require(value)
+    a = by_value(out, value)
     if not isinstance(a, Number):
         raise Refusal(f"the operation `{name}` is not defined for {describe(a)}")
     if a.dtype.kind != "b" and (known := fold(getattr(operator, name), a)):
@@ -202,7 +209,7 @@ def choose(out: Writer, condition: str, a: Value, b: Value, kind: Value | None =
 
 def extreme(out: Writer, name: str, a: Value, b: Value) -> Value:
     """Python's `min` or `max`, which keeps `a` unless `b` is strictly beyond it."""
-    a, b, pick = out.require(a), out.require(b), min if name == "min" else max
+    a, b, pick = by_value(out, a), by_value(out, b), min if name == "min" else max
     if isinstance(a, Number) and isinstance(b, Number) and (known := fold(pick, a, b)):
         return known
     beyond = compare(out, "lt" if name == "min" else "gt", b, a)

@@ -1,5 +1,13 @@
 // The arithmetic of Python operators, which starts each of their sources. It computes what NumPy does, and is defined
 // for all operands. The types int8 to uint64, complex64 and complex128 come from the operator's environment.
+
+// Left alone, the GPU's compiler unrolls a short loop sixteen times, which doubles the registers that a kernel needs.
+#ifdef __CUDACC_RTC__
+#define KILN_PYTHON_UNROLL _Pragma("unroll 4")
+#else
+#define KILN_PYTHON_UNROLL
+#endif
+
 namespace py {
 
 template <class T>

@@ -9,7 +9,7 @@ from typing import Any
 
 from .calls import Keywords, bind
 from .captured import captured
-from .flow import Body
+from .flow import Body, LocatedRefusal
 from .joins import coerce, detach, generalise, join_all
 from .loops import Graph, graph_of
 from .statements import Frame, check_reusable
@@ -40,6 +40,7 @@ class Program:
         self._graphs: dict[Any, Graph] = {}
         self._known: dict[Any, _Function] = {}
         self._functions: dict[str, _Function] = {}  # each after those that it calls
+        self._refused: dict[Any, LocatedRefusal] = {}
         self._depth = 0
 
     def body(self, closure: Closure, parameters: Sequence[Value], checked: bool) -> Body:
@@ -66,12 +67,14 @@ class Program:
         """`inputs` holds the closure, and then its parameters."""
         if self._depth == _MAX_DEPTH:
             raise Refusal(f"calls nest past the limit of {_MAX_DEPTH}; an operator cannot recurse")
-        self._depth += 1
         inputs = with_slots(inputs, (f"p{i}" for i in itertools.count()))
         closure, *parameters = inputs.items
         assert isinstance(closure, Closure)
-        body = self.body(closure, parameters, checked)
-        self._depth -= 1
+        self._depth += 1
+        try:
+            body = self.body(closure, parameters, checked)
+        finally:
+            self._depth -= 1
         result = None
         if body.returned:
             result = with_slots(detach(join_all(body.returned)), map("r{}".format, itertools.count()))
@@ -95,10 +98,17 @@ class Program:
             check_reusable(value)
         inputs = generalise(given)
         assert isinstance(inputs, Tuple)
-        if (inputs, out.checked) not in self._known:
-            self._add((inputs, out.checked), self._translate(inputs, out.checked))
+        key = inputs, out.checked
+        if key in self._refused:
+            raise self._refused[key]
+        if key not in self._known:
+            try:
+                self._add(key, self._translate(inputs, out.checked))
+            except LocatedRefusal as refusal:
+                self._refused[key] = refusal
+                raise
         passed = [slot.code for slot in slots(coerce(out, given, inputs))]
-        return self._call(out, self._known[inputs, out.checked], passed)
+        return self._call(out, self._known[key], passed)
 
     def call_library(self, out: Writer, function: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
         # Most operators need none of Numba's library, whose start takes longer than all the rest.

@@ -16,7 +16,6 @@ from .values import (
     UINT64,
     Number,
     Refusal,
-    Value,
     constant,
     cpp_type,
     describe,
@@ -27,20 +26,6 @@ from .values import (
 from .writer import Writer
 
 _PYTHON_SAMPLES: dict[str, Any] = {"b": False, "i": 0, "u": 0, "f": 0.0, "c": 0j}
-
-
-def as_number(out: Writer, value: Value) -> Number:
-    value = out.require(value)
-    if not isinstance(value, Number):
-        raise Refusal(f"a number is needed here, not {describe(value)}")
-    return value
-
-
-def as_integer(out: Writer, value: Value) -> Number:
-    number = as_number(out, value)
-    if not number.is_integer:
-        raise Refusal(f"an integer is needed here, not {describe(value)}")
-    return number
 
 
 def promote(*numbers: Number) -> DType:
@@ -84,6 +69,8 @@ def fitted(out: Writer, number: Number, dtype: DType) -> Number:
 def truth(out: Writer, number: Number) -> Number:
     if number.constant is not None:
         return constant(bool(number.constant))
+    if number.dtype == BOOL:
+        return replace(number, weak=True)
     return out.boolean(f"!({number} == {literal(0, number.storage)})")
 
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from . import floats, operators, sequences
-from .memory import by_value
+from .memory import as_integer, as_number, by_value
 from .operators import arithmetic, fold, is_true
-from .promotion import as_integer, as_number, convert, fitted, truncate
+from .promotion import convert, fitted, truncate
 from .values import (
     COMPLEX128,
     FLOAT64,

@@ -7,9 +7,8 @@ from dataclasses import replace
 from .._types import fields_of
 from . import arrays
 from .joins import coerce, join, join_all, widen
-from .memory import by_value
+from .memory import as_integer, as_number, by_value
 from .operators import arithmetic, compare, extreme, is_true
-from .promotion import as_integer, as_number
 from .values import (
     COUNT_MAX,
     INT64,
@@ -115,6 +114,8 @@ def item_at(out: Writer, sequence: Value, index: Number) -> Value:
             is_known = None not in (end.constant, index.constant)
             back = constant(end.low - 1 - index.low) if is_known else out.number(count(), f"{end} - 1 - {index}")
             return item_at(out, inner, back)
+        case Lazy("flat", (Array(shape=(_,)) as array,)):
+            return item_at(out, array, index)
         case Lazy("flat", (Array() as array,)):
             rest, indices = out.variable("uint64", str(index)), []
             for extent in reversed(array.shape):
@@ -198,8 +199,8 @@ def accumulate(out: Writer, sequence: Value, total: Value, step: Callable[[Write
 
 def contains(out: Writer, sequence: Value, needle: Value) -> Value:
     sequence = out.require(sequence)
-    if isinstance(sequence, Static) and isinstance(sequence.value, frozenset):
-        sequence = Tuple(tuple(constant(item) for item in sorted(sequence.value)))
+    if isinstance(sequence, Lazy) and sequence.name == "set":
+        sequence = Tuple(sequence.parts)
     if isinstance(sequence, Array):
         sequence = Lazy("flat", (sequence,))
 

@@ -106,7 +106,7 @@ def _evaluate(frame: Frame, out: Writer, statement: Statement, operands: list[Va
             return value
         case "condition", [value]:
             is_marked = frame.traces_atomics and isinstance(value, Number) and value.origin == Origin.PLAIN
-            return _with_origin(value, Origin.IDLE) if is_marked else value
+            return _with_origin(value, Origin.CONDITION) if is_marked else value
         case "constant", _:
             check_tuple_length(len(data) if isinstance(data, (tuple, frozenset)) else 0)
             return known(data)
@@ -122,6 +122,8 @@ def _evaluate(frame: Frame, out: Writer, statement: Statement, operands: list[Va
             return _call(frame, out, statement, operands)
         case "tuple", _:
             return Tuple(tuple(operands))
+        case "set", _:
+            return Lazy("set", tuple(operands))
         case "attribute", [value]:
             return get_attribute(out, value, data)
         case "item", [value, key]:
@@ -165,6 +167,8 @@ def execute(frame: Frame, out: Writer, statement: Statement, variables: Variable
         return
     if not target.startswith("$"):
         check_reusable(value)
+        if isinstance(value, Number) and value.origin == Origin.CONDITION:
+            value = replace(value, origin=Origin.PLAIN)  # With a name of its own, it is meant as a value.
     if target in frame.closure.code.co_cellvars:
         variables.update({name: _rebind(old, target, value) for name, old in variables.items()})
     variables[target] = value

@@ -1,5 +1,6 @@
 """NumPy's functions of scalars. Their results are NumPy scalars, and where NumPy warns they give its value."""
 
+import functools
 import math
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from .._types import DType
-from . import floats, integers, math_module, operators
+from . import floats, integers, math_module, operators, sequences
 from .joins import join
-from .memory import as_dtype
-from .promotion import as_integer, as_number, convert, promote, truth
+from .memory import as_dtype, as_integer, as_number
+from .promotion import convert, promote, truth
 from .python_builtins import round_digits
-from .values import FLOAT32, INT64_MAX, NONE, Number, Refusal, Tuple, Value, constant, describe, scalar
+from .values import FLOAT32, INT64_MAX, NONE, Lazy, Number, Refusal, Static, Tuple, Value, constant, describe, scalar
 from .writer import Writer
 
 _ARITHMETIC = {"add": "add", "subtract": "sub", "multiply": "mul", "divide": "truediv", "floor_divide": "floordiv"}
@@ -136,6 +137,8 @@ def apply(out: Writer, ufunc: Any, numbers: list[Number], fallback: Callable[[li
 
 def to_scalar(dtype: DType, out: Writer, value: Value = _ZERO, /) -> Value:
     """Calls a scalar type, such as np.float32."""
+    if isinstance(value, Static) and isinstance(value.value, str):
+        return constant(dtype.type(value.value))
     return as_dtype(out, as_number(out, value), dtype)
 
 
@@ -143,15 +146,27 @@ def _numpy_scalar(out: Writer, value: Value) -> Number:
     return _strengthen(out, [as_number(out, value)])[0]
 
 
-def _clip(out: Writer, a: Value, a_min: Value, a_max: Value) -> Value:
-    def refuse(numbers: list[Number]) -> Value:
-        raise Refusal("np.clip needs real numbers")
+def _bound(ufunc: Any, out: Writer, a: Value, b: Value) -> Value:
+    """np.minimum or np.maximum."""
 
+    def refuse(numbers: list[Number]) -> Value:
+        raise Refusal("real numbers are needed here")
+
+    return apply(out, ufunc, [as_number(out, a), as_number(out, b)], refuse)
+
+
+def _clip(out: Writer, a: Value, a_min: Value, a_max: Value) -> Value:
     result: Value = _numpy_scalar(out, a)
     for ufunc, bound in ((np.maximum, a_min), (np.minimum, a_max)):
         if bound != NONE:
-            result = apply(out, ufunc, [as_number(out, result), as_number(out, bound)], refuse)
+            result = _bound(ufunc, out, result, bound)
     return result
+
+
+def _array_extreme(ufunc: Any, out: Writer, array: Value, /) -> Value:
+    items = Lazy("flat", (array,))
+    out.fault_if(f"{sequences.length(out, items)} == 0", f"ValueError: the {ufunc.__name__} of a zero-size array")
+    return sequences.accumulate(out, items, sequences.item_at(out, items, _ZERO), functools.partial(_bound, ufunc))
 
 
 def _where(out: Writer, condition: Value, x: Value, y: Value, /) -> Value:
@@ -169,3 +184,10 @@ def round_scalar(out: Writer, a: Value, decimals: Value = _ZERO) -> Value:
 # These take arrays too, and are used only where the first argument is a number.
 FUNCTIONS: dict[Any, Callable[..., Value]] = {np.clip: _clip, np.where: _where, np.round: round_scalar}
 FUNCTIONS[np.around] = round_scalar
+
+# Numba's versions of these need a function that only its run-time library has.
+ARRAY_METHODS: dict[str, Callable[..., Value]] = {
+    "min": functools.partial(_array_extreme, np.minimum),
+    "max": functools.partial(_array_extreme, np.maximum),
+}
+ARRAY_FUNCTIONS = {getattr(np, prefix + name): ARRAY_METHODS[name] for name in ARRAY_METHODS for prefix in ("", "a")}

@@ -20,18 +20,27 @@ def _parts(value: Value) -> Iterator[Value]:
         yield value
 
 
+def _unclear(what: str) -> Refusal:
+    return Refusal(
+        f"it returns {what}, so it is unclear whether that should replace the item. "
+        "Use `def` with an `if`, and return only what is meant for the item"
+    )
+
+
 def writes_item(returned: Sequence[Value]) -> bool:
     """`returned` holds the value of each of the function's returns."""
     parts = [part for value in returned for part in _parts(value)]
-    origins = [part.origin if isinstance(part, Number) else Origin.PLAIN for part in parts]
-    if Origin.ATOMIC not in origins and Origin.MIXED not in origins:
-        # `x > 0 and helper(x)` gives its condition or None, and means neither to be stored.
-        kept = [part for part in parts if part != NONE]
-        is_guard = len(kept) < len(parts) and all(getattr(part, "origin", None) == Origin.IDLE for part in kept)
-        return bool(kept) and not is_guard
-    if Origin.ATOMIC in origins and all(o == Origin.ATOMIC or is_idle(p) for p, o in zip(parts, origins, strict=True)):
+    kept = [part for part in parts if part != NONE]
+    numbers = [part for part in kept if isinstance(part, Number)]
+    origins = {number.origin for number in numbers}
+    if origins & {Origin.ATOMIC, Origin.MIXED}:
+        others = [part for part in kept if not isinstance(part, Number) or part.origin != Origin.ATOMIC]
+        if Origin.ATOMIC not in origins or not all(map(is_idle, others)):
+            raise _unclear("a value that comes partly from an atomic update")
         return False
-    raise Refusal(
-        "it returns a value that comes partly from an atomic update, so it is unclear whether that should replace the "
-        "item. Return nothing to leave the item alone, or store the value in a captured array"
-    )
+    if len(numbers) == len(kept) < len(parts) and origins <= {Origin.ITEM, Origin.CONDITION}:
+        # `x > 0 and helper(x)` gives its condition or None, and means neither to be stored.
+        if any(number.origin == Origin.CONDITION and number.dtype.kind != "b" for number in numbers):
+            raise _unclear("either None or the number that an `and` or `or` has tested")
+        return False
+    return bool(kept)

@@ -4,7 +4,6 @@ A value is a tree whose leaves name the C++ expressions that hold it at run time
 comparisons, so two values are equal when the same C++ code can handle both: a value also serves as its own type.
 """
 
-import dataclasses
 import enum
 import functools
 import math
@@ -35,7 +34,8 @@ class Origin(enum.Enum):
     """Where a number comes from, which decides whether `for_each` writes it to the item."""
 
     PLAIN = enum.auto()
-    IDLE = enum.auto()  # the item itself, or the operand that cut an `and` or `or` short
+    ITEM = enum.auto()  # the item itself
+    CONDITION = enum.auto()  # the operand that cut an `and` or `or` short
     ATOMIC = enum.auto()  # the result of an atomic update
     MIXED = enum.auto()  # computed from such a result, or one only on some paths
 
@@ -214,7 +214,7 @@ class Method(Value):
 
 @dataclass(frozen=True)
 class Lazy(Value):
-    """A slice, or a sequence whose items are computed: range, enumerate, zip, reversed, or an array's `flat`."""
+    """A slice, a set, or a sequence whose items are computed: range, enumerate, zip, reversed or `array.flat`."""
 
     name: str
     parts: tuple[Value, ...]
@@ -272,16 +272,11 @@ def constant(value: Any) -> Number:
     return Number(COMPLEX128 if isinstance(value, complex) else FLOAT64, True, exact=repr(value))
 
 
-@functools.cache
-def _field_names(kind: type) -> list[str]:
-    return [each.name for each in dataclasses.fields(kind)]
-
-
 def map_parts(value: _V, change: Callable[[Any], Value]) -> _V:
     """Applies `change` to the values directly inside `value`."""
     if isinstance(value, (Number, Pointer, Static)):
         return value
-    parts = {name: getattr(value, name) for name in _field_names(type(value))}
+    parts = dict(vars(value))
     for name, part in parts.items():
         if isinstance(part, Value):
             parts[name] = change(part)
@@ -308,13 +303,13 @@ def leaves(value: Value) -> list[Leaf]:
     return found
 
 
-def _is_slot(leaf: Leaf) -> bool:
+def is_slot(leaf: Leaf) -> bool:
     return isinstance(leaf, Pointer) or leaf.constant is None
 
 
 def slots(value: Value) -> list[Leaf]:
     """The leaves that are known only at run time, each of which needs a C++ variable."""
-    return [leaf for leaf in leaves(value) if _is_slot(leaf)]
+    return [leaf for leaf in leaves(value) if is_slot(leaf)]
 
 
 def slot_type(leaf: Leaf) -> str:
@@ -324,7 +319,7 @@ def slot_type(leaf: Leaf) -> str:
 def with_slots(value: _V, names: Iterable[str]) -> _V:
     """The same kind of value, held in other C++ expressions."""
     remaining = iter(names)
-    return map_leaves(value, lambda leaf: replace(leaf, code=next(remaining)) if _is_slot(leaf) else leaf)
+    return map_leaves(value, lambda leaf: replace(leaf, code=next(remaining)) if is_slot(leaf) else leaf)
 
 
 def describe(value: Value) -> str:
