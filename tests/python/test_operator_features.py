@@ -120,8 +120,25 @@ def test_variables_that_get_their_type_late(on):
     assert on.map(on.put(ITEMS), function, np.float32) == [8, 1.5, 53]
 
 
+def test_assignments_inside_expressions(on):
+    def function(x):
+        for _ in range(2):
+            x = y = x + (x := x * 2) + (z := x + 1) * z
+            y, x = x + 1, y
+        match x % 3:
+            case 0 | 1:
+                return x - y + z
+        return x
+
+    assert on.map(on.put(ITEMS), function, np.int64) == [function(x) for x in ITEMS]
+
+
 def generator(x):
     yield x
+
+
+def chains(x):
+    raise KeyError from None
 
 
 def with_nonlocal(x):
@@ -160,6 +177,7 @@ CACHED = functools.cache(adder(1))
         (lambda x: VECTORIZED(x), "VECTORIZED, a vectorize"),
         (lambda x: CACHED(x), "CACHED, a _lru_cache_wrapper"),
         (lambda x: sum(generator(x)), "generator"),
+        (chains, "cannot read chains"),
         (with_nonlocal, "assigns to x"),
         (uses_an_iterator_twice, "iterator `zip`"),
         (lambda x: max(x, 2, key=abs), "max.*key"),

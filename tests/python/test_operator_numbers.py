@@ -201,7 +201,8 @@ def function_of(texts):
     fields = "".join(f"    {name} = row.{name}\n" for name in ROW.names)
     results = {f"r{i}": text for i, text in enumerate(texts)}
     body = "".join(f"    {name} = {text}\n" for name, text in results.items())
-    exec(f"def many(row):\n{fields}{body}    return ({', '.join(results)},)", scope)
+    with warnings.catch_warnings(action="ignore"):  # Python warns of `~True`.
+        exec(f"def many(row):\n{fields}{body}    return ({', '.join(results)},)", scope)
     return scope["many"]
 
 

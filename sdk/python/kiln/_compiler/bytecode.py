@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from numba.core import compiler, errors, ir
+from numba.core import bytecode, interpreter, ir
 
 from .._uses import nested_code
 from .values import Refusal
@@ -46,6 +46,11 @@ class _Outside:
     """Stands for a global or closure variable, which tells it from the built-ins that Numba itself refers to."""
 
     name: str
+
+
+class _Interpreter(interpreter.Interpreter):  # type: ignore[misc]
+    def _remove_unused_temporaries(self) -> None:
+        """Keeps them all. Numba's own version also removes some that are used, as in `(y := x + 1) * y`."""
 
 
 def _expression(value: Any) -> tuple[str, list[Any], Any]:
@@ -181,8 +186,9 @@ def read(code: types.CodeType) -> Blocks:
     scope = {name: _Outside(name) for each in nested_code(code) for name in each.co_names} | {"__name__": __name__}
     cells = tuple(types.CellType(_Outside(name)) for name in code.co_freevars)
     try:
-        function = compiler.run_frontend(types.FunctionType(code, scope, None, None, cells))
-    except (errors.NumbaError, errors.UnsupportedBytecodeError, NotImplementedError) as error:
+        identity = bytecode.FunctionIdentity.from_function(types.FunctionType(code, scope, None, None, cells))
+        function = _Interpreter(identity).interpret(bytecode.ByteCode(identity))
+    except Exception as error:  # Numba raises errors of many classes for bytecode that it does not know.
         raise Refusal(f"Numba cannot read {code.co_name}: {error}") from None
     blocks: Blocks = {}
     for label, block in function.blocks.items():
