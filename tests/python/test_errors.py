@@ -75,13 +75,10 @@ def test_inputs_of_different_lengths_need_a_count():
 def test_functions_that_cannot_be_operators(host):
     table = [1, 2]
 
-    def fails(x):
-        raise ValueError
-
     def recurses(x):
         return recurses(x - 1) if x else 0
 
-    for function, words in ((fails, "`raise`"), (recurses, "calls itself"), (lambda x: table[x], "table, a list")):
+    for function, words in ((recurses, "calls itself"), (lambda x: table[x], "table, a list")):
         with pytest.raises(TypeError, match=words):
             host.map(ITEMS, function, np.int32)
     with pytest.raises(kiln.CompileError, match="readonly"):

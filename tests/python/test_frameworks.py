@@ -81,11 +81,12 @@ def test_autograd_learns_of_every_write(any_torch):
         lambda w: kiln.unary_transform(d_in=out, d_out=kiln.ReverseIterator(w), op="x"),
         lambda w: kiln.for_each(d_in=w, op="x += 1"),
         store,
+        lambda w: kiln.for_each(d_in=out, op=lambda x: (w if x == x else out)[1:].fill(0)),
     ]
     reads = [
         lambda w: kiln.unary_transform(d_in=w, d_out=out, op="x"),
         lambda w: kiln.unary_transform(d_in=kiln.CountingIterator(0), d_out=out, op=lambda i: w[i]),
-        lambda w: kiln.for_each(d_in=w, op=lambda x: kiln.atomic.add(out, 0, x)),
+        lambda w: kiln.for_each(d_in=w, op=lambda x: kiln.atomic.add(out, 0, x + w.sum())),
     ]
     for use in writes + reads:
         x, w = torch.ones(3, device=device, requires_grad=True), torch.tensor([1.0, 2, 3], device=device)

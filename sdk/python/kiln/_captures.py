@@ -137,7 +137,8 @@ class Analysis:
             place = self._add(step)
             if isinstance(value, np.ndarray):
                 self._expect(place, "__class__", type(value))
-            return Buffer(self._reserve(8 + 16 * rank, label), dtype_of(array.type), rank, array.readonly)
+            source = self.state_size
+            return Buffer(self._reserve(8 + 16 * rank, label), dtype_of(array.type), rank, array.readonly, source)
         if isinstance(value, tuple):
             return self._group(value, self._add(step), label)
         if "" not in uses:

@@ -16,7 +16,7 @@ from ._captures import Analysis
 from ._compiler_lock import lock
 from ._errors import CompileError
 from ._faults import fill_in
-from ._nodes import Signature, fingerprint
+from ._nodes import Signature, fingerprint, written_sources
 from ._operators import opaque_state
 from ._types import DType, type_of
 
@@ -89,6 +89,7 @@ class Function(_native.Captures):
                 local=not analysis.has_arrays,
                 reads_only=not writes,
             )
+            self.written = sorted({*self.written, *written_sources(source)})
             self._compiled[signature] = native, result
         return self._compiled[signature]
 

@@ -55,7 +55,7 @@ class Operator:
 
 class Captures:
     declared: Type | None
-    writes_arrays: bool
+    written: list[int]
     def __init__(self, steps: list[Any], checked: bool = True) -> None: ...
 
 class Handle:

@@ -7,7 +7,9 @@ means the same wherever it is used, and is compiled once.
 import dataclasses
 import functools
 import hashlib
+import re
 import types
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +28,7 @@ class Buffer(NamedTuple):
     dtype: DType
     rank: int
     readonly: bool
+    source: int  # its offset from the start of the whole state, which tells it from the operator's other arrays
 
 
 class Group(NamedTuple):
@@ -92,6 +95,15 @@ class Signature(NamedTuple):
     result: DType | None  # None if there is none, or if it is to be inferred
     infers: bool = False
     updates: bool = False  # what the function returns, if anything, replaces its first argument
+
+
+def write_marks(sources: Iterable[int]) -> str:
+    """Comments by which translated code says which captured arrays it writes. Users' text cannot hold an `@`."""
+    return " ".join(f"/*@writes {source}*/" for source in sorted(sources))
+
+
+def written_sources(code: str) -> set[int]:
+    return set(map(int, re.findall(r"@writes (\d+)", code)))
 
 
 def fingerprint(node: Any) -> str:

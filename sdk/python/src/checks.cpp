@@ -81,7 +81,8 @@ void Call::note_writes() const {
     for (const nb::handle array : NativeIterator::outputs(given_[i])) torch::note_write(array);
   }
   for (const CapturedArray& captured : placement.captured) {
-    if (nb::inst_ptr<Captures>(captured.captures)->writes_arrays) torch::note_write(captured.array);
+    if (std::ranges::count(nb::inst_ptr<Captures>(captured.captures)->written, captured.offset) > 0)
+      torch::note_write(captured.array);
   }
 }
 

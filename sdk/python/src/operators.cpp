@@ -45,7 +45,7 @@ bool meets(const Step& step, nb::handle found, Bytes& state, Placement& placemen
       if (!array.read(found, placement)) return false;
       std::optional<Iterator> view = array.contiguous ? std::nullopt : std::optional(array.strided());
       const kiln_arg arg = view ? kiln_arg_iterator(view->get()) : array.pointer();
-      placement.captured.push_back({nb::borrow(found), nb::object(), arg, std::move(view)});
+      placement.captured.push_back({nb::borrow(found), nb::object(), state.size(), arg, std::move(view)});
       array.append_to(state);
       return array.type == step.type && array.rank == step.rank && array.readonly == step.readonly;
     }
@@ -70,8 +70,10 @@ bool Captures::match(nb::handle self, nb::handle function, Bytes& state, Placeme
       return false;
     }
   }
-  for (std::size_t i = first_array; i < placement.captured.size(); ++i)
+  for (std::size_t i = first_array; i < placement.captured.size(); ++i) {
     placement.captured[i].captures = nb::borrow(self);
+    placement.captured[i].offset -= start;
+  }
   return true;
 }
 

@@ -37,8 +37,8 @@ struct Captures {
   static bool match(nb::handle self, nb::handle function, Bytes& state, Placement& placement);
 
   std::vector<Step> steps;
-  bool checked;                // whether a call refuses an output that overlaps one of the captured arrays
-  bool writes_arrays = false;  // whether a compiled form stores into one of them
+  bool checked;                        // whether a call refuses an output that overlaps one of the captured arrays
+  std::vector<std::size_t> written{};  // the offsets in the state of those arrays that a compiled form stores into
   std::uintptr_t serial = new_serial();
 };
 

@@ -18,6 +18,7 @@ constexpr int kHost = -2;
 struct CapturedArray {
   nb::object array;
   nb::object captures;  // of that operator
+  std::size_t offset;   // in its state
   kiln_arg arg;
   std::optional<Iterator> view;  // what `arg` borrows, if the array is not contiguous
 };

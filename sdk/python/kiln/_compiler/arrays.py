@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from .._nodes import write_marks
 from .._types import DType, fields_of, is_tuple
 from .memory import alignment_of, as_dtype, as_integer, as_number, is_half, store, view
 from .promotion import convert, fitted
@@ -121,7 +122,7 @@ def read(out: Writer, selected: Array) -> Value:
     if selected.shape:
         return selected
     if fields_of(selected.dtype):
-        return Record(selected.dtype, selected.readonly, selected.alignment, selected.data)
+        return Record(selected.dtype, selected.readonly, selected.alignment, selected.data, selected.sources)
     return out.copy(view(str(selected.data), selected.dtype, selected.alignment))
 
 
@@ -137,7 +138,7 @@ def field(whole: Array | Record, name: str) -> Array:
         dtype = rows[0][1]
         shape, strides = (*shape, constant(len(rows))), (*strides, constant(dtype.itemsize))
     data = Pointer(f"({whole.data} + {offset})")
-    return Array(dtype, whole.readonly, alignment_of(dtype, whole.alignment), data, shape, strides)
+    return Array(dtype, whole.readonly, alignment_of(dtype, whole.alignment), data, shape, strides, whole.sources)
 
 
 def _fill(out: Writer, selected: Array, item: Value) -> None:
@@ -157,6 +158,7 @@ def write(out: Writer, selected: Array, value: Value) -> None:
     """Assigns to a view: one value to all of its items, or a tuple along its last axis."""
     if selected.readonly:
         raise Refusal("it writes to a readonly array")
+    out.add(write_marks(selected.sources))
     value = out.require(value)
     if not selected.shape or _is_item(value, selected.dtype):
         _fill(out, selected, as_dtype(out, value, selected.dtype))
@@ -179,6 +181,7 @@ def atomic(name: str, out: Writer, array: Value, index: Value, value: Value) -> 
         raise Refusal(f"atomic.{name} cannot update a readonly array")
     if is_half(dtype) or dtype.kind not in "iu" + "f" * takes_floats or not 4 <= dtype.itemsize <= array.alignment:
         raise Refusal(f"atomic.{name} cannot update {describe(array)}")
+    out.add(write_marks(array.sources))
     item = select(out, array, index)
     if item.shape:
         raise Refusal(f"atomic.{name} needs {len(array.shape)} integer indices for {describe(array)}")

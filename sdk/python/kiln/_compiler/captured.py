@@ -15,7 +15,7 @@ def _array(node: Buffer, address: str) -> Array:
     shape = tuple(map(count, words[: node.rank]))
     strides = tuple(scalar(INT64, True, word) for word in words[node.rank :])
     data = Pointer(f"py::load<char*, 8>({address})")
-    return Array(node.dtype, node.readonly, alignment_of(node.dtype), data, shape, strides)
+    return Array(node.dtype, node.readonly, alignment_of(node.dtype), data, shape, strides, frozenset([node.source]))
 
 
 def captured(node: Any, state: Pointer) -> Value:

@@ -106,7 +106,8 @@ def join(a: Value, b: Value) -> Value:
             return Maybe(scalar(BOOL, True), join_all(side for side in sides if side != absent), unbound)
     if isinstance(a, (Array, Record)) and isinstance(b, (Array, Record)) and type(a) is type(b) and a.dtype == b.dtype:
         readonly, alignment = a.readonly or b.readonly, min(a.alignment, b.alignment)
-        a, b = replace(a, readonly=readonly, alignment=alignment), replace(b, readonly=readonly, alignment=alignment)
+        sources = a.sources | b.sources
+        a, b = (replace(side, readonly=readonly, alignment=alignment, sources=sources) for side in (a, b))
     else:
         a, b = _record_type(a), _record_type(b)
     if isinstance(a, Tuple) and isinstance(b, Tuple) and (a.names == b.names or not a.names or not b.names):

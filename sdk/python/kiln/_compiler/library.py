@@ -12,11 +12,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import binding, ir
-from numba.core import cgutils, target_extension, types
+from numba.core import cgutils, errors, target_extension, types
 from numba.core.compiler_lock import global_compiler_lock
 from numba.np import numpy_support
 from numba.np.arrayobj import populate_array
 
+from .._nodes import write_marks
 from .._types import fields_of
 from . import llvm_writer, numba_target
 from .joins import generalise
@@ -35,6 +36,7 @@ from .values import (
     Value,
     count,
     describe,
+    map_parts,
     scalar,
     slot_type,
     slots,
@@ -69,11 +71,12 @@ def prepare(out: Writer, value: Value) -> Value:
     return value
 
 
-def _numba_type(value: Value) -> Any:
+def _numba_type(value: Value, writable: bool) -> Any:
     if isinstance(value, Tuple):
-        return types.Tuple([_numba_type(item) for item in value.items])
+        return types.Tuple([_numba_type(item, writable) for item in value.items])
     if isinstance(value, Array):
-        return types.Array(numpy_support.from_dtype(value.dtype), len(value.shape), "A", readonly=value.readonly)
+        readonly = value.readonly or not writable
+        return types.Array(numpy_support.from_dtype(value.dtype), len(value.shape), "A", readonly=readonly)
     if isinstance(value, Number):
         return numpy_support.from_dtype(value.dtype)
     raise Refusal(f"a library function cannot take {describe(value)} in a tuple")
@@ -209,20 +212,48 @@ def _addresses(start: int = 0) -> Iterator[str]:
     return (f"frame + {_SLOT_BYTES * i}" for i in itertools.count(start))
 
 
+def _arrays_in(value: Value) -> list[Array]:
+    if isinstance(value, Tuple):
+        return [array for item in value.items for array in _arrays_in(item)]
+    return [value] if isinstance(value, Array) else []
+
+
+def _as_views(value: Value, arrays: list[Array]) -> Value:
+    """Nothing can allocate, so an array in a call's result is a view of one of its arguments."""
+    if isinstance(value, Array):
+        sources = frozenset().union(*(array.sources for array in arrays))
+        return replace(value, readonly=any(array.readonly for array in arrays), sources=sources)
+    return map_parts(value, lambda part: _as_views(part, arrays))
+
+
+def _lower_call(caller: Any, arguments: list[Value], arrays: list[Array]) -> tuple[Any, Any, bool]:
+    """As `_lower`, and whether the call writes its arrays, which shows in that it refuses read-only ones."""
+    try:
+        return *_lower(caller, tuple(_numba_type(value, writable=False) for value in arguments)), False
+    except errors.NumbaError:
+        if all(array.readonly for array in arrays):
+            raise
+    return *_lower(caller, tuple(_numba_type(value, writable=True) for value in arguments)), True
+
+
 def compile_call(name: str, function: Any, inputs: Value, keywords: tuple[str, ...]) -> Call:
     """`inputs` is a tuple of the arguments, of which the last have keywords."""
     assert isinstance(inputs, Tuple)
     caller = _caller(function, inputs.items, keywords)
     variable = [value for value in inputs.items if not isinstance(value, Static)]
+    arrays = _arrays_in(inputs)
     try:
         with global_compiler_lock, target_extension.target_override(numba_target.NAME):
-            lowered, kind = _lower(caller, tuple(map(_numba_type, variable)))
+            lowered, kind, writes = _lower_call(caller, variable, arrays)
             definitions = f"namespace {name}_numba {{\n{llvm_writer.translate(lowered)}\n}}"
     except Exception as error:  # Numba raises errors of many classes for what it cannot compile.
         label = function if isinstance(function, str) else describe(Static(function))
         raise Refusal(f"an operator cannot call {label}{describe(inputs)}: {error}") from None
 
     out, given, made = Writer("t", "file, line, function", checked=True), slots(inputs), _value_type(kind)
+    made = _as_views(made, arrays)
+    if writes:
+        out.add(write_marks({source for array in arrays for source in array.sources}))
     out.add(f"alignas({_SLOT_BYTES}) char frame[{_SLOT_BYTES * (len(given) + len(slots(made)) + 1)}];")
     for slot, address in zip(given, _addresses(), strict=False):
         out.add(f"py::store<{slot_type(slot)}, 8>({address}, {slot});")

@@ -145,6 +145,7 @@ class Array(Value):
     data: Pointer
     shape: tuple[Number, ...]
     strides: tuple[Number, ...]
+    sources: frozenset[int] = frozenset()  # those of the captured arrays that it may lie in
 
 
 @dataclass(frozen=True)
@@ -155,6 +156,7 @@ class Record(Value):
     readonly: bool
     alignment: int
     data: Pointer
+    sources: frozenset[int]
 
 
 @dataclass(frozen=True, eq=False)
