@@ -1,6 +1,6 @@
 // Copies between global and shared memory, at any alignment.
 //
-// From sm_90 the copy engine does the work. Beyond saving instructions, that keeps the load-store unit free: when it is
+// From sm_90 these are bulk copies (TMA). Beyond saving instructions, that keeps the load-store unit free: when it is
 // backed up with one block's tile, every shuffle and shared-memory access of the other blocks waits behind it.
 #pragma once
 
@@ -199,10 +199,11 @@ class Loads {
     return shared_address(&state);
   }
 
+  // The destination is `shared::cta`. With `shared::cluster`, sm_120 makes each copy a slow call into the driver.
   static KILN_INLINE void start_bulk(Word16* to, const Word16* from, int words) {
     asm volatile(
         "fence.proxy.async.shared::cta; mbarrier.expect_tx.shared::cta.b64 [%3], %2;"
-        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
+        "cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
             shared_address(to)),
         "l"(from), "r"(16 * words), "r"(barrier())
         : "memory");
