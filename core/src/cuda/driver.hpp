@@ -7,16 +7,18 @@
 namespace kiln::core::cuda {
 
 struct Driver {
-  // Loads and initialises the driver on first use, or throws KILN_ERROR_NO_DEVICE.
+  // Loads and initialises the driver on first use. It throws KILN_ERROR_NO_DEVICE only if no driver is installed or the
+  // driver finds no GPU. A driver that is too old or does not work is a KILN_ERROR_DRIVER.
   static const Driver& get();
+  static SharedLibrary load();
 
   void check(CUresult result, const char* action) const {
     if (result != CUDA_SUCCESS) throw_error(result, action);
   }
   [[noreturn]] void throw_error(CUresult result, const char* action) const;
 
-  static constexpr kiln_status kMissing = KILN_ERROR_NO_DEVICE;
-  SharedLibrary library = load_library("libcuda.so.1", KILN_ERROR_NO_DEVICE, "the CUDA driver");
+  static constexpr kiln_status kMissing = KILN_ERROR_DRIVER;
+  SharedLibrary library = load();
 
   KILN_IMPORT(cuInit);
   KILN_IMPORT(cuDriverGetVersion);
@@ -29,17 +31,25 @@ struct Driver {
   KILN_IMPORT(cuDevicePrimaryCtxRetain);
   KILN_IMPORT(cuCtxGetCurrent);
   KILN_IMPORT(cuCtxGetDevice);
+  KILN_IMPORT(cuCtxGetId);
   KILN_IMPORT(cuDevicePrimaryCtxGetState);
   KILN_IMPORT(cuCtxPushCurrent);
   KILN_IMPORT(cuCtxPopCurrent);
   KILN_IMPORT(cuStreamGetCtx);
+  KILN_IMPORT(cuStreamGetId);
   KILN_IMPORT(cuStreamIsCapturing);
+  KILN_IMPORT(cuStreamGetCaptureInfo);
   KILN_IMPORT(cuStreamSynchronize);
   KILN_IMPORT(cuStreamGetFlags);
   KILN_IMPORT(cuStreamWaitEvent);
   KILN_IMPORT(cuEventCreate);
   KILN_IMPORT(cuEventRecord);
+  KILN_IMPORT(cuEventQuery);
+  KILN_IMPORT(cuEventSynchronize);
   KILN_IMPORT(cuEventDestroy);
+  KILN_IMPORT(cuUserObjectCreate);
+  KILN_IMPORT(cuUserObjectRelease);
+  KILN_IMPORT(cuGraphRetainUserObject);
   KILN_IMPORT(cuPointerGetAttribute);
   KILN_IMPORT(cuThreadExchangeStreamCaptureMode);
   KILN_IMPORT(cuLibraryLoadData);
