@@ -22,7 +22,10 @@ TEST_CASE("the ABI's structs keep their offsets") {
   CHECK(LAYOUT(kiln_parameter, size, name, role, traits, type, arguments, extent, in_place) ==
         Numbers{0, 8, 16, 20, 24, 32, 64, 72, 80});
   CHECK(LAYOUT(kiln_services, size, fail, recipe_file, recipe_source, recipe_host_source, recipe_constant,
-               module_kernel, queue_launch, queue_zero) == Numbers{0, 8, 16, 24, 32, 40, 48, 56, 64, 72});
+               module_kernel, queue_launch, queue_zero,
+               module_device) == Numbers{0, 8, 16, 24, 32, 40, 48, 56, 64, 72, 80});
+  CHECK(LAYOUT(kiln_device_info, size, name, ordinal, arch, multiprocessors, shared_limit, l2_bytes, clock_hz,
+               memory_bytes_per_second, memory_pools) == Numbers{0, 8, 264, 268, 272, 276, 280, 288, 296, 304, 312});
   CHECK(LAYOUT(kiln_request, size, arch, shared_limit, shapes) == Numbers{0, 8, 12, 16, 24});
   CHECK(LAYOUT(kiln_shape, size, present, item_size, item_alignment, pack, contiguous, commutes, flag, indirect) ==
         Numbers{0, 8, 12, 16, 20, 24, 28, 32, 40, 48});

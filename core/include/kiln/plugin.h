@@ -11,6 +11,7 @@
 #define KILN_PLUGIN_H
 
 #include "kiln/c/parameter.h"
+#include "kiln/c/target.h"
 
 #define KILN_ABI_MAJOR 1
 
@@ -83,6 +84,10 @@ typedef struct kiln_services {
   kiln_status (*queue_launch)(kiln_queue* queue, const kiln_kernel* kernel, int64_t blocks, uint32_t launch_flags,
                               const kiln_argument* arguments, size_t argument_count);
   kiln_status (*queue_zero)(kiln_queue* queue, void* memory, size_t bytes);
+
+  /* For `create`: describes the GPU that the module is loaded on. `describe` cannot ask, because one build serves every
+   * card of an architecture. Set info->size first. */
+  kiln_status (*module_device)(kiln_module* module, kiln_device_info* info);
 } kiln_services;
 
 /* The plugin's side. Core has checked the arguments against the parameter table before any of these is called. Each

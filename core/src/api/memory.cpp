@@ -43,12 +43,7 @@ CUresult wait_for(const cuda::Driver& driver, CUstream stream, CUstream other) {
 }  // namespace
 
 kiln_status kiln_device(int32_t device, kiln_device_info* info) {
-  return guarded([&] {
-    const cuda::Device& found = cuda::Device::get(device);
-    kiln_device_info filled{0, {}, found.ordinal, found.arch};
-    found.driver.check(found.driver.cuDeviceGetName(filled.name, sizeof filled.name, found.ordinal), "query the GPU");
-    write_sized(info, filled, "info");
-  });
+  return guarded([&] { write_sized(info, cuda::Device::get(device).info, "info"); });
 }
 
 kiln_status kiln_allocate(kiln_target target, size_t bytes, void** out) {

@@ -32,6 +32,8 @@ struct Nvrtc {
   SharedLibrary builtins;
   SharedLibrary library;
   KILN_IMPORT(nvrtcVersion);
+  KILN_IMPORT(nvrtcGetNumSupportedArchs);
+  KILN_IMPORT(nvrtcGetSupportedArchs);
   KILN_IMPORT(nvrtcGetErrorString);
   KILN_IMPORT(nvrtcCreateProgram);
   KILN_IMPORT(nvrtcDestroyProgram);
@@ -64,15 +66,29 @@ struct Libraries {
     compiler.nvrtcVersion(&made.first, &made.second);
     linker.nvJitLinkVersion(&understood.first, &understood.second);
     linker_name = fmt::format("nvJitLink {}.{} ({})", understood.first, understood.second, toolkit.nvjitlink.string());
+    compiler_name = fmt::format("NVRTC {}.{} ({})", made.first, made.second, toolkit.nvrtc.string());
     if (made > std::pair<int, int>(understood)) {
-      fail(KILN_ERROR_TOOLCHAIN, "NVRTC {}.{} ({}) is newer than {}, which cannot link its output", made.first,
-           made.second, toolkit.nvrtc.string(), linker_name);
+      fail(KILN_ERROR_TOOLCHAIN, "{} is newer than {}, which cannot link its output", compiler_name, linker_name);
     }
+    int count = 0;
+    compiler.nvrtcGetNumSupportedArchs(&count);
+    architectures.resize(count);
+    compiler.nvrtcGetSupportedArchs(architectures.data());
+  }
+
+  // The tools themselves would report an unknown architecture as a fault of the code.
+  void require(int arch) const {
+    if (std::ranges::find(architectures, arch) != architectures.end()) return;
+    fail(KILN_ERROR_TOOLCHAIN,
+         "{} cannot build for sm_{}, but only for sm_{}. Set KILN_CUDA_ROOT to a CUDA 13 that can", compiler_name, arch,
+         fmt::join(architectures, ", "));
   }
 
   Nvrtc compiler;
   NvJitLink linker;
+  std::string compiler_name;
   std::string linker_name;
+  std::vector<int> architectures;
 };
 
 const Libraries& libraries(const Toolkit& toolkit) {
@@ -101,6 +117,8 @@ std::vector<const char*> c_strings(const std::vector<std::string>& strings) {
 
 }  // namespace
 
+std::span<const int> supported_architectures(const Toolkit& toolkit) { return libraries(toolkit).architectures; }
+
 // Multiplies and adds are not fused, or the same expression could round differently in two places of one kernel.
 std::vector<std::string> compile_options(const Unit& unit, int arch) {
   std::vector<std::string> options{fmt::format("-arch=compute_{}", arch),
@@ -118,7 +136,9 @@ std::vector<std::string> compile_options(const Unit& unit, int arch) {
 }
 
 std::string compile_to_ltoir(const Toolkit& toolkit, const Unit& unit, int arch) {
-  const Nvrtc& api = libraries(toolkit).compiler;
+  const Libraries& loaded = libraries(toolkit);
+  loaded.require(arch);
+  const Nvrtc& api = loaded.compiler;
   std::vector<const char*> names;
   std::vector<const char*> texts;
   for (const std::span<const SourceFile> files : {prelude(), std::span(unit.files)}) {
@@ -166,6 +186,7 @@ std::vector<std::string> link_options(const Unit& operands, int arch) {
 std::string link_to_cubin(const Toolkit& toolkit, const std::string& kernel_ltoir, const std::string& operand_ltoir,
                           const Unit& operands, int arch) {
   const Libraries& loaded = libraries(toolkit);
+  loaded.require(arch);
   const NvJitLink& api = loaded.linker;
   const std::vector<std::string> options = link_options(operands, arch);
   nvJitLinkHandle handle = nullptr;

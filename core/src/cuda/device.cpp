@@ -6,13 +6,36 @@
 namespace kiln::core::cuda {
 namespace {
 
-// The pool keeps this share of the device's memory between calls, and gives the rest back.
-constexpr std::size_t kPoolShare = 32;
+// Kiln keeps up to this share of the device's memory between calls, as scratch, and gives the rest back.
+constexpr std::size_t kKeptShare = 32;
 
-int attribute(const Driver& driver, int ordinal, CUdevice_attribute which) {
-  int value = 0;
-  driver.check(driver.cuDeviceGetAttribute(&value, which, ordinal), "query the GPU");
-  return value;
+kiln_device_info describe(const Driver& driver, int ordinal) {
+  const auto attribute = [&](CUdevice_attribute which) {
+    int value = 0;
+    driver.check(driver.cuDeviceGetAttribute(&value, which, ordinal), "query the GPU");
+    return value;
+  };
+  // Clock rates only serve tuning, so a driver may decline to give them.
+  const auto hertz = [&](CUdevice_attribute which) {
+    int kilohertz = 0;
+    return driver.cuDeviceGetAttribute(&kilohertz, which, ordinal) == CUDA_SUCCESS ? std::int64_t{1000} * kilohertz : 0;
+  };
+  constexpr int kTransfersPerCycle = 2;  // The memory bus has a double data rate.
+  const int bus_bytes = attribute(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8;
+  kiln_device_info info{
+      .size = sizeof info,
+      .name = {},
+      .ordinal = ordinal,
+      .arch = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+              attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
+      .multiprocessors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+      .shared_limit = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+      .l2_bytes = attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE),
+      .clock_hz = hertz(CU_DEVICE_ATTRIBUTE_CLOCK_RATE),
+      .memory_bytes_per_second = hertz(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE) * kTransfersPerCycle * bus_bytes,
+      .memory_pools = attribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)};
+  driver.check(driver.cuDeviceGetName(info.name, sizeof info.name, ordinal), "query the GPU");
+  return info;
 }
 
 std::deque<Device>* all_devices(const Driver& driver) {
@@ -45,11 +68,7 @@ Device& Device::get(int ordinal) {
 }
 
 Device::Device(const Driver& api, int number)
-    : driver(api),
-      ordinal(number),
-      arch(10 * attribute(api, number, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
-           attribute(api, number, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)),
-      multiprocessors(attribute(api, number, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)) {}
+    : driver(api), info(describe(api, number)), ordinal(number), arch(info.arch) {}
 
 CUcontext Device::primary_context() {
   CUcontext context = primary_;
@@ -64,19 +83,26 @@ CUcontext Device::primary_context() {
   return context;
 }
 
+std::size_t Device::kept_scratch_bytes() const {
+  std::size_t total = 0;
+  driver.check(driver.cuDeviceTotalMem(&total, ordinal), "query the GPU");
+  return total / kKeptShare;
+}
+
 CUmemoryPool Device::pool() {
-  std::call_once(pool_made_, [&] {
-    const RelaxedCapture relaxed(driver);
-    CUmemPoolProps properties{};
-    properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
-    properties.location = {CU_MEM_LOCATION_TYPE_DEVICE, ordinal};
-    driver.check(driver.cuMemPoolCreate(&pool_, &properties), "create a memory pool");
-    std::size_t total = 0;
-    driver.check(driver.cuDeviceTotalMem(&total, ordinal), "query the GPU");
-    cuuint64_t kept = total / kPoolShare;
-    driver.check(driver.cuMemPoolSetAttribute(pool_, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept), "set up a memory pool");
-  });
-  return pool_;
+  if (CUmemoryPool made = pool_) return made;
+  const std::scoped_lock lock(pool_mutex_);
+  if (CUmemoryPool made = pool_) return made;
+  const RelaxedCapture relaxed(driver);
+  cuuint64_t kept = kept_scratch_bytes();
+  CUmemPoolProps properties{};
+  properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
+  properties.location = {CU_MEM_LOCATION_TYPE_DEVICE, ordinal};
+  CUmemoryPool made = nullptr;
+  driver.check(driver.cuMemPoolCreate(&made, &properties), "create a memory pool");
+  pool_ = made;
+  driver.check(driver.cuMemPoolSetAttribute(made, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept), "set up a memory pool");
+  return made;
 }
 
 ContextScope::ContextScope(Device& device, CUstream stream) {
@@ -95,12 +121,6 @@ ContextScope::ContextScope(Device& device, CUstream stream) {
 ContextScope::~ContextScope() {
   CUcontext popped = nullptr;
   if (pushed_ != nullptr) pushed_->cuCtxPopCurrent(&popped);
-}
-
-std::uint32_t shared_limit(int arch) {
-  if (arch < 80) return 64 << 10;
-  if (arch == 80 || arch == 87) return 163 << 10;
-  return (arch >= 90 && arch < 120 ? 227 : 99) << 10;
 }
 
 }  // namespace kiln::core::cuda

@@ -17,17 +17,20 @@ class Device {
   Device(const Driver& api, int number);
 
   CUcontext primary_context();
+  // How much scratch Kiln may hold on to between calls.
+  std::size_t kept_scratch_bytes() const;
+  // Kiln's private memory pool. Ask only if `info.memory_pools` is set.
   CUmemoryPool pool();
 
   const Driver& driver;
+  const kiln_device_info info;
   const int ordinal;
   const int arch;
-  const int multiprocessors;
 
  private:
   std::atomic<CUcontext> primary_{nullptr};
-  std::once_flag pool_made_;
-  CUmemoryPool pool_ = nullptr;
+  std::atomic<CUmemoryPool> pool_{nullptr};
+  std::mutex pool_mutex_;
 };
 
 // Makes a context of the device current, unless one is, and restores the thread's own afterwards.
@@ -42,7 +45,7 @@ class ContextScope {
   const Driver* pushed_ = nullptr;
 };
 
-// Lets this thread load modules and create pools while a stream is being captured.
+// Lets this thread load modules and allocate memory while a stream is being captured.
 class RelaxedCapture {
  public:
   explicit RelaxedCapture(const Driver& driver) : driver_(driver) { driver_.cuThreadExchangeStreamCaptureMode(&mode_); }
@@ -54,8 +57,5 @@ class RelaxedCapture {
   const Driver& driver_;
   CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
 };
-
-// The most shared memory that a block may have. It follows from the architecture, so building needs no GPU.
-std::uint32_t shared_limit(int arch);
 
 }  // namespace kiln::core::cuda

@@ -37,9 +37,13 @@ kiln_kernel_info kiln_module::kernel(const char* name, std::uint32_t threads, st
     driver.check(driver.cuKernelGetParamInfo(kernel.handle, i, &offset, &kernel.parameter_sizes[i]), "query a kernel");
   }
   if (shared_bytes > 0) {
-    driver.check(driver.cuKernelSetAttribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                             static_cast<int>(shared_bytes), kernel.handle, device.ordinal),
-                 "give a kernel its shared memory");
+    const CUresult result = driver.cuKernelSetAttribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                                        static_cast<int>(shared_bytes), kernel.handle, device.ordinal);
+    if (result == CUDA_ERROR_INVALID_VALUE) {
+      fail(KILN_ERROR_LIMIT, "the kernel {} needs {} bytes of shared memory, and a block on this GPU may have {}", name,
+           shared_bytes + listed->shared_bytes, device.info.shared_limit);
+    }
+    driver.check(result, "give a kernel its shared memory");
   }
   // This also loads the kernel into the context, which its first launch would otherwise wait for.
   CUfunction function = nullptr;
@@ -51,11 +55,11 @@ kiln_kernel_info kiln_module::kernel(const char* name, std::uint32_t threads, st
   if (resident == 0)
     fail(KILN_ERROR_LIMIT, "a block of {} threads of the kernel {} does not fit on this GPU", threads, name);
   return {sizeof(kiln_kernel_info), &kernels_.emplace_back(std::move(kernel)), threads,
-          static_cast<std::uint32_t>(resident * device.multiprocessors)};
+          static_cast<std::uint32_t>(resident * device.info.multiprocessors)};
 }
 
 void kiln_queue::launch(const kiln_kernel& kernel, std::int64_t blocks, std::uint32_t flags,
-                        std::span<const kiln_argument> arguments) const {
+                        std::span<const kiln_argument> arguments) {
   if (arguments.size() != kernel.parameter_sizes.size()) {
     fail(KILN_ERROR_PLUGIN, "the kernel {} takes {} arguments, and was given {}", kernel.name,
          kernel.parameter_sizes.size(), arguments.size());
@@ -79,12 +83,22 @@ void kiln_queue::launch(const kiln_kernel& kernel, std::int64_t blocks, std::uin
   const CUlaunchConfig config{static_cast<unsigned>(blocks), 1,      1,          kernel.threads, 1, 1,
                               kernel.shared_bytes,           stream, &dependent, early ? 1U : 0U};
   const Driver& driver = module.device.driver;
-  driver.check(driver.cuLaunchKernelEx(&config, reinterpret_cast<CUfunction>(kernel.handle), addresses.data(), nullptr),
-               "launch a kernel");
+  check(driver.cuLaunchKernelEx(&config, reinterpret_cast<CUfunction>(kernel.handle), addresses.data(), nullptr),
+        "launch a kernel");
+  launched = true;
 }
 
 void kiln_queue::zero(void* memory, std::size_t bytes) const {
   const Driver& driver = module.device.driver;
   if (bytes > 0)
-    driver.check(driver.cuMemsetD8Async(kiln::core::cuda::device_address(memory), 0, bytes, stream), "clear memory");
+    check(driver.cuMemsetD8Async(kiln::core::cuda::device_address(memory), 0, bytes, stream), "clear memory");
+}
+
+// A caller may answer KILN_ERROR_MEMORY by freeing memory and repeating the call. That would be wrong once a kernel has
+// started to change the arrays.
+void kiln_queue::check(CUresult result, const char* action) const {
+  if (result == CUDA_ERROR_OUT_OF_MEMORY && launched) {
+    fail(KILN_ERROR_DRIVER, "cannot {}: the GPU ran out of memory with part of the work already enqueued", action);
+  }
+  module.device.driver.check(result, action);
 }

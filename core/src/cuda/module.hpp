@@ -37,9 +37,11 @@ struct kiln_module {
 
 struct kiln_queue {
   void launch(const kiln_kernel& kernel, std::int64_t blocks, std::uint32_t flags,
-              std::span<const kiln_argument> arguments) const;
+              std::span<const kiln_argument> arguments);
   void zero(void* memory, std::size_t bytes) const;
+  void check(CUresult result, const char* action) const;
 
   const kiln_module& module;
   CUstream stream;
+  bool launched = false;  // whether a kernel has been enqueued
 };

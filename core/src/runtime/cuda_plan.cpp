@@ -1,5 +1,6 @@
 #include "base/numbers.hpp"
 #include "cuda/module.hpp"
+#include "cuda/scratch.hpp"
 #include "runtime/plan.hpp"
 #include "runtime/services.hpp"
 
@@ -7,26 +8,6 @@ namespace kiln::core {
 namespace {
 
 constexpr std::size_t kScratchAlignment = 256;
-
-// Memory from the device's pool, given back in stream order.
-class PooledScratch {
- public:
-  PooledScratch(cuda::Device& device, std::size_t bytes, CUstream stream) : driver_(device.driver), stream_(stream) {
-    if (bytes > 0)
-      driver_.check(driver_.cuMemAllocFromPoolAsync(&address, bytes, device.pool(), stream), "allocate scratch");
-  }
-  PooledScratch(const PooledScratch&) = delete;
-  PooledScratch& operator=(const PooledScratch&) = delete;
-  ~PooledScratch() {
-    if (address != 0) driver_.cuMemFreeAsync(address, stream_);
-  }
-
-  CUdeviceptr address = 0;
-
- private:
-  const cuda::Driver& driver_;
-  CUstream stream_;
-};
 
 class CudaPlan final : public kiln_plan {
  public:
@@ -60,9 +41,10 @@ class CudaPlan final : public kiln_plan {
     Frame frame;
     prepare_to_launch(arguments, frame);
     const cuda::ContextScope context(module_.device, stream);
+    // Scratch is taken first, so a call that fails for lack of it has enqueued nothing and can be repeated.
+    const cuda::Scratch scratch(module_.device, needed(frame), stream);
     keep_if_captured(stream);
-    const PooledScratch scratch(module_.device, needed(frame), stream);
-    enqueue(frame, scratch.address, stream);
+    enqueue(frame, scratch.address(), stream);
   }
 
  private:

@@ -1,15 +1,15 @@
 #include "runtime/request.hpp"
 
-#include "cuda/device.hpp"
 #include "runtime/services.hpp"
 
 namespace kiln::core {
 
-Request::Request(std::shared_ptr<const Algorithm> wanted, Arguments arguments, int arch)
+Request::Request(std::shared_ptr<const Algorithm> wanted, Arguments arguments, int arch, int shared_limit)
     : algorithm(std::move(wanted)), operands(*algorithm, arguments) {
   for (const Operand& operand : operands.all()) shapes_.push_back(operand.shape());
   for (const kiln_shape& shape : shapes_) addresses_.push_back(&shape);
-  request_ = {sizeof request_, static_cast<std::uint32_t>(arch), cuda::shared_limit(arch), addresses_.data()};
+  request_ = {sizeof request_, static_cast<std::uint32_t>(arch), static_cast<std::uint32_t>(shared_limit),
+              addresses_.data()};
 }
 
 kiln_recipe Request::describe() const {

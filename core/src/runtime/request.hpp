@@ -8,8 +8,8 @@ namespace kiln::core {
 // One build, as the plugin is told of it.
 class Request {
  public:
-  // `arch` is 0 for the host target.
-  Request(std::shared_ptr<const Algorithm> wanted, Arguments arguments, int arch);
+  // `arch` is 0 for the host target. `shared_limit` is the bytes of shared memory that a block may use.
+  Request(std::shared_ptr<const Algorithm> wanted, Arguments arguments, int arch, int shared_limit);
   Request(const Request&) = delete;
   Request& operator=(const Request&) = delete;
   ~Request() = default;

@@ -1,5 +1,6 @@
 #include "runtime/runtime.hpp"
 
+#include "cuda/architecture.hpp"
 #include "cuda/device.hpp"
 #include "record/record.hpp"
 
@@ -26,9 +27,9 @@ int features(kiln_target target, int machine) {
   return arch;
 }
 
-int arch_to_precompile(kiln_target target) {
-  if (is_host(target)) return 0;
-  return features(target, target.arch != 0 ? target.arch : cuda::Device::get(target.device).arch);
+// A newer card may have less shared memory than the architecture whose features a build uses.
+int shared_limit_on(const cuda::Device& device, int features) {
+  return std::min(cuda::shared_limit(features), device.info.shared_limit);
 }
 
 }  // namespace
@@ -53,52 +54,80 @@ PlanRef kiln_runtime::plan(kiln_target target, const char* name, Arguments argum
   const Hash key = hash_bytes({reinterpret_cast<const char*>(identity.data()), count * sizeof(Hash)});
 
   return plans_.get(key, [&] {
-    if (device != nullptr && toolkit().id.empty()) return load_without_toolkit(algorithm, arguments, *device, arch);
-    return load(algorithm, arguments, device, {arch, device != nullptr ? device->arch : 0});
+    if (device == nullptr) return load(Request(algorithm, arguments, 0, cuda::shared_limit(0)), arguments, nullptr, 0);
+    if (toolkit().id.empty()) return load_without_toolkit(algorithm, arguments, *device, arch);
+    const int built = cuda::nearest_buildable(toolkit(), arch);
+    const Request request(algorithm, arguments, built, shared_limit_on(*device, built));
+    return load(request, arguments, device, cuda::nearest_buildable(toolkit(), device->arch));
   });
 }
 
 void kiln_runtime::precompile(kiln_target target, const char* name, Arguments arguments) {
   const int arch = arch_to_precompile(target);
-  compile(Request(loader.find(name), arguments, arch), arguments, arch);
+  compile(Request(loader.find(name), arguments, arch, cuda::shared_limit(arch)), arguments, arch);
 }
 
 void kiln_runtime::compile_kernel_unit(kiln_target target, const char* name, Arguments arguments) {
   if (is_host(target)) fail(KILN_ERROR_UNSUPPORTED, "the host target has no kernel unit");
   const int arch = arch_to_precompile(target);
-  const Request request(loader.find(name), arguments, arch);
+  const Request request(loader.find(name), arguments, arch, cuda::shared_limit(arch));
   const kiln_recipe recipe = request.describe();
   cuda::build_unit(cache, toolkit(), request.algorithm->name, Key::Kind::kernel,
                    kernel_unit(request.operands, recipe, KILN_TARGET_CUDA), arch);
 }
 
-PlanRef kiln_runtime::load(const AlgorithmRef& algorithm, Arguments arguments, cuda::Device* device,
-                           Architectures arch) {
-  const Request request(algorithm, arguments, arch.features);
+int kiln_runtime::arch_to_precompile(kiln_target target) {
+  if (is_host(target)) return 0;
+  const int arch = features(target, target.arch != 0 ? target.arch : cuda::Device::get(target.device).arch);
+  return cuda::nearest_buildable(toolkit(), arch);
+}
+
+PlanRef kiln_runtime::load(const Request& request, Arguments arguments, cuda::Device* device, int machine) {
   const auto load_build = [&](const Build& build) {
     return device != nullptr ? load_cuda_plan(request, *device, build.bytes) : load_host_plan(request, build.bytes);
   };
-  const BuildRef build = compile(request, arguments, arch.machine);
+  const BuildRef build = compile(request, arguments, machine);
   try {
     return load_build(*build);
   } catch (const kiln::Error& error) {
-    if (!build->foreign) throw;
+    // A lack of memory is no fault of the build.
+    if (!build->foreign || error.status() == KILN_ERROR_MEMORY) throw;
     cache.disk.warn_once(fmt::format("a build by another toolchain does not load here: {}", error.what()));
   }
   cache.refuse(*build);
-  return load_build(*compile(request, arguments, arch.machine));
+  return load_build(*compile(request, arguments, machine));
 }
 
-// Nothing can be compiled, so any stored cubin that runs on the device will do: one for a lower minor version too.
+// Nothing can be compiled, so any stored cubin that runs on the device will do: one for a lower minor version too. That
+// version may have more shared memory, as sm_80 has beside sm_86. Its cubin is first sought under the device's own
+// limit, which finds it if the plugin's kernels do not depend on the limit. Otherwise it serves if its blocks fit.
 PlanRef kiln_runtime::load_without_toolkit(const AlgorithmRef& algorithm, Arguments arguments, cuda::Device& device,
                                            int features) {
-  for (int machine = device.arch;; --machine) {
+  std::string reason;
+  const auto attempt = [&](int machine, int arch, int shared_limit) -> PlanRef {
+    const Request request(algorithm, arguments, arch, shared_limit);
+    BuildRef build;
     try {
-      return load(algorithm, arguments, &device, {std::min(features, machine), machine});
+      build = compile(request, arguments, machine);
+      return load_cuda_plan(request, device, build->bytes);
     } catch (const kiln::Error& error) {
-      if (error.status() != KILN_ERROR_TOOLCHAIN || machine % 10 == 0 || machine == kOldestArch) throw;
+      const bool too_large = build && error.status() == KILN_ERROR_LIMIT && machine != device.arch;
+      if (!too_large && error.status() != KILN_ERROR_TOOLCHAIN) throw;
+      if (too_large) reason = fmt::format("the one for sm_{} does not fit: {}", machine, error.what());
+      if (reason.empty()) reason = error.what();
+      return {};
     }
+  };
+  for (const int machine : cuda::compatible_architectures(device.arch)) {
+    const int arch = std::min(features, machine);
+    const int limit = shared_limit_on(device, arch);
+    if (PlanRef plan = attempt(machine, arch, limit)) return plan;
+    if (limit == cuda::shared_limit(arch)) continue;
+    if (PlanRef plan = attempt(machine, arch, cuda::shared_limit(arch))) return plan;
   }
+  fail(KILN_ERROR_TOOLCHAIN,
+       "this GPU needs a build for sm_{0}, which `kiln warm --arch sm_{0}` adds to a cache or a bundle: {1}",
+       device.arch, reason);
 }
 
 BuildRef kiln_runtime::compile(const Request& request, Arguments arguments, int machine) {

@@ -22,11 +22,13 @@ struct kiln_runtime {
 
  private:
   using AlgorithmRef = std::shared_ptr<const kiln::core::Algorithm>;
-  using Architectures = kiln::core::cuda::Architectures;
 
-  // `device` is null, and the architectures 0, for the host target.
-  kiln::core::PlanRef load(const AlgorithmRef& algorithm, Arguments arguments, kiln::core::cuda::Device* device,
-                           Architectures arch);
+  // It is 0 for the host target.
+  int arch_to_precompile(kiln_target target);
+
+  // `device` is null, and `machine` 0, for the host target.
+  kiln::core::PlanRef load(const kiln::core::Request& request, Arguments arguments, kiln::core::cuda::Device* device,
+                           int machine);
   kiln::core::PlanRef load_without_toolkit(const AlgorithmRef& algorithm, Arguments arguments,
                                            kiln::core::cuda::Device& device, int features);
   kiln::core::BuildRef compile(const kiln::core::Request& request, Arguments arguments, int machine);

@@ -65,9 +65,13 @@ kiln_status queue_zero(kiln_queue* queue, void* memory, std::size_t bytes) {
   return serve([&] { queue->zero(memory, bytes); });
 }
 
+kiln_status module_device(kiln_module* module, kiln_device_info* info) {
+  return serve([&] { write_sized(info, module->device.info, "info"); });
+}
+
 }  // namespace
 
 const kiln_services kServices{sizeof(kiln_services), record_error,  recipe_file,  recipe_source, recipe_host_source,
-                              recipe_constant,       module_kernel, queue_launch, queue_zero};
+                              recipe_constant,       module_kernel, queue_launch, queue_zero,    module_device};
 
 }  // namespace kiln::core

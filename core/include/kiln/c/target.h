@@ -33,9 +33,16 @@ typedef struct kiln_device_info {
   char name[256];
   int32_t ordinal;
   int32_t arch;
+  int32_t multiprocessors;
+  int32_t shared_limit;            /* bytes of shared memory that a block may use */
+  int64_t l2_bytes;                /* the size of the L2 cache */
+  int64_t clock_hz;                /* the multiprocessors' highest clock rate, or 0 if the driver does not say */
+  int64_t memory_bytes_per_second; /* the memory's peak bandwidth, or 0 if the driver does not say */
+  int32_t memory_pools;            /* 1 if it has stream-ordered memory pools, which some virtual GPUs lack */
 } kiln_device_info;
 
-/* Describes a GPU, or fails with KILN_ERROR_NO_DEVICE and says why there is none. */
+/* Describes a GPU. It fails with KILN_ERROR_NO_DEVICE if no driver is installed or there is no such GPU, and with
+ * KILN_ERROR_DRIVER if the driver is too old or does not work. */
 KILN_API kiln_status kiln_device(int32_t device, kiln_device_info* info);
 
 #endif

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <span>
 #include <string_view>
 
@@ -73,6 +74,17 @@ class Module : public Shapes {
   kiln_kernel_info kernel(const char* name, int threads, int shared_bytes) const {
     kiln_kernel_info info{sizeof info, nullptr, 0, 0};
     ServiceFailure::check(services_.module_kernel(module_, name, threads, shared_bytes, &info));
+    return info;
+  }
+
+  // The GPU itself. Pass what depends on it to kernels as arguments, so that one build serves an architecture's cards.
+  kiln_device_info device() const {
+    if (services_.size <= offsetof(kiln_services, module_device)) {
+      throw Error(KILN_ERROR_PLUGIN, "it needs a newer Kiln, which describes the GPU to plugins");
+    }
+    kiln_device_info info{};
+    info.size = sizeof info;
+    ServiceFailure::check(services_.module_device(module_, &info));
     return info;
   }
 
