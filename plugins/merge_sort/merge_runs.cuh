@@ -102,13 +102,13 @@ KILN_INLINE int merge_pieces(const Pieces& pieces, int lanes, const Less& less) 
 
 extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
     merge_runs(arg::keys_out keys_out, arg::op op, arg::values_out values_out, Stash stash, Pass pass, Arrays from,
-               Arrays to) {
+               Arrays to, int tiles_ahead) {
   __shared__ Pieces pieces;
   Loads<threads> loads;
   wait_for_previous_kernel();
   admit_next_kernel();
   if (warp() == 0) plan_pieces(pieces, pass);
-  if (warp() == 1) prefetch_pieces(pass, from, blockIdx.x + kTilesAhead);
+  if (warp() == 1) prefetch_pieces(pass, from, blockIdx.x + tiles_ahead);
   __syncthreads();
 
   int place = -1;

@@ -42,6 +42,7 @@ struct MergeSort {
         cut_runs(module, "cut_runs", kCutThreads),
         merge_runs(module, "merge_runs", tuning.threads, tuning.shared_bytes),
         move_wide(module, "move_wide"),
+        tiles_ahead(pacing_for(module, merge_runs, tuning.tile_bytes()).tiles_ahead),
         plain_keys(module["keys_out"].contiguous != 0),
         plain_values(module["values_out"].contiguous != 0) {}
 
@@ -53,7 +54,7 @@ struct MergeSort {
     const bool wide = tuning.wide_keys || tuning.wide_values;
     if (wide && n > UINT32_MAX)
       throw Error(KILN_ERROR_LIMIT, "the limit for records over 40 bytes is 2^32 - 1 of them");
-    const Schedule schedule(tuning, n, merge_runs.resident_blocks() / tuning.blocks);
+    const Schedule schedule(tuning, n, std::max<Count>(merge_runs.resident_blocks() / tuning.blocks, 1));
     const int passes = schedule.passes;
     const Memory memory = lay_out(queue, n, passes, keys_out.address(), values_out.address());
     const auto written = [&](int later) { return Arrays{memory.keys.written(later), memory.values.written(later)}; };
@@ -70,7 +71,7 @@ struct MergeSort {
 
     if (wide) move(nullptr);
     queue.launch(sort_tiles, schedule.tiles, keys_in, keys_out, n, op, values_in, values_out, memory.stash,
-                 schedule.run, written(passes), broken);
+                 schedule.run, written(passes), broken, tiles_ahead);
     for (int p = 0; p < passes; ++p) {
       Pass pass = schedule.pass(p);
       pass.cuts = cuts;
@@ -78,7 +79,7 @@ struct MergeSort {
       const Arrays from = written(passes - p);
       queue.launch_dependent(cut_runs, divide_up(pass.tiles, pass.teams - 1), op, memory.stash, pass, from);
       queue.launch_dependent(merge_runs, pass.tiles, keys_out, op, values_out, memory.stash, pass, from,
-                             written(passes - p - 1));
+                             written(passes - p - 1), tiles_ahead);
     }
     if (wide) move(tuning.wide_keys ? memory.keys.last : memory.values.last);
   }
@@ -119,6 +120,7 @@ struct MergeSort {
   Kernel cut_runs;
   Kernel merge_runs;
   Kernel move_wide;
+  int tiles_ahead;
   bool plain_keys;
   bool plain_values;
 };

@@ -109,13 +109,13 @@ KILN_INLINE int sort_tile(int count, int run, const Less& less) {
 // A block sorts a tile of `run` records for each thread.
 extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
     sort_tiles(arg::keys_in keys_in, arg::keys_out keys_out, Count n, arg::op op, arg::values_in values_in,
-               arg::values_out values_out, Stash stash, int run, Arrays to, int* broken) {
+               arg::values_out values_out, Stash stash, int run, Arrays to, int* broken, int tiles_ahead) {
   admit_next_kernel();
   if (broken != nullptr && blockIdx.x == 0 && threadIdx.x < kMostPasses) broken[threadIdx.x] = 0;
   const Count first = Count(blockIdx.x) * threads * run;
   const int count = items_before(n, first, threads * run);
 
-  if (!wide_keys) prefetch_ahead(keys_in, first, threads * run, n);
+  if (!wide_keys) prefetch_ahead(keys_in, first, threads * run, n, tiles_ahead);
   Loads<threads> loads;
   int place = -1;
 #pragma unroll 1

@@ -42,6 +42,8 @@ struct Tuning {
       most_ways = std::clamp<int>(std::bit_floor<unsigned>(side / 128), 2, most_ways);
   }
 
+  Count tile_bytes() const { return side * (moved_key + moved_value); }
+
   Count key_size;
   Count value_size;
   bool wide_keys;

@@ -39,6 +39,7 @@ struct ReduceByKey {
   explicit ReduceByKey(Module& module)
       : tuning(module),
         kernel(module, "reduce_by_key", tuning.threads, tuning.shared_bytes),
+        pacing(pacing_for(module, kernel, tuning.shared_bytes)),
         tiles(tuning.shared_bytes, module["keys_in"].item_size, module["values_in"].item_size) {}
 
   void run(Queue& queue, Input<"keys_in", Extent<"n">> keys_in, Input<"values_in", As<"op">, Extent<"n">> values_in,
@@ -48,11 +49,12 @@ struct ReduceByKey {
            Predicate<"equal", "keys_in", "keys_in"> equal) const {
     const Tiling tiling = tiles.tiling(n, kernel, tuning.carry_size);
     queue.launch(kernel, tiling.tiles, keys_in, values_in, keys_out, values_out, count_out, n, op, equal,
-                 tiles.layout(tiling), tiling.look_back_scratch(queue));
+                 tiles.layout(tiling), pacing, tiling.look_back_scratch(queue));
   }
 
   Tuning tuning;
   Kernel kernel;
+  Pacing pacing;
   CompactTiles tiles;
 };
 

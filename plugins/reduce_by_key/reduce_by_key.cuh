@@ -18,7 +18,7 @@ static_assert(sizeof(Carry) == constant::carry_size);
 // Each head's value is replaced by the total of the run that ends before it. The heads are then written out.
 extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
     reduce_by_key(arg::keys_in keys_in, arg::values_in values_in, arg::keys_out keys_out, arg::values_out values_out,
-                  arg::count_out count_out, Count n, arg::op op, arg::equal equal, CompactLayout layout,
+                  arg::count_out count_out, Count n, arg::op op, arg::equal equal, CompactLayout layout, Pacing pacing,
                   char* scratch) {
   if (n == 0) {
     if (threadIdx.x == 0) count_out.store(0, 0);
@@ -27,7 +27,7 @@ extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
   __shared__ LookBack<Carry, threads>::Shared shared;
   Loads<threads> loads;
   LookBack<Carry, threads> look_back(shared, scratch);
-  stagger<constant::blocks>(look_back.tile());
+  stagger(look_back.tile(), pacing);
   const Count first = look_back.tile() * layout.items;
   const int count = items_before(n, first, layout.items);
   Key* const keys = dynamic_shared<Key>(layout.keys);
@@ -35,8 +35,8 @@ extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
 
   start_keys(loads, keys, keys_in, first, count);
   start_tile(loads, values, values_in, first, count);
-  prefetch_ahead(keys_in, first, layout.items, n);
-  prefetch_ahead(values_in, first, layout.items, n);
+  prefetch_ahead(keys_in, first, layout.items, n, pacing.tiles_ahead);
+  prefetch_ahead(values_in, first, layout.items, n, pacing.tiles_ahead);
   loads.finish();
   Selection<threads> heads(dynamic_shared<char>(layout.selection), count);
   mark_heads<keys_in.pack>(heads, keys, first, equal);
@@ -84,6 +84,6 @@ extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
   }
 
   const int skipped = first == 0 ? 1 : 0;  // No run ends before the very first head.
-  store_tile<threads>(keys_out, place, keys, heads.size());
-  store_tile<threads>(values_out, place - 1 + skipped, values + skipped, heads.size() - skipped);
+  store_tile<threads, kStorePieceBytes>(keys_out, place, keys, heads.size());
+  store_tile<threads, kStorePieceBytes>(values_out, place - 1 + skipped, values + skipped, heads.size() - skipped);
 }

@@ -40,17 +40,21 @@ struct Scan {
     recipe.constant("staged", tuning.shared_bytes > 0 ? 1 : 0);
   }
 
-  explicit Scan(Module& module) : tuning(module), kernel(module, "scan", tuning.threads, tuning.shared_bytes) {}
+  explicit Scan(Module& module)
+      : tuning(module),
+        kernel(module, "scan", tuning.threads, tuning.shared_bytes),
+        pacing(pacing_for(module, kernel, tuning.shared_bytes)) {}
 
   void run(Queue& queue, Input<"in", As<"op">, Extent<"n">> in, Output<"out", As<"op">, Extent<"n">, InPlace<"in">> out,
            Size<"n"> n, Fold<"op"> op, Initial<"init", "op"> init, Flag<"exclusive"> exclusive) const {
     const Tiling tiling(n, tuning.threads * tuning.pack, tuning.runs, kernel, tuning.item_size);
     queue.launch(kernel, tiling.tiles, in, out, n, op, init, exclusive, static_cast<int>(tiling.runs * tuning.pack),
-                 tiling.look_back_scratch(queue));
+                 pacing, tiling.look_back_scratch(queue));
   }
 
   Tuning tuning;
   Kernel kernel;
+  Pacing pacing;
 };
 
 }  // namespace

@@ -9,11 +9,11 @@ using constant::pack, constant::staged, constant::threads;
 // A block scans one tile, in which each thread owns `run` items in a row.
 extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
     scan(arg::in in, arg::out out, Count n, arg::op op, arg::init init, arg::exclusive exclusive, int run,
-         char* scratch) {
+         Pacing pacing, char* scratch) {
   __shared__ LookBack<Item, threads>::Shared shared;
   Loads<threads> loads;
   LookBack<Item, threads> look_back(shared, scratch);
-  stagger<constant::blocks>(look_back.tile());
+  stagger(look_back.tile(), pacing);
   const Count first = look_back.tile() * (threads * run);
   const int count = items_before(n, first, threads * run);
   const int offset = threadIdx.x * run;
@@ -26,7 +26,7 @@ extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
   Partial<Item> total;
   if constexpr (staged) {
     start_tile(loads, tile, in, first, count);
-    prefetch_ahead(in, first, threads * run, n);
+    prefetch_ahead(in, first, threads * run, n, pacing.tiles_ahead);
     loads.finish();
     for_run<pack>(
         static_cast<const Item*>(tile + offset), owned, [&](const Item& item) { total.append(item, op); }, head);
@@ -48,7 +48,7 @@ extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
   const int skipped = exclusive && !init && first == 0 ? 1 : 0;
   if constexpr (staged) {
     for_run<pack>(tile + offset, owned, advance, head);
-    store_tile<threads>(out, first + skipped, tile + skipped, count - skipped);
+    store_tile<threads, kStorePieceBytes>(out, first + skipped, tile + skipped, count - skipped);
   } else {
 #pragma unroll 1
     for (int i = offset; i < offset + owned; ++i) {

@@ -17,18 +17,20 @@ struct Select {
   explicit Select(Module& module)
       : shared_bytes(shared_per_block(module, CompactTiles::blocks(module))),
         kernel(module, "select_items", CompactTiles::threads(module["in"].item_size), shared_bytes),
+        pacing(pacing_for(module, kernel, shared_bytes)),
         tiles(shared_bytes, module["in"].item_size, 0) {}
 
   void run(Queue& queue, Input<"in", Extent<"n">> in, Output<"out", As<"in">, Extent<"n">, InPlace<"in">> out,
            Output<"count_out", As<"int64">, Integers, Extent<"1">> count_out, Size<"n"> n,
            Predicate<"op", "in"> op) const {
     const Tiling tiling = tiles.tiling(n, kernel);
-    queue.launch(kernel, tiling.tiles, in, out, count_out, n, op, tiles.layout(tiling),
+    queue.launch(kernel, tiling.tiles, in, out, count_out, n, op, tiles.layout(tiling), pacing,
                  tiling.look_back_scratch(queue));
   }
 
   int shared_bytes;
   Kernel kernel;
+  Pacing pacing;
   CompactTiles tiles;
 };
 

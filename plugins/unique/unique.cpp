@@ -17,11 +17,16 @@ struct Unique {
   explicit Unique(Module& module)
       : shared_bytes(shared_per_block(module, CompactTiles::blocks(module))),
         kernel(module, "unique", CompactTiles::threads(module["keys_in"].item_size), shared_bytes),
+        pacing(pacing_for(module, kernel, shared_bytes)),
         keys_alone(shared_bytes, module["keys_in"].item_size, 0),
         with_values(shared_bytes, module["keys_in"].item_size, module["values_in"].item_size),
         converts_keys(module["keys_in"].contiguous != 0 && module["keys_out"].contiguous == 0),
         has_values(module["values_in"].present != 0),
-        plain_values(module["values_in"].contiguous != 0 && module["values_out"].contiguous != 0) {}
+        plain_values(module["values_in"].contiguous != 0 && module["values_out"].contiguous != 0) {
+    // Values pass through L2 too, which leaves this share of the usual room for prefetched keys.
+    constexpr double kShareForKeys = 0.4;
+    if (has_values) pacing.tiles_ahead = std::max(static_cast<int>(kShareForKeys * pacing.tiles_ahead), 1);
+  }
 
   void run(Queue& queue, Input<"keys_in", Extent<"n">> keys_in,
            Output<"keys_out", As<"keys_in">, Extent<"n">, InPlace<"keys_in">> keys_out,
@@ -44,11 +49,12 @@ struct Unique {
     const Tiling tiling = tiles.tiling(n, kernel);
     const Count bytes = has_values ? (stage_values ? keys_alone : with_values).tiling(n, kernel).scratch_bytes() : 0;
     queue.launch(kernel, tiling.tiles, keys_in, keys_out, count_out, n, op, values_in, values_out, stage_values,
-                 tiles.layout(tiling), tiling.look_back_scratch(queue, bytes));
+                 tiles.layout(tiling), pacing, tiling.look_back_scratch(queue, bytes));
   }
 
   int shared_bytes;
   Kernel kernel;
+  Pacing pacing;
   CompactTiles keys_alone;
   CompactTiles with_values;
   bool converts_keys;

@@ -7,12 +7,12 @@ using constant::threads;
 
 extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
     unique(arg::keys_in keys_in, arg::keys_out keys_out, arg::count_out count_out, Count n, arg::op equal,
-           arg::values_in values_in, arg::values_out values_out, bool stage_values, CompactLayout layout,
+           arg::values_in values_in, arg::values_out values_out, bool stage_values, CompactLayout layout, Pacing pacing,
            char* scratch) {
   __shared__ LookBack<Count, threads>::Shared shared;
   Loads<threads> loads;
   LookBack<Count, threads> look_back(shared, scratch);
-  stagger<constant::blocks>(look_back.tile());
+  stagger(look_back.tile(), pacing);
   const Count first = look_back.tile() * layout.items;
   const int count = items_before(n, first, layout.items);
   Key* const keys = dynamic_shared<Key>(layout.keys);
@@ -22,7 +22,7 @@ extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
   if constexpr (values_in.present) {
     if (stage_values) start_tile(loads, values, values_in, first, count);
   }
-  prefetch_ahead(keys_in, first, layout.items, n, values_in.present ? 32 : kTilesAhead);  // values pass through L2 too
+  prefetch_ahead(keys_in, first, layout.items, n, pacing.tiles_ahead);
   loads.finish();
 
   Selection<threads> heads(dynamic_shared<char>(layout.selection), count);

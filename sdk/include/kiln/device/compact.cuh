@@ -35,7 +35,7 @@ KILN_INLINE Count write_selection(const Selection<Threads>& selection, LookBack<
   Partial<Count> before{0, true};
   look_back.append_earlier_tiles(before, plus);
   if (threadIdx.x == 0 && look_back.tile() == gridDim.x - 1) count_out.store(0, before.value + selection.size());
-  store_tile<Threads>(out, before.value, tile, selection.size());
+  store_tile<Threads, kStorePieceBytes>(out, before.value, tile, selection.size());
   return before.value;
 }
 

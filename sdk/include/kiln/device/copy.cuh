@@ -203,8 +203,7 @@ class Loads {
   static KILN_INLINE void start_bulk(Word16* to, const Word16* from, int words) {
     asm volatile(
         "fence.proxy.async.shared::cta; mbarrier.expect_tx.shared::cta.b64 [%3], %2;"
-        "cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
-            shared_address(to)),
+        "cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(shared_address(to)),
         "l"(from), "r"(16 * words), "r"(barrier())
         : "memory");
   }
@@ -212,8 +211,27 @@ class Loads {
   unsigned phase_ = 0;
 };
 
+// A multiprocessor does its bulk copies in order, so one block's large store holds up the loads of the others. Where a
+// late load makes later tiles wait, as in a look-back, a tile is stored in pieces of this size, with two in flight.
+// Smaller pieces leave memory idle between them.
+constexpr int kStorePieceBytes = 8 << 10;
+constexpr int kWholeTile = 1 << 30;
+
+// One thread stores words by bulk copies of at most `piece` each. It returns when shared memory has been read.
+KILN_INLINE void store_bulk(Word16* to, const Word16* from, int words, int piece) {
+#pragma unroll 1
+  for (int first = 0; first < words; first += piece) {
+    asm volatile(
+        "cp.async.bulk.wait_group.read 1; cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;"
+        "cp.async.bulk.commit_group;" ::"l"(to + first),
+        "r"(shared_address(from + first)), "r"(16 * min(piece, words - first))
+        : "memory");
+  }
+  asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");
+}
+
 // The block copies items out of shared memory. It starts with a barrier, and they may be changed after the next one.
-template <int Threads, class T>
+template <int Threads, int PieceBytes = kWholeTile, class T>
 KILN_INLINE void copy_out(T* global, const T* shared, int count) {
 #if __CUDA_ARCH__ >= 900
   asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
@@ -221,12 +239,7 @@ KILN_INLINE void copy_out(T* global, const T* shared, int count) {
   __syncthreads();
   copy_items<Threads>(global, shared, count, [](Word16* to, const Word16* from, int words, int rank) {
 #if __CUDA_ARCH__ >= 900
-    if (rank != 0) return;
-    asm volatile(
-        "cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;"
-        "cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;" ::"l"(to),
-        "r"(shared_address(from)), "r"(16 * words)
-        : "memory");
+    if (rank == 0) store_bulk(to, from, words, PieceBytes / 16);
 #else
 #pragma unroll 4
     for (int w = rank; w < words; w += Threads) to[w] = from[w];

@@ -38,6 +38,14 @@ struct EvenTiles {
   int skew;
 };
 
+// How a kernel keeps the memory of one particular GPU busy. kiln::pacing_for() works it out, and the functions of
+// kiln/device/pacing.cuh follow it. It is a kernel argument, so one build serves every card of an architecture.
+struct Pacing {
+  int tiles_ahead;           // A block prefetches the tile that is this many after its own.
+  unsigned resident_blocks;  // This many blocks start together, and are staggered.
+  unsigned cycles_per_tile;  // Memory takes this many clock cycles to deliver one tile.
+};
+
 // The shared memory of a kiln::Selection, and the most items that it can have.
 constexpr int selection_bytes(int items) { return (items + 31) / 32 * 6; }
 constexpr int kMostSelected = 65536 - 256;

@@ -29,6 +29,7 @@ class LookBack {
     if (threadIdx.x == 0) shared.tile = atomicAdd(reinterpret_cast<unsigned*>(scratch), 1);
     __syncthreads();
     tile_ = shared.tile;
+    if (threadIdx.x == Threads - 1) prefetch_mailboxes();
   }
 
   KILN_INLINE Count tile() const { return tile_; }
@@ -119,6 +120,19 @@ class LookBack {
     unsigned node;
     int number = 0;
   };
+
+  // In a long grid, the zeroed mailboxes have left L2 by the time they are needed, and every tile would wait for them
+  // to come from memory. So each tile asks for one that is kMailboxesAhead tiles later, and each group's first tile for
+  // that of a later group.
+  KILN_INLINE void prefetch_mailboxes() const {
+    constexpr unsigned kMailboxesAhead = 64;
+    if (tile_ + kMailboxesAhead >= gridDim.x / 32 * 32) return;
+    Level level(*this);
+    level.boxes.prefetch(level.node + kMailboxesAhead);
+    if (level.elders() != 0) return;
+    level.climb();
+    level.boxes.prefetch(level.node + kMailboxesAhead / 32);
+  }
 
   // A warp waits for the node's elder siblings, and gives lane 0 their fold.
   template <class Op>

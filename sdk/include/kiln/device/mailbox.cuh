@@ -34,6 +34,9 @@ struct Mailboxes {
     return *reinterpret_cast<const T*>(parts);
   }
 
+  // Starts bringing the beginning of a box into L2.
+  KILN_INLINE void prefetch(unsigned box) const { asm volatile("prefetch.global.L2 [%0];" ::"l"(word(box, 0))); }
+
   // Those that follow the first `boxes`.
   KILN_INLINE Mailboxes after(unsigned boxes) const { return {memory + Count(boxes) * stride, stride}; }
 

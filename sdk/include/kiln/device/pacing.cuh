@@ -1,9 +1,19 @@
 // Keeps memory busy while blocks work on their tiles.
+//
+// A block that works on a tile loads it, computes, and stores it, and memory has nothing to do for it while it
+// computes. Two things fill that gap: each block prefetches a later block's tile into L2, and the first blocks of a
+// grid start one after another, so that they are in different phases. How far ahead and how far apart depend on the
+// GPU, so a kernel takes a kiln::Pacing as an argument.
 #pragma once
 
 #include "kiln/device/grid.cuh"
+#include "kiln/device/layout.hpp"
 
 namespace kiln {
+
+// For kernels that take no Pacing. These suit an H100.
+constexpr int kTilesAhead = 80;
+constexpr unsigned kBytesPerCycle = 11;  // that memory delivers to each multiprocessor
 
 // Starts bringing those of items [first, first + count) that come before `end` into L2.
 template <class In>
@@ -11,10 +21,8 @@ KILN_INLINE void prefetch(const In& in, Count first, int count, Count end) {
   if (threadIdx.x == 0 && first < end) in.prefetch(first, min(first + count, end));
 }
 
-// How far ahead of its own a block prefetches a tile. Its load then takes a short and even time, so others wait less
-// for its total. Much further ahead, and the data is evicted from L2 before its turn.
-constexpr int kTilesAhead = 80;
-
+// Prefetches the tile that is `tiles` after the one at `first`. Its block's load then takes a short and even time, so
+// the blocks that need its total wait less.
 template <class In>
 KILN_INLINE void prefetch_ahead(const In& in, Count first, int tile_items, Count end, int tiles = kTilesAhead) {
   prefetch(in, first + Count(tiles) * tile_items, tile_items, end);
@@ -22,18 +30,21 @@ KILN_INLINE void prefetch_ahead(const In& in, Count first, int tile_items, Count
 
 // The blocks that start a grid would all get their tiles at one time, and then all leave memory idle. So if more are to
 // follow, each of them first waits as long as memory takes for the tiles before its own. The whole block calls it.
-template <int BlocksPerMultiprocessor>
-KILN_INLINE void stagger(Count tile) {
-  constexpr unsigned kBytesPerCycle = 11;  // for each multiprocessor
-  unsigned multiprocessors, tile_bytes;
-  asm("mov.u32 %0, %%nsmid; mov.u32 %1, %%dynamic_smem_size;" : "=r"(multiprocessors), "=r"(tile_bytes));
-  const unsigned resident = BlocksPerMultiprocessor * multiprocessors;
-  if (gridDim.x <= resident || tile >= resident) return;
+KILN_INLINE void stagger(Count tile, const Pacing& pacing) {
+  if (gridDim.x <= pacing.resident_blocks || tile >= pacing.resident_blocks) return;
   const unsigned start = clock();
-  while (threadIdx.x == 0 &&
-         unsigned(clock()) - start < unsigned(tile) * tile_bytes / (kBytesPerCycle * multiprocessors)) {
+  while (threadIdx.x == 0 && unsigned(clock()) - start < unsigned(tile) * pacing.cycles_per_tile) {
   }
   __syncthreads();
+}
+
+// The same, for a kernel that takes no Pacing.
+template <int BlocksPerMultiprocessor>
+KILN_INLINE void stagger(Count tile) {
+  unsigned multiprocessors, tile_bytes;
+  asm("mov.u32 %0, %%nsmid; mov.u32 %1, %%dynamic_smem_size;" : "=r"(multiprocessors), "=r"(tile_bytes));
+  stagger(tile, {.resident_blocks = BlocksPerMultiprocessor * multiprocessors,
+                 .cycles_per_tile = tile_bytes / (kBytesPerCycle * multiprocessors)});
 }
 
 }  // namespace kiln

@@ -112,11 +112,12 @@ KILN_INLINE const typename In::Item* warp_load_tile(char* buffer, const In& in, 
   return tile;
 }
 
-// Writes tile[0, count) to items [first, first + count). It starts with a barrier.
-template <int Threads, class Out>
+// Writes tile[0, count) to items [first, first + count). It starts with a barrier. A kernel with a look-back passes
+// kStorePieceBytes as `PieceBytes`.
+template <int Threads, int PieceBytes = kWholeTile, class Out>
 KILN_INLINE void store_tile(const Out& out, Count first, const typename Out::Item* tile, int count) {
   using Pack = typename Out::Pack;
-  if (out.flat()) return copy_out<Threads>(out.address(first), tile, count);
+  if (out.flat()) return copy_out<Threads, PieceBytes>(out.address(first), tile, count);
   __syncthreads();
   const PackedPart<false> part(out, first, tile, count);
 #pragma unroll 1

@@ -16,6 +16,25 @@ constexpr int odd_up_to(Count limit) { return static_cast<int>(limit < 1 ? 0 : (
 // and the system's own.
 inline int shared_per_block(const Shapes& shapes, int blocks) { return shapes.shared_limit() / blocks - 2048; }
 
+// The pacing of `kernel` on the module's GPU, where each block loads a tile of `tile_bytes`.
+inline Pacing pacing_for(const Module& module, const Kernel& kernel, Count tile_bytes) {
+  // A prefetch has the time to finish if its tile's turn comes after this many blocks have started on each
+  // multiprocessor. The best distance is the same on the H100 and the H200, whose bandwidths differ by 40%.
+  constexpr double kBlocksAhead = 0.61;
+  // Prefetched tiles share L2 with all that is being written. If they fill more of it, some are evicted unread.
+  constexpr double kShareOfL2 = 0.125;
+  // The share of the memory's peak bandwidth that a grid's first loads reach.
+  constexpr double kShareOfPeak = 0.86;
+
+  const kiln_device_info gpu = module.device();
+  const auto bytes = static_cast<double>(std::max<Count>(tile_bytes, 1));
+  const double tiles_ahead = std::min(kBlocksAhead * gpu.multiprocessors, kShareOfL2 * gpu.l2_bytes / bytes);
+  const double seconds = gpu.memory_bytes_per_second > 0 ? bytes / (kShareOfPeak * gpu.memory_bytes_per_second) : 0;
+  return {.tiles_ahead = std::max(static_cast<int>(tiles_ahead), 1),
+          .resident_blocks = static_cast<unsigned>(kernel.resident_blocks()),
+          .cycles_per_tile = static_cast<unsigned>(seconds * gpu.clock_hz)};
+}
+
 // The rows that a warp of kiln::RangeFold reads at once: about 64 bytes for each lane, or of wide items, 40 KB for the
 // block.
 inline int fold_rows(const kiln_shape& items, int threads) {
