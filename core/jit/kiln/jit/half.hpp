@@ -2,6 +2,9 @@
 #pragma once
 
 #include "kiln/jit/convert.hpp"
+#ifndef __CUDACC_RTC__
+#include "kiln/jit/half_on_host.hpp"
+#endif
 
 namespace kiln::jit {
 
@@ -17,7 +20,7 @@ struct Half {
 #ifdef __CUDACC_RTC__
     asm("cvt.rn.f16.f64 %0, %1;" : "=h"(bits) : "d"(value));
 #else
-    bits = __builtin_bit_cast(unsigned short, static_cast<_Float16>(value));
+    bits = to_float16_bits(value);
 #endif
   }
   KILN_INLINE Half(const Half<!Brain>& other) : Half(float(other)) {}
@@ -29,7 +32,7 @@ struct Half {
     asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
     return value;
 #else
-    return __builtin_bit_cast(_Float16, bits);
+    return from_float16_bits(bits);
 #endif
   }
 
@@ -49,7 +52,7 @@ struct Half {
     asm("cvt.rn.f16.f32 %0, %1;" : "=h"(rounded) : "f"(value));
     return rounded;
 #else
-    return __builtin_bit_cast(unsigned short, static_cast<_Float16>(value));
+    return to_float16_bits(value);
 #endif
   }
 
