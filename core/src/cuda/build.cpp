@@ -14,9 +14,10 @@ void add_unit(Key& key, const Unit& unit, int arch) {
 // NVRTC parses under one lock for the whole process, and for an operand unit a quarter of that time goes on declaring
 // textures and the device runtime. Code that needs those fails without them, and gets a second try.
 std::string compile(const Toolkit& toolkit, Key::Kind kind, const Unit& unit, int arch) {
-  if (kind == Key::Kind::operand && !unit.needs_toolkit) {
+  if (kind == Key::Kind::operand) {
     Unit lean = unit;
-    lean.flags.emplace_back("-minimal");
+    lean.flags.emplace_back("-DKILN_LEAN");  // See kiln/jit/std_on_device.hpp.
+    if (!unit.needs_toolkit) lean.flags.emplace_back("-minimal");
     try {
       return compile_to_ltoir(toolkit, lean, arch);
     } catch (const Error& error) {
