@@ -24,15 +24,24 @@ struct Tuning {
     const Count record = moved_key + moved_value;
     granule = static_cast<int>(16 / std::gcd(std::gcd(moved_key, moved_value), 16));
 
+    // Two blocks share a multiprocessor, so that one loads while the other merges. Where shared memory is small, that
+    // would leave wide records so short a tile that searching outweighs merging, and then one block takes it all.
+    constexpr Count kFewestPerThread = 5;
+    const auto records_in = [&](int parts) {
+      // A tile has two sides, between which the levels of a merge go back and forth.
+      return (kiln::shared_per_block(shapes, parts) - 1024) / (2 * record);
+    };
+    const bool roomy = shapes.shared_limit() >= 160 << 10;
+    blocks = roomy || records_in(2) > kFewestPerThread * threads ? 2 : 1;
+    Count room = records_in(blocks);
+
     // A comparator that reads memory needs more warps to hide that, and a share of the multiprocessor's memory as its
     // cache.
-    const bool reads_memory = (wide_keys || shapes["op"].indirect != 0) && record <= 8;
-    const bool roomy = shapes.shared_limit() >= 160 << 10;
-    blocks = (roomy ? 2 : 1) * (reads_memory ? 2 : 1);
-    const Count bytes = kiln::shared_per_block(shapes, reads_memory ? 7 * blocks / 2 : blocks);
+    if ((wide_keys || shapes["op"].indirect != 0) && record <= 8) {
+      blocks = roomy ? 4 : 2;
+      room = records_in(7 * blocks / 2);
+    }
 
-    // Two sides, between which the levels of a merge go back and forth.
-    const Count room = (bytes - 1024) / (2 * record);
     side = static_cast<int>(std::min<Count>(room, 64 * threads) / 16 * 16);
     run = kiln::odd_up_to(std::min<Count>((side - granule - 1) / threads, 63));
     shared_bytes = static_cast<int>(2 * side * record + 512);

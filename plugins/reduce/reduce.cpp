@@ -4,6 +4,10 @@ namespace {
 
 using namespace kiln;
 
+// Beside its tile, a block keeps up to this much of its warps' totals in shared memory. Both must leave room for a
+// second block.
+constexpr int kTotalsBytes = 5 << 10;
+
 struct Tuning {
   explicit Tuning(const Shapes& shapes)
       : item_size(shapes["in"].item_size),
@@ -11,7 +15,7 @@ struct Tuning {
         threads(item_size <= 32                       ? 512
                 : item_size <= 128 || item_size > 256 ? 128
                                                       : 64),
-        rows(fold_rows(shapes["in"], threads)),
+        rows(fold_rows(shapes["in"], threads, std::min(kFoldTileBytes, shared_per_block(shapes, 2) - kTotalsBytes))),
         step(Count{threads} * rows * pack) {}
 
   Count item_size;

@@ -35,11 +35,14 @@ inline Pacing pacing_for(const Module& module, const Kernel& kernel, Count tile_
           .cycles_per_tile = static_cast<unsigned>(seconds * gpu.clock_hz)};
 }
 
-// The rows that a warp of kiln::RangeFold reads at once: about 64 bytes for each lane, or of wide items, 40 KB for the
-// block.
-inline int fold_rows(const kiln_shape& items, int threads) {
+// Wide items pass through a tile in shared memory. This is its usual size.
+constexpr int kFoldTileBytes = 40 << 10;
+
+// The rows that a warp of kiln::RangeFold reads at once: about 64 bytes for each lane, or of wide items, `tile_bytes`
+// for the block.
+inline int fold_rows(const kiln_shape& items, int threads, int tile_bytes = kFoldTileBytes) {
   const Count pack_bytes = Count{items.pack} * items.item_size;
-  if (items.item_size > 32) return static_cast<int>(std::max<Count>((40 << 10) / (threads * pack_bytes), 1));
+  if (items.item_size > 32) return static_cast<int>(std::max<Count>(tile_bytes / (threads * pack_bytes), 1));
   return pack_bytes <= 16 ? 4 : pack_bytes <= 64 ? 2 : 1;
 }
 
