@@ -214,19 +214,26 @@ class Loads {
 // A multiprocessor does its bulk copies in order, so one block's large store holds up the loads of the others. Where a
 // late load makes later tiles wait, as in a look-back, a tile is stored in pieces of this size, with two in flight.
 // Smaller pieces leave memory idle between them.
-constexpr int kStorePieceBytes = 8 << 10;
-constexpr int kWholeTile = 1 << 30;
+constexpr int kStorePieceBytes = 12 << 10;
+constexpr int kWholeTile = 0;
 
-// One thread stores words by bulk copies of at most `piece` each. It returns when shared memory has been read.
-KILN_INLINE void store_bulk(Word16* to, const Word16* from, int words, int piece) {
+// One thread stores words by bulk copies of at most `PieceBytes` each. It returns when shared memory has been read.
+template <int PieceBytes>
+KILN_INLINE void store_bulk(Word16* to, const Word16* from, int words) {
+  const auto start = [&](int count) {
+    asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2; cp.async.bulk.commit_group;" ::"l"(to),
+                 "r"(shared_address(from)), "r"(16 * count)
+                 : "memory");
+  };
+  if constexpr (PieceBytes != kWholeTile) {
+    constexpr int kPiece = PieceBytes / 16;
 #pragma unroll 1
-  for (int first = 0; first < words; first += piece) {
-    asm volatile(
-        "cp.async.bulk.wait_group.read 1; cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;"
-        "cp.async.bulk.commit_group;" ::"l"(to + first),
-        "r"(shared_address(from + first)), "r"(16 * min(piece, words - first))
-        : "memory");
+    for (; words > kPiece; words -= kPiece, to += kPiece, from += kPiece) {
+      start(kPiece);
+      asm volatile("cp.async.bulk.wait_group.read 1;" ::: "memory");
+    }
   }
+  start(words);
   asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");
 }
 
@@ -239,7 +246,7 @@ KILN_INLINE void copy_out(T* global, const T* shared, int count) {
   __syncthreads();
   copy_items<Threads>(global, shared, count, [](Word16* to, const Word16* from, int words, int rank) {
 #if __CUDA_ARCH__ >= 900
-    if (rank == 0) store_bulk(to, from, words, PieceBytes / 16);
+    if (rank == 0) store_bulk<PieceBytes>(to, from, words);
 #else
 #pragma unroll 4
     for (int w = rank; w < words; w += Threads) to[w] = from[w];
