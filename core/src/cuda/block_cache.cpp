@@ -33,14 +33,14 @@ BlockCache::Loan BlockCache::take(std::size_t bytes, CUstream stream) {
   std::optional<unsigned long long> id;
   if (!captured) driver_.check(driver_.cuStreamGetId(stream, &id.emplace()), "use the stream");
 
-  // Sizes that will be kept are powers of two, so that a growing input allocates seldom.
   bytes = std::max(bytes, kSmallestBlock);
-  if (bytes <= most_kept_ / 2) bytes = std::bit_ceil(bytes);
   Block* found = reuse(bytes, id);
-  if (found == nullptr) found = allocate(bytes);
-  // Freeing the idle blocks may make room. It waits for the GPU, which a capture does not allow.
-  if (found == nullptr && !captured) {
-    trim(0);
+  // Sizes that will be kept are powers of two, so that a growing input allocates seldom.
+  if (found == nullptr) found = allocate(bytes <= most_kept_ / 2 ? std::bit_ceil(bytes) : bytes);
+  // If memory is short, the last try asks for no more than is needed, with the idle blocks freed. Freeing them waits
+  // for the GPU, which a capture does not allow.
+  if (found == nullptr) {
+    if (!captured) trim(0);
     found = allocate(bytes);
   }
   if (found == nullptr) driver_.throw_error(CUDA_ERROR_OUT_OF_MEMORY, "allocate scratch");
