@@ -28,7 +28,7 @@ mkdir -p driver
 cp "$KILN_BUILD/lib/fixtures/blank.so" driver/libcuda.so.1
 LD_LIBRARY_PATH=$PWD/driver run 0 c_host/build/c_host host $count_if 'x % 7 == 0'
 LD_LIBRARY_PATH=$PWD/driver run 1 c_host/build/c_host cuda $count_if 'x % 7 == 0'
-expect KILN_ERROR_NO_DEVICE "$PWD/driver/libcuda.so.1 is too old"
+expect KILN_ERROR_DRIVER "$PWD/driver/libcuda.so.1 is too old"
 : >driver/libcuda.so.1
 LD_LIBRARY_PATH=$PWD/driver run 1 c_host/build/c_host cuda $count_if 'x % 7 == 0'
-expect KILN_ERROR_NO_DEVICE "cannot load the CUDA driver" "$PWD/driver/libcuda.so.1"
+expect KILN_ERROR_DRIVER "cannot load the CUDA driver" "$PWD/driver/libcuda.so.1"

@@ -142,7 +142,8 @@ class Doctor {
       add(part, kOk, trial(), "");
       return true;
     } catch (const std::exception& error) {
-      add(part, if_it_fails, error.what(), remedy);
+      const auto* const own = dynamic_cast<const Error*>(&error);
+      add(part, own != nullptr && own->status() == KILN_ERROR_DRIVER ? kBroken : if_it_fails, error.what(), remedy);
       return false;
     }
   }
