@@ -83,3 +83,17 @@ TEST_CASE("merge_sort takes more than 2^32 items", "[huge]") {
                  Operator::expression("if (x._0 != x._1 / ((1 << 24) + 1)) *state = 1", {.state = faults.data()}));
   CHECK(faults.read()[0] == 0);
 }
+
+TEST_CASE("a call that finds no memory for its scratch fails cleanly, and the next one works") {
+  constexpr std::int64_t kTooMany = 1LL << 38;
+  expect_error(KILN_ERROR_MEMORY, {"scratch"},
+               [] { kiln::merge_sort(on(), Iterator::counting(std::int64_t{0}), Iterator::discard(), kTooMany); });
+  CHECK(sum_of_ones(on()) == 1000000);
+}
+
+TEST_CASE("the GPU describes itself") {
+  const kiln_device_info gpu = kiln::device();
+  CHECK(gpu.multiprocessors > 0);
+  CHECK(gpu.shared_limit >= 64 << 10);
+  CHECK(gpu.l2_bytes >= 512 << 10);
+}
