@@ -42,7 +42,8 @@ void check_call(int arch, const std::string& form, const Items& items) {
   }
   // Faults are reported through this one. Any other is a slow path, such as a bulk copy that the GPU cannot do itself.
   stand_in::state().imports.erase("__assertfail");
-  CHECK(stand_in::state().imports == std::set<std::string>{});
+  CAPTURE(stand_in::state().imports);
+  CHECK(stand_in::state().imports.empty());
 }
 
 }  // namespace

@@ -119,7 +119,8 @@ CUresult cuUserObjectCreate(CUuserObject* object, void* pointer, CUhostFn destro
 }
 
 CUresult cuUserObjectRelease(CUuserObject object, unsigned count) {
-  if ((object->references -= count) > 0) return CUDA_SUCCESS;
+  object->references -= count;
+  if (object->references > 0) return CUDA_SUCCESS;
   object->destroy(object->pointer);
   delete object;
   return CUDA_SUCCESS;
