@@ -32,7 +32,8 @@ constexpr kiln_services kRecorder{
                           std::int64_t value) { return note(recipe, "the constant ", name, std::to_string(value)); },
     .module_kernel = nullptr,
     .queue_launch = nullptr,
-    .queue_zero = nullptr};
+    .queue_zero = nullptr,
+    .module_device = nullptr};
 
 Transcript describe(const kiln_algorithm& algorithm, const std::vector<int>& architectures) {
   constexpr std::uint32_t kSharedLimit = 64 << 10;
