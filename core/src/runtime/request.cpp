@@ -1,8 +1,12 @@
 #include "runtime/request.hpp"
 
+#include "cuda/architecture.hpp"
 #include "runtime/services.hpp"
 
 namespace kiln::core {
+
+Request::Request(std::shared_ptr<const Algorithm> wanted, Arguments arguments, int arch)
+    : Request(std::move(wanted), arguments, arch, cuda::shared_limit(arch)) {}
 
 Request::Request(std::shared_ptr<const Algorithm> wanted, Arguments arguments, int arch, int shared_limit)
     : algorithm(std::move(wanted)), operands(*algorithm, arguments) {

@@ -8,7 +8,9 @@ namespace kiln::core {
 // One build, as the plugin is told of it.
 class Request {
  public:
-  // `arch` is 0 for the host target. `shared_limit` is the bytes of shared memory that a block may use.
+  // `arch` is 0 for the host target. A block may use `shared_limit` bytes of shared memory, or by default all that
+  // the architecture allows.
+  Request(std::shared_ptr<const Algorithm> wanted, Arguments arguments, int arch);
   Request(std::shared_ptr<const Algorithm> wanted, Arguments arguments, int arch, int shared_limit);
   Request(const Request&) = delete;
   Request& operator=(const Request&) = delete;

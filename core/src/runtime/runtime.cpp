@@ -54,7 +54,7 @@ PlanRef kiln_runtime::plan(kiln_target target, const char* name, Arguments argum
   const Hash key = hash_bytes({reinterpret_cast<const char*>(identity.data()), count * sizeof(Hash)});
 
   return plans_.get(key, [&] {
-    if (device == nullptr) return load(Request(algorithm, arguments, 0, cuda::shared_limit(0)), arguments, nullptr, 0);
+    if (device == nullptr) return load(Request(algorithm, arguments, 0), arguments, nullptr, 0);
     if (toolkit().id.empty()) return load_without_toolkit(algorithm, arguments, *device, arch);
     const int built = cuda::nearest_buildable(toolkit(), arch);
     const Request request(algorithm, arguments, built, shared_limit_on(*device, built));
@@ -64,13 +64,13 @@ PlanRef kiln_runtime::plan(kiln_target target, const char* name, Arguments argum
 
 void kiln_runtime::precompile(kiln_target target, const char* name, Arguments arguments) {
   const int arch = arch_to_precompile(target);
-  compile(Request(loader.find(name), arguments, arch, cuda::shared_limit(arch)), arguments, arch);
+  compile(Request(loader.find(name), arguments, arch), arguments, arch);
 }
 
 void kiln_runtime::compile_kernel_unit(kiln_target target, const char* name, Arguments arguments) {
   if (is_host(target)) fail(KILN_ERROR_UNSUPPORTED, "the host target has no kernel unit");
   const int arch = arch_to_precompile(target);
-  const Request request(loader.find(name), arguments, arch, cuda::shared_limit(arch));
+  const Request request(loader.find(name), arguments, arch);
   const kiln_recipe recipe = request.describe();
   cuda::build_unit(cache, toolkit(), request.algorithm->name, Key::Kind::kernel,
                    kernel_unit(request.operands, recipe, KILN_TARGET_CUDA), arch);
