@@ -17,10 +17,15 @@ struct Unique {
   explicit Unique(Module& module)
       : shared_bytes(shared_per_block(module, CompactTiles::blocks(module))),
         kernel(module, "unique", CompactTiles::threads(module["keys_in"].item_size), shared_bytes),
+        pacing(pacing_for(module, kernel, shared_bytes)),
         keys_alone(shared_bytes, module["keys_in"].item_size, 0),
         with_values(shared_bytes, module["keys_in"].item_size, module["values_in"].item_size),
         has_values(module["values_in"].present != 0),
-        plain_values(module["values_in"].contiguous != 0 && module["values_out"].contiguous != 0) {}
+        plain_values(module["values_in"].contiguous != 0 && module["values_out"].contiguous != 0) {
+    // Values pass through L2 too, which leaves this share of the usual room for prefetched keys.
+    constexpr double kShareForKeys = 0.4;
+    if (has_values) pacing.tiles_ahead = std::max(static_cast<int>(kShareForKeys * pacing.tiles_ahead), 1);
+  }
 
   // A tile reads the key before it, which another tile may have rewritten by then. So keys in place must be unchanged.
   void run(Queue& queue, Input<"keys_in", Extent<"n">> keys_in,
@@ -38,11 +43,12 @@ struct Unique {
     const Tiling tiling = tiles.tiling(n, kernel);
     const Count bytes = has_values ? (stage_values ? keys_alone : with_values).tiling(n, kernel).scratch_bytes() : 0;
     queue.launch(kernel, tiling.tiles, keys_in, keys_out, count_out, n, op, values_in, values_out, stage_values,
-                 tiles.layout(tiling), tiling.look_back_scratch(queue, bytes));
+                 tiles.layout(tiling), pacing, tiling.look_back_scratch(queue, bytes));
   }
 
   int shared_bytes;
   Kernel kernel;
+  Pacing pacing;
   CompactTiles keys_alone;
   CompactTiles with_values;
   bool has_values;

@@ -15,12 +15,7 @@ constexpr std::align_val_t kAlignment{256};
 }  // namespace
 
 kiln_status kiln_device(int32_t device, kiln_device_info* info) {
-  return guarded([&] {
-    const cuda::Device& found = cuda::Device::get(device);
-    kiln_device_info filled{0, {}, found.ordinal, found.arch};
-    found.driver.check(found.driver.cuDeviceGetName(filled.name, sizeof filled.name, found.ordinal), "query the GPU");
-    write_sized(info, filled, "info");
-  });
+  return guarded([&] { write_sized(info, cuda::Device::get(device).info, "info"); });
 }
 
 kiln_status kiln_allocate(kiln_target target, size_t bytes, void** out) {

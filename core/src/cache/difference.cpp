@@ -75,12 +75,16 @@ Hash identity(const kiln_arg& arg) {
   constexpr kiln_parameter kOperand = [] {
     kiln_parameter operand{};
     operand.role = KILN_ROLE_INPUT;
+    operand.traits = KILN_PARAMETER_INDEXED;  // A record has a length only where that matters.
     return operand;
   }();
   return arg.kind == KILN_ARG_INTEGER ? Hasher(arg.integer).result() : identity_of(kOperand, arg);
 }
 
 std::string contrast_arguments(const kiln_arg& here, const kiln_arg& there) {
+  if (here.kind == there.kind && length_of(here).has_value() != length_of(there).has_value()) {
+    return length_of(here) ? contrast("its length is known", "not") : contrast("its length is unknown", "known");
+  }
   if (here.kind == there.kind && here.kind == KILN_ARG_ITERATOR) {
     return contrast_iterators(*iterator_of(here).code, *iterator_of(there).code);
   }

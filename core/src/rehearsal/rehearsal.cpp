@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "base/sized.hpp"
+#include "cuda/architecture.hpp"
 #include "cuda/cubin.hpp"
 #include "record/record.hpp"
 #include "rehearsal/argument_types.hpp"
@@ -53,6 +54,17 @@ struct Stage {
     return value - kScratch < scratch_bytes;
   }
 
+  // A large card of this architecture, which does not say how fast it is.
+  kiln_device_info device() const {
+    kiln_device_info info{};
+    info.arch = arch;
+    info.multiprocessors = kResidentBlocks / 2;
+    info.shared_limit = cuda::shared_limit(arch);
+    info.l2_bytes = 32 << 20;
+    return info;
+  }
+
+  int arch;
   std::vector<cuda::KernelResources> kernels;
   std::span<const kiln_argument> parameters{};  // of the call that is being launched
   std::size_t scratch_bytes = 0;
@@ -67,6 +79,9 @@ kiln_services stand_in_services() {
       const auto& kernel = reinterpret_cast<Stage*>(module)->find(&required(name, "a kernel's name"));
       write_sized(info, {0, reinterpret_cast<const kiln_kernel*>(&kernel), threads, kResidentBlocks}, "info");
     });
+  };
+  services.module_device = [](kiln_module* module, kiln_device_info* info) {
+    return guarded([&] { write_sized(info, reinterpret_cast<Stage*>(module)->device(), "info"); });
   };
   services.queue_launch = [](kiln_queue* queue, const kiln_kernel* kernel, std::int64_t /*blocks*/,
                              std::uint32_t /*flags*/, const kiln_argument* arguments, std::size_t count) {
@@ -103,13 +118,13 @@ void perform(const Request& request, std::span<const Arguments> calls, Stage& st
 }  // namespace
 
 void rehearse(kiln_runtime& runtime, int arch, const char* algorithm, std::span<const Arguments> calls) {
-  const Request request(runtime.loader.find(algorithm), calls.front(), arch);
+  const Request request(runtime.loader.find(algorithm), calls.front(), arch, cuda::shared_limit(arch));
   const cuda::Toolkit toolkit(runtime.settings);
   Unit kernels = kernel_unit(request.operands, request.describe(), KILN_TARGET_CUDA);
   const Origin origin{request.algorithm->name, [&] { return record_call(*request.algorithm, calls.front()); }};
   const BuildRef cubin = cuda::build_cubin(runtime.cache, toolkit, origin, kernels,
                                            operand_unit(request.operands, KILN_TARGET_CUDA), {arch, arch});
-  Stage stage{cuda::kernels_of(cubin->bytes)};
+  Stage stage{arch, cuda::kernels_of(cubin->bytes)};
   perform(request, calls, stage);
   check_argument_types(runtime.cache, toolkit, *request.algorithm, std::move(kernels), arch, stage.passed);
 }
