@@ -39,16 +39,15 @@ KILN_INLINE arg::in::Pack fold_unaligned(const arg::in& in, Count first, Count s
   return total;
 }
 
-// Folds `rows` rows in chains, and then the chains' totals, because one running total of floats would lose digits.
-// `fold_chain(row, count)` folds `count` rows from that one on.
-template <class FoldChain>
+// One running total of floats would lose digits on a long column. So if `Long`, this folds the rows in chains, and then
+// the chains' totals. `fold_chain(row, count)` folds `count` rows from that one on.
+template <bool Long, class FoldChain>
 KILN_INLINE auto fold_in_chains(Count rows, FoldChain fold_chain, const arg::op& op) {
-  constexpr Count kChain = 256;  // about the square root of the longest column that memory can hold many of
-  if constexpr (sizeof(Item) < sizeof(float)) return fold_chain(0, rows);
+  if constexpr (!Long) return fold_chain(0, rows);
   decltype(fold_chain(0, 0)) total{};
 #pragma unroll 1
-  for (Count row = 0; row < rows; row += kChain) {
-    const auto next = fold_chain(row, min(kChain, rows - row));
+  for (Count row = 0; row < rows; row += kColumnChain) {
+    const auto next = fold_chain(row, min(kColumnChain, rows - row));
     if (row == 0) {
       total = next;
     } else {
@@ -59,8 +58,9 @@ KILN_INLINE auto fold_in_chains(Count rows, FoldChain fold_chain, const arg::op&
 }
 
 // It reads `from`, or the input if that is null. It writes `to`, or the results if that is null.
-extern "C" __global__ void __launch_bounds__(kColumnThreads)
-    fold_columns(arg::in in, arg::out out, arg::op op, arg::init init, ColumnPass pass, const Item* from, Item* to) {
+template <bool Long>
+KILN_INLINE void fold_pass(const arg::in& in, const arg::out& out, const arg::op& op, const arg::init& init,
+                           const ColumnPass& pass, const Item* from, Item* to) {
   if constexpr (constant::columns) {
     admit_next_kernel();
     const Count across = pass.across();
@@ -88,7 +88,7 @@ extern "C" __global__ void __launch_bounds__(kColumnThreads)
         return exact || !kNarrow<arg::in> ? fold_down(load(top), top, pass.stride, count, load, op)
                                           : fold_unaligned(in, top, pass.stride, count, n, op);
       };
-      const auto totals = fold_in_chains(rows, fold_chain, op);
+      const auto totals = fold_in_chains<Long>(rows, fold_chain, op);
 #pragma unroll
       for (int k = 0; k < in.pack; ++k) write(k, {totals.items[k], true});
       return;
@@ -101,7 +101,7 @@ extern "C" __global__ void __launch_bounds__(kColumnThreads)
           const Count top = first + k + row * pass.stride;
           return fold_down(load(top), top, pass.stride, count, load, op);
         };
-        return Partial<Item>{fold_in_chains(rows, fold_chain, op).items[0], true};
+        return Partial<Item>{fold_in_chains<Long>(rows, fold_chain, op).items[0], true};
       };
       Partial<Item> total;
       if (from != nullptr) {
@@ -112,6 +112,18 @@ extern "C" __global__ void __launch_bounds__(kColumnThreads)
       write(k, total);
     }
   }
+}
+
+extern "C" __global__ void __launch_bounds__(kColumnThreads)
+    fold_columns(arg::in in, arg::out out, arg::op op, arg::init init, ColumnPass pass, const Item* from, Item* to) {
+  fold_pass<false>(in, out, op, init, pass, from, to);
+}
+
+// Chains take more registers, which would cost the usual short columns up to a tenth of their speed.
+extern "C" __global__ void __launch_bounds__(kColumnThreads)
+    fold_long_columns(arg::in in, arg::out out, arg::op op, arg::init init, ColumnPass pass, const Item* from,
+                      Item* to) {
+  if constexpr (may_hold_floats(sizeof(Item))) fold_pass<true>(in, out, op, init, pass, from, to);
 }
 
 }  // namespace segmented

@@ -7,6 +7,13 @@ constexpr int kWarps = 4;  // in a block that folds segments
 constexpr int kColumnThreads = 256;
 constexpr int kMostThin = 32;  // columns that a warp can share its lanes among
 
+// The most rows that a thread adds to one running total, which keeps five digits of a float. No thread has more in an
+// input of up to 1 GiB.
+constexpr long long kColumnChain = 512;
+
+// Floats are accumulated in 4 bytes or more.
+constexpr bool may_hold_floats(long long item_size) { return item_size >= 4; }
+
 struct Range {
   constexpr long long length() const { return end > begin ? end - begin : 0; }
 

@@ -51,6 +51,7 @@ struct SegmentedReduce {
       : tuning(module), fold_batches(module, "fold_batches", 32 * kWarps), fold_long(module, "fold_long", 32 * kWarps) {
     if (module["stride"].present == 0) return;
     fold_columns.emplace(module, "fold_columns", kColumnThreads);
+    fold_long_columns.emplace(module, "fold_long_columns", kColumnThreads);
     fold_thin.emplace(module, "fold_thin", 32 * kWarps);
   }
 
@@ -93,8 +94,11 @@ struct SegmentedReduce {
                             queue.scratch(room > 1 ? kScratchPart / 16 : 0)};
     const std::byte* from = nullptr;
     for (int turn = 0;; turn = 1 - turn) {
-      const Kernel& kernel = tuning.thin(pass) ? *fold_thin : *fold_columns;
-      const Count blocks = tuning.cut_columns(pass, from == nullptr, room, kernel.resident_blocks());
+      const bool thin = tuning.thin(pass);
+      const Kernel& usual = thin ? *fold_thin : *fold_columns;
+      const Count blocks = tuning.cut_columns(pass, from == nullptr, room, usual.resident_blocks());
+      const bool chained = !thin && pass.rows > kColumnChain && may_hold_floats(tuning.item_size);
+      const Kernel& kernel = chained ? *fold_long_columns : usual;
       std::byte* const to = pass.parts > 1 ? totals[turn] : nullptr;
       if (from == nullptr) {
         queue.launch(kernel, blocks, in, out, op, init, pass, from, to);
@@ -111,6 +115,7 @@ struct SegmentedReduce {
   Kernel fold_batches;
   Kernel fold_long;
   std::optional<Kernel> fold_columns;
+  std::optional<Kernel> fold_long_columns;
   std::optional<Kernel> fold_thin;
 };
 

@@ -76,6 +76,15 @@ def test_many_long_columns_are_no_running_totals(cupy):
     kiln.segmented_reduce(d_in=tenths, d_out=out, segment_size=rows, segment_stride=columns, op=OpKind.PLUS)
     assert np.allclose(out.get(), rows / 10, rtol=1e-5, atol=0)
 
+    # The chains keep their order, whether rows are read in aligned packs, in shifted ones or item by item.
+    for columns in (1 << 19, (1 << 19) + 1):
+        table = cupy.arange(1100, dtype=np.int32)[:, None] + cupy.zeros(columns, np.int32)
+        for items in (table, kiln.TransformIterator(table, "x", np.int64)):
+            last = cupy.zeros(columns, np.int32)
+            op = "a < b ? b : 1 << 30"
+            kiln.segmented_reduce(d_in=items, d_out=last, segment_size=1100, segment_stride=columns, op=op)
+            assert (last == 1099).all()
+
 
 @pytest.mark.parametrize("op", [lambda a, b: a + b, "a + b"])
 def test_16_bit_floats_are_folded_in_float32(on, op):

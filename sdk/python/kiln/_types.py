@@ -24,7 +24,7 @@ padded_ids: set[int] = set()
 
 # The type of each dtype, and the same with its gaps taken for padding. The keys are private copies, since the fields of
 # a dtype can be renamed in place.
-known: dict[DType, tuple[Type, Type]] = {}
+_known: dict[DType, tuple[Type, Type]] = {}
 
 _interned: dict[Type, Type] = {}
 _dtypes: dict[Type, DType] = {}
@@ -44,6 +44,12 @@ def fields_of(dtype: DType) -> list[tuple[str, DType, int]]:
     if dtype.fields is None or dtype == BFLOAT16:
         return []
     return [(name, dtype.fields[name][0], dtype.fields[name][1]) for name in dtype.names or ()]
+
+
+def structs_in(dtype: DType) -> list[DType]:
+    """The dtype and all those inside it, as far as they have named fields."""
+    base = dtype.base
+    return [base, *(inner for name in base.names for inner in structs_in(base[name]))] if base.names else []
 
 
 def is_tuple(dtype: DType) -> bool:
@@ -105,12 +111,12 @@ def _check_limits(dtype: DType) -> None:
 def _translate(dtype: DType, padded: bool) -> Type:
     fields = fields_of(dtype)
     if dtype.subdtype is not None and fields:
-        return Type.array(types_of(fields[0][1])[padded], len(fields))
+        return Type.array(_types_of(fields[0][1])[padded], len(fields))
     for title in dtype.fields or ():
         if isinstance(title, str) and title.startswith(_TITLE):
             return Type.named(title.removeprefix(_TITLE))
     if fields and sorted(fields, key=lambda field: field[2]) == fields:
-        rows = [(name, types_of(field)[padded], offset) for name, field, offset in fields]
+        rows = [(name, _types_of(field)[padded], offset) for name, field, offset in fields]
         natural = max(field.alignment for _, field, _ in rows)
         packed = dtype.itemsize % natural != 0 or any(offset % field.alignment for _, field, offset in rows)
         structure = Type.structure(rows, dtype.itemsize, 1 if packed else natural)
@@ -122,24 +128,24 @@ def _translate(dtype: DType, padded: bool) -> Type:
     raise ArgumentTypeError(f"the dtype {dtype} is not supported")
 
 
-def types_of(dtype: DType) -> tuple[Type, Type]:
-    _check_limits(dtype)
-    if dtype not in known:
+def _types_of(dtype: DType) -> tuple[Type, Type]:
+    _check_limits(dtype)  # Hashing a dtype recurses too.
+    if dtype not in _known:
         own = copy.deepcopy(dtype)
         native = intern(_translate(own, padded=False))
         if issubclass(own.type, (np.bytes_, np.void)):
             _dtypes.setdefault(native, np.dtype((np.void, own)) if own.type is np.record else own)
-        return known.setdefault(own, (native, _translate(own, padded=True)))
-    return known[dtype]
+        return _known.setdefault(own, (native, _translate(own, padded=True)))
+    return _known[dtype]
 
 
 def type_of(dtype: DType) -> Type:
-    return types_of(dtype)[0]
+    return _types_of(dtype)[0]
 
 
 def stored_type_of(dtype: DType) -> Type:
     """The type of a dtype's items in memory, which also knows whether their gaps are padding."""
-    return types_of(dtype)[id(dtype) in padded_ids]
+    return _types_of(dtype)[id(dtype) in padded_ids]
 
 
 def dtype_of(native: Type) -> DType:

@@ -1,12 +1,11 @@
 #include "array.hpp"
 
-#define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
-#include <numpy/arrayobject.h>
-
 #include <cmath>
 #include <map>
 
+#include "dtypes.hpp"
 #include "libraries.hpp"
+#include "numpy.hpp"
 #include "torch.hpp"
 
 namespace kiln::python {
@@ -14,25 +13,11 @@ namespace {
 
 const Attribute kData("data"), kPtr("ptr"), kDeviceId("device_id"), kDtype("dtype"), kShape("shape");
 const Attribute kStrides("strides"), kSize("size");
-const Memo kTypes("kiln._types", "type_of");
 
-// Types live for ever, and equal ones share an address.
-const kiln_type* type_of(nb::handle dtype) { return nb::inst_ptr<Type>(kTypes(dtype))->get(); }
-
-// The fields of a structured dtype can be renamed in place, so it is looked up by value and never by address.
 void set_type(Array& array, nb::handle dtype) {
-  auto* const descriptor = reinterpret_cast<PyArray_Descr*>(dtype.ptr());
-  if (!PyDataType_HASFIELDS(descriptor)) {
-    array.type = array.stored = type_of(dtype);
-    return;
-  }
-  static const nb::handle known = package_function("kiln._types", "known").release();
-  PyObject* const found = PyDict_GetItem(known.ptr(), dtype.ptr());
-  const nb::object types = found != nullptr ? nb::borrow(found) : package_function("kiln._types", "types_of")(dtype);
-  static const nb::handle padded_ids = package_function("kiln._types", "padded_ids").release();
-  const bool padded = PySet_Contains(padded_ids.ptr(), checked(PyLong_FromVoidPtr(dtype.ptr())).ptr()) == 1;
-  array.type = nb::inst_ptr<Type>(PyTuple_GET_ITEM(types.ptr(), 0))->get();
-  array.stored = nb::inst_ptr<Type>(PyTuple_GET_ITEM(types.ptr(), padded ? 1 : 0))->get();
+  const DtypeTypes types = types_of(dtype);
+  array.type = types.type;
+  array.stored = types.stored;
 }
 
 void set_rank(Array& array, std::int64_t rank) {
@@ -82,7 +67,7 @@ const kiln_type* type_of_tensor(nb::dlpack::dtype dtype) {
   static std::map<std::tuple<int, int, int>, const kiln_type*> known;
   const kiln_type*& type = known[{dtype.code, dtype.bits, dtype.lanes}];
   if (type == nullptr) {
-    type = type_of(package_function("kiln._arrays", "dlpack_dtype")(dtype.code, dtype.bits, dtype.lanes));
+    type = types_of(package_function("kiln._arrays", "dlpack_dtype")(dtype.code, dtype.bits, dtype.lanes)).type;
   }
   return type;
 }
@@ -237,10 +222,6 @@ void convert_plain(nb::handle object, const kiln_type* type, Bytes& bytes) {
   }
   const auto packed = nb::cast<nb::bytes>(package_function("kiln._types", "pack_as")(object, Type(type)));
   append(bytes, packed.c_str(), packed.size());
-}
-
-void import_numpy() {
-  if (_import_array() < 0) throw nb::python_error();
 }
 
 }  // namespace kiln::python

@@ -63,6 +63,4 @@ const kiln_type* read_scalar(nb::handle object, Bytes& bytes);
 // Appends a plain value as `type`, or throws if it does not fit.
 void convert_plain(nb::handle object, const kiln_type* type, Bytes& bytes);
 
-void import_numpy();
-
 }  // namespace kiln::python

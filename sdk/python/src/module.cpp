@@ -6,6 +6,7 @@
 
 #include <memory>
 
+#include "dtypes.hpp"
 #include "iterator.hpp"
 #include "kiln/c/cache.h"
 

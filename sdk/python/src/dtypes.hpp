@@ -1,0 +1,18 @@
+// From a NumPy dtype to core's type, quickly enough for every call.
+#pragma once
+
+#include "python.hpp"
+
+namespace kiln::python {
+
+// Both live for ever.
+struct DtypeTypes {
+  const kiln_type* type;    // Equal types share this address.
+  const kiln_type* stored;  // an equal type, which also knows whether a struct's gaps are padding
+};
+
+DtypeTypes types_of(nb::handle dtype);
+
+void import_numpy();
+
+}  // namespace kiln::python
