@@ -114,13 +114,16 @@ KILN_INLINE void fold_pass(const arg::in& in, const arg::out& out, const arg::op
   }
 }
 
-extern "C" __global__ void __launch_bounds__(kColumnThreads)
+// The widest items would otherwise take so many registers that a multiprocessor held one block. 0 sets no bound.
+constexpr int kLeastColumnBlocks = sizeof(Item) > 128 ? 2 : 0;
+
+extern "C" __global__ void __launch_bounds__(kColumnThreads, kLeastColumnBlocks)
     fold_columns(arg::in in, arg::out out, arg::op op, arg::init init, ColumnPass pass, const Item* from, Item* to) {
   fold_pass<false>(in, out, op, init, pass, from, to);
 }
 
 // Chains take more registers, which would cost the usual short columns up to a tenth of their speed.
-extern "C" __global__ void __launch_bounds__(kColumnThreads)
+extern "C" __global__ void __launch_bounds__(kColumnThreads, kLeastColumnBlocks)
     fold_long_columns(arg::in in, arg::out out, arg::op op, arg::init init, ColumnPass pass, const Item* from,
                       Item* to) {
   if constexpr (may_hold_floats(sizeof(Item))) fold_pass<true>(in, out, op, init, pass, from, to);

@@ -23,6 +23,7 @@ foreach(file algorithms builds scratch start)
   set_tests_properties(cards/${file} PROPERTIES TIMEOUT 3600
     ENVIRONMENT "KILN_TEST_TARGET=host;KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/kiln-cache")
 endforeach()
+set_tests_properties(cards/algorithms PROPERTIES COST 200)  # The longest tests start first.
 
 # A libcuda.so.1 that does not load is a broken driver, and not a missing one.
 file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/broken/libcuda.so.1" "")

@@ -18,6 +18,7 @@ add_test(NAME install/subproject COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/subproject
 
 get_directory_property(tests TESTS)
 set_tests_properties(${tests} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900 ENVIRONMENT "${environment}")
+set_tests_properties(install/subproject PROPERTIES COST 100)
 
 add_executable(dlopen_host dlopen_host.c)
 target_link_libraries(dlopen_host PRIVATE kiln_headers ${CMAKE_DL_LIBS})

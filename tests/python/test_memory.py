@@ -58,7 +58,7 @@ def test_guard_bytes_around_and_inside_records(on, rng, natural):
         kiln.merge_sort(d_in_keys=out.records, d_out_keys=out.records, op="a.x < b.x")
         assert out.holds(plain[np.argsort(plain["x"], kind="stable")])
     else:
-        with pytest.raises(TypeError, match="'d_out'.*not described"):
+        with pytest.raises(TypeError, match=r"'d_out'.*not described"):
             select()
 
 

@@ -27,7 +27,7 @@ def test_random_triples_of_input_initial_value_and_output(on, rng):
             items = edge_values(source)
             expected = choose(start, *items)
             call = lambda: on.reduce(on.put(items, source), kind, result, h_init=initial.type(start))
-            if {source.name, initial.kind} == {"uint64", "i"} and start < 0 or source.kind == "i" and start >= 2**63:
+            if (source, initial.kind, start < 0) == (np.uint64, "i", True) or (source.kind == "i" and start >= 2**63):
                 with pytest.raises(ValueError, match="does not fit"):
                     call()
             elif result.kind == "f":

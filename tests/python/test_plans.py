@@ -1,5 +1,6 @@
 import concurrent.futures
 import gc
+import pathlib
 import pickle
 import threading
 import weakref
@@ -108,3 +109,18 @@ def test_pickling(on):
         plan(d_in=on.zeros(2, np.int8), d_out=out)
     for algorithm in (kiln.select, kiln.algorithm("scan")):
         assert pickle.loads(pickle.dumps(algorithm)) is algorithm
+
+
+def test_what_release_0_1_0_pickled_still_runs(host):
+    """That release wrote the file, which must never be regenerated."""
+    old = pickle.loads(pathlib.Path(__file__).with_name("release-0.1.0.pickle").read_bytes())
+    items, total, halves = np.int32([1, 2, 3]), np.zeros(1, np.int64), np.float16([1, 2, 3, 0])
+    old["sum"](d_in=items, d_out=total, h_init=4)
+    old["halves"](d_in=halves[:3], d_out=halves[3:], h_init=0.5)
+    old["scan"](in_=items, out=items)
+    assert (total[0], halves[3], items.tolist()) == (10, 6.5, [1, 3, 6])
+    old["records"](d_in=np.array([(21, 0)], kiln.gpu_struct({"a": np.int8, "b": np.float64})), d_out=total)
+    assert total[0] == 42
+    assert host.read(old["iterator"]) == [(3, -6), (1, -7)]
+    kiln.reduce_into(d_in=items, d_out=old["output"], op=OpKind.PLUS)
+    assert old["output"]._arguments[0].tolist() == [20]

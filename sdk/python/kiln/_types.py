@@ -18,8 +18,8 @@ _LIMIT = "KILN_ERROR_LIMIT"
 _TITLE = "kiln:"
 BFLOAT16: DType = np.dtype([((_TITLE + "bfloat16", "bits"), np.uint16)])
 
-# The ids of the dtypes that `gpu_struct` has laid out, whose gaps are padding. An equal dtype from elsewhere may be a view
-# of some fields, with the others in its gaps, which are then never written.
+# The ids of the dtypes that `gpu_struct` has laid out, whose gaps are padding. An equal dtype from elsewhere may be a
+# view of some fields, with the others in its gaps, which are then never written.
 padded_ids: set[int] = set()
 
 # The type of each dtype, and the same with its gaps taken for padding. The keys are private copies, since the fields of
