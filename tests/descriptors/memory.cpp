@@ -24,6 +24,14 @@ struct Record {
 };
 KILN_STRUCT(Record, key)
 
+struct Derived : Record {};
+KILN_STRUCT(Derived, key)
+
+struct Lanes {
+  float v[2];
+};
+KILN_STRUCT(Lanes, v)
+
 struct Padded {
   char key;
   alignas(16) int payload;
@@ -62,8 +70,22 @@ TEST_CASE("a member that KILN_STRUCT leaves out is never written") {
   kiln::transform(on(), table.data(), table.data(), kRows, Operator::expression("{x.x + 1, x.y * 2}"));
   kiln::for_each(on(), table.data(), kRows, Operator::expression("x = {x.x + 1, x.y * 2}"));
   kiln::merge_sort(on(), table.data(), table.data(), kRows);
-  for (int i = 0; i < kRows; ++i) rows[i] = {i + 3, i, 2};
+  const auto one = filled(1, 1);
+  kiln::for_each(on(), table.data(), kRows,
+                 Operator::source("void set(Row& to, int x) { to = {x, to.y}; }"
+                                  "void f(int* step, Row& row) { set(row, row.x + *step); }",
+                                  "f", {.state = one.data()}));
+  for (int i = 0; i < kRows; ++i) rows[i] = {i + 4, i, 2};
   CHECK(first_difference(table.read(), rows) == -1);
+
+  // An operator that describes the member for itself may change it.
+  kiln::for_each(on(), table.data(), kRows,
+                 Operator::source("struct Whole { int x, id; double y; }; void f(Whole& row) { row.id = -1; }", "f"));
+  CHECK(std::ranges::count(table.read(), -1, &Row::id) == kRows);
+
+  const auto derived = upload<Derived>({{{1, 10}}});
+  kiln::transform(on(), derived.data(), derived.data(), 1, Operator::expression("{x.key + 1}"));
+  CHECK(derived.read()[0].payload == 10);
 }
 
 TEST_CASE("records are moved whole or not at all") {
@@ -121,6 +143,22 @@ TEST_CASE("items that overlap may be visited, but not changed") {
   CHECK(total.read()[0] == 7);
   expect_error(KILN_ERROR_OVERLAP, {"reads_only"},
                [&] { kiln::for_each(on(), pairs, 2, Operator::expression("x._0 += 1")); });
+
+  const auto lengths = filled(2, 0);
+  const Iterator rows = Iterator::zip({offsets.data(), offsets.data() + 1, lengths.data()});
+  kiln::for_each(on(), rows, 2, Operator::expression("x._2 = x._1 - x._0"));
+  kiln::for_each(on(), rows, 2, Operator::source("void f(auto& row) { row._2 += 10 * row._1; }", "f"));
+  CHECK(lengths.read() == std::vector{22, 75});
+}
+
+TEST_CASE("an item that is changed through another name is still written") {
+  const auto items = upload<Lanes>({{1, 2}});
+  kiln::for_each(on(), items.data(), 1, Operator::expression("float* p = x.v; p[1] = 9"));
+  CHECK(items.read()[0].v[1] == 9);
+  const auto columns = filled(2, 0);
+  kiln::for_each(on(), Iterator::zip({columns.data(), columns.data() + 1}), 1,
+                 Operator::expression("auto&& first = x._0; first = 3"));
+  CHECK(columns.read() == std::vector{3, 0});
 }
 
 TEST_CASE("where Kiln knows a length, it checks counts, indices and offsets") {
@@ -140,7 +178,7 @@ TEST_CASE("where Kiln knows a length, it checks counts, indices and offsets") {
   expect_error(KILN_ERROR_FAULT, {"offsets"}, [&] {
     kiln::segmented_reduce(on(), three, Iterator::discard(), 1, offsets.data(), offsets.data() + 1, KILN_PLUS);
   });
-  const Operator asserts =
-      Operator::source("#include <cassert>\nint half(int x) {\n assert(x % 2 == 0);\n return x / 2; }", "half");
+  const Operator asserts = Operator::source(
+      "#include <cassert>\nint half(int x) noexcept {\n assert(x % 2 == 0);\n return x / 2; }", "half");
   expect_error(KILN_ERROR_FAULT, {"half:3", "x % 2 == 0"}, [&] { mapped<int, int>(asserts, {2, 3}); });
 }

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "kiln/reduce.hpp"
+#include "kiln/scan.hpp"
 #include "kiln/select.hpp"
 #include "support/apply.hpp"
 
@@ -112,6 +113,25 @@ TEST_CASE("an output neither narrows a fold nor changes its sign") {
   CHECK(reduced<float, int>({INT32_MAX, INT32_MAX}, KILN_PLUS) == 0x1p32F);
 }
 
+TEST_CASE("64-bit integers do not wrap on their way to a float") {
+  constexpr std::int64_t kBig = 1LL << 62;
+  CHECK(reduced<double>(std::vector(10000, kBig), KILN_PLUS) == 0x1p62 * 10000);
+  CHECK(reduced<double>(std::vector(3, kBig), KILN_MULTIPLIES) == 0x1p186);
+  CHECK(combined<double>(KILN_MULTIPLIES, ~0ULL, ~0ULL) == 0x1p128);
+  const Buffer<double> prefixes(on(), 10000);
+  kiln::exclusive_scan(on(), Iterator::constant(-kBig), prefixes.data(), prefixes.size(), KILN_PLUS, 0);
+  CHECK(prefixes.read().back() == -0x1p62 * 9999);
+}
+
+TEST_CASE("lanes of integers meet a float as numbers do") {
+  using Ints = std::array<int, 3>;
+  const Ints odd{1, 3, 5};
+  const Iterator items = Iterator::constant(kiln::Value(Type::named("int3"), &odd));
+  const Iterator halves = Iterator::transform(items, Operator::expression("0.5f * x + 1"));
+  CHECK(halves.type().name() == "float32x3");
+  CHECK(items_of<float>(Iterator::transform(halves, Operator::expression("x.z")), 1)[0] == 3.5);
+}
+
 TEST_CASE("an initial value that does not fit the accumulator is refused") {
   const std::vector<std::uint64_t> huge{1ULL << 63};
   CHECK(reduced<std::uint64_t>(huge, KILN_MAXIMUM, 0) == huge[0]);
@@ -180,6 +200,7 @@ TEST_CASE("where a transform's type does not show, Kiln asks for it unless the b
   const auto through = [&](const char* source) {
     return sum_of<int>(Iterator::transform(bytes.data(), Operator::source(source, "f")), 2);
   };
+  CHECK(through("float f(float x) { return x / 3; } unsigned char f(unsigned char x) { return x / 2; }") == 150);
   CHECK(through("template <class T> T f(T x) { return x / 2; }") == 150);
   expect_error(KILN_ERROR_COMPILE, {"give the iterator its type"},
                [&] { through("auto f(auto x) { return x * x; }"); });
@@ -195,6 +216,13 @@ TEST_CASE("an output transform takes what the algorithm gives it") {
   CHECK(out.read() == std::vector{0, 125});
   kiln::transform(on(), items.data(), hundredfold, 2, Operator::expression("x / 2"));
   CHECK(out.read() == std::vector{25, 37});
+
+  const auto bytes = upload(Bytes{200, 100, 0});
+  const Iterator halved = Iterator::transform_output(bytes.data() + 2, Operator::expression("x / 2"));
+  kiln::reduce(on(), bytes.data(), halved, 2, KILN_PLUS);
+  CHECK(bytes.read()[2] == 150);
+  kiln::transform(on(), bytes.data(), bytes.data(), halved, 1, KILN_PLUS);
+  CHECK(bytes.read()[2] == 200);
   expect_error(KILN_ERROR_TYPE, {"needs a type"}, [&] { Iterator::zip({hundredfold, out.data()}); });
 }
 
@@ -203,6 +231,8 @@ TEST_CASE("an operator on pointers is not given a wider type than it was written
   const char* const untyped = R"(#define OP(name) extern "C" __device__ void name(void* a, void* b, void* r)
                                  OP(add) { *(float*)r = *(float*)a + *(float*)b; })";
   CHECK(reduced<double>(items, Operator::source(untyped, "add"), 0.0F) == 3);
+  expect_error(KILN_ERROR_TYPE, {"float64 or float32", "declare"},
+               [&] { reduced<float>(items, Operator::source(untyped, "add"), 0.0); });
   CHECK(reduced<double>(items,
                         Operator::source("void add(const float* a, float* b, float* r) { *r = *a + *b; }", "add"),
                         0.0) == 3);
@@ -212,6 +242,18 @@ TEST_CASE("an operator on pointers is not given a wider type than it was written
   CHECK(mapped<double, int>(Operator::function(+[](float* x, float* half) { *half = *x / 2; }), {3}) ==
         std::vector{1.5});
   expect_error(KILN_ERROR_TYPE, {"takes 3 pointers"}, [&] { mapped<float>(add, items); });
+
+  const auto copy_byte = Operator::function(+[](const char* x, char* result) { *result = *x; });
+  CHECK(mapped<int, std::int8_t>(copy_byte, {100}) == std::vector{100});
+  expect_error(KILN_ERROR_TYPE, {"takes a pointer to", "float32"}, [&] { mapped<float>(copy_byte, items); });
+
+  const auto add_lanes = Operator::function(+[](const float* a, const float* b, float* result) {
+    for (int lane = 0; lane < 3; ++lane) result[lane] = a[lane] + b[lane];
+  });
+  std::vector<float> lanes{1, 2, 3, 4, 5, 6, 0, 0, 0};
+  const Iterator vectors = kiln::TypedPointer(Type::named("float3"), lanes.data());
+  kiln::reduce(on(), vectors, vectors + 2, 2, add_lanes);
+  CHECK(lanes == std::vector<float>{1, 2, 3, 4, 5, 6, 5, 7, 9});
 }
 
 TEST_CASE("a count that may not fit its output is refused") {

@@ -170,3 +170,22 @@ def test_lengths_that_disagree_need_a_count(host):
     with pytest.raises(ValueError, match=r"'d_in'.*'num_segments'"):
         kiln.segmented_reduce(d_in=five, d_out=out[:2], segment_size=2, op=OpKind.PLUS)
     assert host.map(uneven, "x", int, 3) == [0, 2, 4]
+
+
+def test_a_view_of_fields_is_safe_beside_a_struct_of_its_layout():
+    struct = kiln.gpu_struct({"x": np.float64, "id": np.int32})
+    table = np.array([(3, 7, 70), (1, 8, 80)], [("x", "f8"), ("id", "i4"), ("z", "i4")])
+    kiln.inclusive_scan(d_in=np.ones(2, struct), d_out=table[["x", "id"]], op="a")
+    assert table.tolist() == [(1, 1, 70), (1, 1, 80)]
+
+
+def test_only_the_items_of_a_captured_array_count_as_overlap(on):
+    items = on.put([3, 6, 9], np.int32)
+    kiln.unary_transform(d_in=items, d_out=items, op=lambda x: x // len(items))
+    assert on.list(items) == [1, 2, 3]
+
+    def clear(x):
+        items[x - 1] = 0
+
+    with pytest.raises(ValueError, match="an operator writes"):
+        kiln.for_each(d_in=items, op=clear)

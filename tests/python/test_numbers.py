@@ -43,6 +43,52 @@ def test_a_python_float_starts_a_fold_of_integers_into_floats(on):
     assert on.reduce(on.put([2**62, 2**62], np.int64), OpKind.PLUS, np.float64, h_init=0.5) == 2.0**63
 
 
+def test_int64_folds_into_floats_neither_wrap_nor_truncate(on):
+    times = on.put([17 * 10**17] * 10, np.int64)
+    for op in (OpKind.PLUS, "a + b"):
+        assert on.reduce(times, op, np.float64, h_init=0) == 17e18
+    assert on.reduce(on.put([3, 2], np.int64), lambda a, b: (a * a + b * b) ** 0.5, np.float64) == pytest.approx(
+        13**0.5
+    )
+
+
+def test_a_widened_unsigned_item_may_become_negative_later(on):
+    doubled = kiln.TransformIterator(on.put([1, 2], np.uint8), lambda x: x * 2)
+    assert on.reduce(kiln.TransformIterator(doubled, lambda y: y - 10), OpKind.PLUS, np.float64) == -14
+
+
+def test_the_parts_of_tuples_are_not_narrowed(on):
+    def add(a, b):
+        return a[0] + b[0], a[1] + b[1]
+
+    pairs = kiln.TransformIterator(on.put([200, 100, 3], np.uint8), lambda x: (x, 1))
+    mean, total, count = on.zeros(1, np.float64), on.zeros(1, np.int32), on.zeros(1, np.int8)
+    kiln.reduce_into(d_in=pairs, d_out=kiln.TransformOutputIterator(mean, lambda s: s[0] / s[1]), op=add, h_init=(0, 0))
+    kiln.reduce_into(d_in=pairs, d_out=kiln.ZipIterator(total, count), op=add)
+    assert (on.list(mean), on.list(total), on.list(count)) == ([101], [303], [3])
+
+
+def test_a_tuple_that_does_not_fit_its_struct_is_a_fault():
+    out = np.zeros(2, [("key", "u1"), ("index", "i8")])
+    keys = kiln.ZipIterator(np.int32([256, 3]), np.arange(2))
+    with pytest.raises(kiln.FaultError, match="uint8 field"):
+        kiln.merge_sort(d_in_keys=keys, d_out_keys=out, op=lambda a, b: a.key < b.key)
+
+
+def test_captured_float32_arrays_have_accurate_totals(on):
+    tenths, out = on.put(np.full(10**6, 0.1, np.float32)), on.zeros(1, np.float32)
+    kiln.unary_transform(d_in=out, d_out=out, op=lambda x: tenths.sum() * np.mean(tenths) + tenths.std())
+    assert on.list(out) == [pytest.approx(10**4, rel=1e-6)]
+
+
+def test_an_int64_keeps_its_digits_beside_a_float_or_faults():
+    items, out = np.int64([2**53 + 1]), np.zeros(1, np.int64)
+    kiln.unary_transform(d_in=items, d_out=out, op=lambda x: min(x, np.inf))
+    assert out[0] == items[0]
+    with pytest.raises(kiln.FaultError, match="cannot hold an integer"):
+        kiln.unary_transform(d_in=items, d_out=out, op=lambda x: max(x, 0.0))
+
+
 def test_long_float_folds_are_as_accurate_as_a_tree(on):
     n = 10**7
     tenths, exact = on.put(np.full(n, 0.1, np.float32)), pytest.approx(10**6, rel=1e-5)

@@ -111,6 +111,13 @@ def test_pickling(on):
         assert pickle.loads(pickle.dumps(algorithm)) is algorithm
 
 
+def test_an_unpickled_plan_takes_an_iterator_whose_type_is_now_inferred_otherwise():
+    items, out = np.float32([1, 2]), np.zeros(1)
+    plan = kiln.make_reduce_into(kiln.TransformIterator(items, lambda x: x * 0.5, np.float64), out, kiln.OpKind.PLUS)
+    pickle.loads(pickle.dumps(plan))(d_in=kiln.TransformIterator(items, lambda x: x * 0.5), d_out=out)
+    assert out[0] == 1.5
+
+
 def test_what_release_0_1_0_pickled_still_runs(host):
     """That release wrote the file, which must never be regenerated."""
     old = pickle.loads(pathlib.Path(__file__).with_name("release-0.1.0.pickle").read_bytes())

@@ -54,8 +54,9 @@ kiln_status kiln_infer_types(kiln_runtime* runtime, const char* algorithm, const
       const Operands operands(*required(runtime, "runtime").loader.find(algorithm), arguments);
       if (parameter >= operands.all().size()) fail(KILN_ERROR_ARGUMENT, "it has no parameter number {}", parameter);
       const Operand& operand = operands.all()[parameter];
-      kiln_parameter_types found{0, operand.item.get(), {}, operand.use.updates ? 1 : 0};
-      std::ranges::transform(operand.use.arguments, found.arguments, &TypeRef::get);
+      const auto shown = [](const TypeRef& type) { return (type && type->is_int128() ? type->element : type).get(); };
+      kiln_parameter_types found{0, shown(operand.item), {}, operand.use.updates ? 1 : 0};
+      std::ranges::transform(operand.use.arguments, found.arguments, shown);
       write_sized(types, found, "types");
       retain(found.type);
       std::ranges::for_each(found.arguments, retain);

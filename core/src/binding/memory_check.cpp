@@ -114,7 +114,7 @@ void MemoryCheck::check_alone(const Use& use) const {
   const char* const remedy =
       parameter(use).role == KILN_ROLE_UPDATE ? "; if the operator only reads, mark it reads_only" : "";
   for (const Region& region : regions) {
-    if (!region.stored) continue;
+    if (!use.memory->code->stores(region)) continue;
     if (overlaps_itself({region, use.count})) {
       fail(KILN_ERROR_OVERLAP, "its items overlap, as in a broadcast or a sliding window, and so cannot be written{}",
            remedy);
@@ -142,7 +142,7 @@ void MemoryCheck::check_pair(const Use& mine, const Use& other) const {
     for (std::size_t j = 0; j < of_b.all.size(); ++j) {
       const Access x{of_a.all[i], mine.count};
       const Access y{of_b.all[j], other.count};
-      if (!(a.written && x.region.stored) && !(b.written && y.region.stored)) continue;
+      if (!(a.written && a.code->stores(x.region)) && !(b.written && b.code->stores(y.region))) continue;
       if (!overlap(x, y)) continue;
       const char* remedy = "";
       if (allowed) {

@@ -39,6 +39,16 @@ Ref<IteratorCode> items_from(const kiln_parameter& parameter, const kiln_arg& ar
        description_of(arg));
 }
 
+// A zip is not written back to the parts that the operator only reads.
+Ref<IteratorCode> updated_by(const OperatorUse& use, const Ref<IteratorCode>& items) {
+  if (items->kind != "Zip" || use.arguments.size() != 1 || *use.arguments[0] != *items->type) return items;
+  IteratorCode zip = *items;
+  for (std::size_t i = 0; i < std::min<std::size_t>(zip.parts.size(), IteratorCode::kMostKeptParts); ++i) {
+    if (leaves_field_alone(*use.code, *zip.type, zip.type->fields[i].name)) zip.variant |= 1 << i;
+  }
+  return finish(std::move(zip));
+}
+
 Operand match(const kiln_parameter& parameter, const kiln_arg& arg) {
   Operand operand;
   operand.parameter = &parameter;
@@ -152,10 +162,9 @@ const Operand* Operands::producer_of(const Operand& output) const {
 TypeRef Operands::type_given_to(const Operand& output) const {
   TypeRef stored = output.iterator->stored_type();
   if (const Operand* op = producer_of(output)) {
-    // The stored type may widen a built-in's arithmetic, as it would if the results went straight there.
     const OperatorCode& code = *op->use.code;
     if (code.form == OperatorForm::builtin && !code.type)
-      return builtin_signature(code.builtin, arguments_of(*op), stored).result;
+      return unwrapped_result(code.builtin, arguments_of(*op), stored);
     return yielding_use(op->use.code, arguments_of(*op), stored).result;
   }
   if (stored) return stored;
@@ -181,7 +190,8 @@ void Operands::settle_operator(Operand& operand) const {
     }
     if (const int first = algorithm_->find(parameter.arguments[0]); first != Algorithm::kNone && !use.result) {
       const Operand& items = operands_[first];
-      const bool reads_only = use.code->reads_only || (use.arguments.size() == 1 && leaves_item_alone(*use.code));
+      const bool reads_only =
+          use.code->reads_only || (use.arguments.size() == 1 && leaves_item_alone(*use.code, *use.arguments[0]));
       use.updates =
           items.parameter->role == KILN_ROLE_UPDATE && items.iterator && items.iterator->writable && !reads_only;
     }
@@ -202,13 +212,15 @@ void Operands::settle_items(Operand& operand) const {
   }
   if (operand.iterator) {
     if (!operand.iterator->type) operand.iterator = taking(*operand.iterator, operand.item);
-    // Items are left alone if the operator that could update them does not.
-    const bool only_read = std::ranges::any_of(operands_, [&](const Operand& op) {
-      return op.use.code && !op.use.result && !op.use.updates &&
+    const auto action = std::ranges::find_if(operands_, [&](const Operand& op) {
+      return op.use.code && !op.use.result &&
              algorithm_->find(op.parameter->arguments[0]) == &operand - operands_.data();
     });
+    // Items are left alone if the operator that could update them does not.
+    const bool only_read = action != operands_.end() && !action->use.updates;
     operand.written = parameter.role == KILN_ROLE_OUTPUT || parameter.role == KILN_ROLE_POINTER ||
                       (parameter.role == KILN_ROLE_UPDATE && operand.iterator->writable && !only_read);
+    if (action != operands_.end() && action->use.updates) operand.iterator = updated_by(action->use, operand.iterator);
     check_items(operand);
   }
   if (parameter.role == KILN_ROLE_POINTER) return;

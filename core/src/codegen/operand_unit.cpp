@@ -1,8 +1,14 @@
+#include <algorithm>
+
 #include "codegen/writer.hpp"
-#include "descriptors/declaration.hpp"
 
 namespace kiln::core {
 namespace {
+
+// Whether an operator gets an item that may hold undescribed fields, at its own address.
+bool updated_among_gaps(const Operand& operand) {
+  return operand.parameter->role == KILN_ROLE_UPDATE && operand.fieldwise() && operand.iterator->addressable;
+}
 
 void define_operator(Writer& writer, const Operand& operand, std::ptrdiff_t index) {
   const OperatorUse& use = operand.use;
@@ -14,11 +20,7 @@ void define_operator(Writer& writer, const Operand& operand, std::ptrdiff_t inde
     const std::string name = writer.type(argument.get());
     types += updated ? ", kiln::jit::InPlace<" + name + ">" : ", " + name;
   }
-  // Assigning a struct overwrites its gaps. An operator that holds pointers may also change them on purpose.
-  const bool keeps_gaps =
-      use.updates && use.arguments.front()->fieldwise() && (!code.indirect() || assigns_whole_item(code));
-  writer.line("using kiln_operand_{} = kiln::jit::Applied<{}, {}>;", index,
-              keeps_gaps ? "kiln::jit::KeepingGaps<" + call + ">" : call, types);
+  writer.line("using kiln_operand_{} = kiln::jit::Applied<{}, {}>;", index, call, types);
   writer.line("KILN_DEFINE_CALL({0}, kiln_operand_{0})", index);
 
   std::string local = code.declared_local ? "true" : "false";
@@ -30,6 +32,8 @@ void define_operator(Writer& writer, const Operand& operand, std::ptrdiff_t inde
                               code.state_type ? "const " + writer.type(code.state_type.get()) + ", " : "",
                               writer.type(use.arguments.front().get()));
   }
+  // A copy would go back without its gaps, which an operator with a struct of its own may have changed.
+  if (use.updates && use.arguments.front()->fieldwise()) local = "false";
   writer.line("KILN_DEFINE_CONSTANT({}, {})", index, local);
 }
 
@@ -80,6 +84,7 @@ Unit operand_unit(const Operands& operands, kiln_target_kind target) {
   Writer writer("operand", target);
   writer.include("environment.hpp");
   writer.include("define.hpp");
+  if (std::ranges::any_of(operands.all(), updated_among_gaps)) writer.assign_fieldwise();
   for (const Operand& operand : operands.all()) {
     for_parameter(*operand.parameter, [&] { define(writer, operand, &operand - operands.all().data()); });
   }

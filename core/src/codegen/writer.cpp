@@ -3,6 +3,8 @@
 namespace kiln::core {
 namespace {
 
+bool has_gaps(const Type& type) { return type.used[0].end - type.used[0].begin < static_cast<int>(type.size); }
+
 // The members that kiln/jit/spans.hpp reads.
 std::string span_lists(const Type& type) {
   const auto list = [](const char* name, const std::vector<ByteSpan>& spans) {
@@ -11,14 +13,7 @@ std::string span_lists(const Type& type) {
     for (const auto [begin, end] : spans) each.push_back(fmt::format("::kiln::jit::Span<{}, {}>", begin, end - begin));
     return spans.empty() ? "" : fmt::format("  using {} = ::kiln::jit::Spans<{}>;\n", name, fmt::join(each, ", "));
   };
-  std::vector<ByteSpan> gaps;
-  int end = 0;
-  for (const ByteSpan& span : type.used) {
-    if (span.begin > end) gaps.push_back({end, span.begin});
-    end = span.end;
-  }
-  if (end < static_cast<int>(type.size)) gaps.push_back({end, static_cast<int>(type.size)});
-  return list("kiln_bools", type.bools) + (gaps.empty() ? "" : list("kiln_gaps", gaps) + list("kiln_used", type.used));
+  return list("kiln_bools", type.bools) + (has_gaps(type) ? list("kiln_used", type.used) : "");
 }
 
 }  // namespace
@@ -33,6 +28,7 @@ std::string Writer::type(const Type* type) {
     case TypeKind::scalar:
       if (type->is_half()) include("half.hpp");
       if (type->category == Category::complex) include("complex.hpp");
+      if (type->is_int128() && first_time("flag --device-int128")) unit_.flags.emplace_back("--device-int128");
       return spelling(*type);
     case TypeKind::vector:
       include("vector.hpp");
@@ -69,6 +65,12 @@ void Writer::define_struct(const Type& type, const std::string& space) {
   pad(type.size, type.alignment);
   include("spans.hpp");
   members += span_lists(type);
+  if (assigns_fieldwise_ && has_gaps(type)) {
+    members += fmt::format(
+        "  KILN_INLINE {0}& operator=(const {0}& kiln_other) {{\n"
+        "    ::kiln::jit::store_fields(this, kiln_other, kiln_used{{}});\n    return *this;\n  }}\n",
+        type.name);
+  }
   line("namespace {} {{\n{}struct alignas({}) {} {{", space, type.packed ? "#pragma pack(push, 1)\n" : "",
        type.alignment, type.name);
   line("{}  using kiln_generated = void;\n  using kiln_fields = ::kiln::jit::Fields<{}>;\n}};{}", members,

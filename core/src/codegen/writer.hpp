@@ -20,6 +20,9 @@ class Writer {
   // For text that follows an operand unit.
   void assume_types_defined() { types_defined_ = true; }
 
+  // Assigning a struct that is defined from now on leaves its gaps alone.
+  void assign_fieldwise() { assigns_fieldwise_ = true; }
+
   void include(const std::string& prelude_header);
 
   template <class... Args>
@@ -42,6 +45,7 @@ class Writer {
 
   kiln_target_kind target_;
   bool types_defined_ = false;
+  bool assigns_fieldwise_ = false;
   std::set<std::string> defined_;
   std::string includes_;
   std::string body_;

@@ -24,9 +24,10 @@ std::string argument_list(const OperatorUse& use, fmt::format_string<std::string
 
 // What the user's code returns, before it is converted to what the caller wants.
 const Type* own_result(const OperatorUse& use) {
-  const TypeRef declared = use.code->declared_result(use.arguments.size());
-  const bool converted = declared && (use.code->type || declared->kind == TypeKind::scalar);
-  return (use.result && converted ? declared : use.result).get();
+  if (!use.result || use.code->type) return (use.result ? use.code->type : nullptr).get();
+  const TypeRef pointee = use.code->pointee(use.arguments.size());
+  const bool numbers = pointee && pointee->kind == TypeKind::scalar && use.result->kind == TypeKind::scalar;
+  return (numbers ? pointee : use.result).get();
 }
 
 void collect_structs(const Type* type, std::map<std::string, const Type*>& named) {
@@ -79,8 +80,7 @@ std::string Writer::call(const OperatorUse& use) {
 std::string Writer::builtin_body(const OperatorUse& use) {
   include("builtins.hpp");
   const BuiltinSignature signature = builtin_signature(use.code->builtin, use.arguments, own_result(use));
-  const std::string operand = signature.in_128_bits ? "__int128" : type(signature.operand.get());
-  if (signature.in_128_bits && first_time("flag --device-int128")) unit_.flags.emplace_back("--device-int128");
+  const std::string operand = type((signature.in_128_bits ? int128_type(signature.operand) : signature.operand).get());
   std::vector<std::string> arguments;
   for (std::size_t i = 0; i < use.arguments.size(); ++i) {
     const std::string name = argument_name(use, i);

@@ -71,6 +71,7 @@ const Builtin& find(kiln_builtin kind) {
 
 const char* builtin_name(kiln_builtin kind) { return find(kind).name; }
 bool builtin_commutes(kiln_builtin kind) { return find(kind).commutes; }
+bool builtin_can_wrap(kiln_builtin kind) { return kind <= KILN_DIVIDES || kind == KILN_NEGATE; }
 
 BuiltinSignature builtin_signature(kiln_builtin kind, std::span<const TypeRef> arguments, const TypeRef& wanted) {
   const Builtin& builtin = find(kind);
@@ -88,17 +89,32 @@ BuiltinSignature builtin_signature(kiln_builtin kind, std::span<const TypeRef> a
     fail(KILN_ERROR_TYPE, "the built-in {} has no meaning for {}{}", builtin.name, operand->packed ? "the packed " : "",
          describe(*operand));
   }
-  bool in_128_bits = conflict;
-  const bool can_wrap = kind <= KILN_DIVIDES || kind == KILN_NEGATE;
-  if (can_wrap && wanted && contains(kIntegers | kVectors, *operand)) {
-    if (contains(kIntegers | kVectors, *wanted)) {
-      operand = widened_for(operand, wanted);
-    } else if (operand->is_integer() && !wanted->is(KILN_BOOL)) {
-      in_128_bits |= operand->size == 8 || operand->is(KILN_UINT32);
-      operand = scalar_type(KILN_INT64);
-    }
+  BuiltinSignature signature{operand, operand, conflict};
+  if (builtin.tests) signature.result = scalar_type(KILN_BOOL);
+  if (!builtin_can_wrap(kind) || !wanted || !contains(kIntegers | kVectors, *operand) || wanted->is(KILN_BOOL))
+    return signature;
+
+  if (contains(kIntegers | kVectors, *wanted)) {
+    operand = widened_for(operand, wanted);
+  } else if (operand->kind == TypeKind::vector) {
+    if (kind != KILN_DIVIDES) operand = vector_type(*scalar_type(KILN_FLOAT64), operand->length);
+  } else if (kind == KILN_MULTIPLIES && operand->size == 8) {
+    operand = scalar_type(KILN_FLOAT64);  // The product may not fit in 128 bits.
+    signature.in_128_bits = false;
+  } else {
+    signature.in_128_bits |= operand->size == 8 || operand->is(KILN_UINT32);
+    operand = scalar_type(KILN_INT64);
   }
-  return {operand, builtin.tests ? scalar_type(KILN_BOOL) : operand, in_128_bits};
+  signature.operand = signature.result = operand;
+  return signature;
+}
+
+TypeRef unwrapped_result(kiln_builtin kind, std::span<const TypeRef> arguments, const TypeRef& stored) {
+  const BuiltinSignature signature = builtin_signature(kind, arguments, stored);
+  if (signature.in_128_bits && !find(kind).tests) {
+    return stored->is(KILN_UINT64) ? stored : scalar_type(stored->is_integer() ? KILN_INT64 : KILN_FLOAT64);
+  }
+  return builtin_can_wrap(kind) ? promoted_integer(signature.result) : signature.result;
 }
 
 }  // namespace kiln::core

@@ -78,6 +78,10 @@ TypeRef widened_for(const TypeRef& type, const TypeRef& output) {
   return vector_type(*widened_scalar(type->element, output->element), type->length);
 }
 
+TypeRef promoted_integer(const TypeRef& type) {
+  return type->is_integer() && type->size < 4 ? scalar_type(KILN_INT32) : type;
+}
+
 TypeRef without_halves(const TypeRef& type) {
   if (type->kind == TypeKind::vector) return vector_type(*without_halves(type->element), type->length);
   return type->is_half() ? scalar_type(KILN_FLOAT32) : type;

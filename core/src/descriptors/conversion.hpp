@@ -26,4 +26,7 @@ TypeRef widened_for(const TypeRef& type, const TypeRef& output);
 // float32 for a 16-bit float, and any other type as it is.
 TypeRef without_halves(const TypeRef& type);
 
+// int32 for a narrower integer, as in C++'s arithmetic. Any other type stays.
+TypeRef promoted_integer(const TypeRef& type);
+
 }  // namespace kiln::core

@@ -66,7 +66,7 @@ Words pointee_of(Words parameter) {
   return star == parameter.end() ? Words() : Words(parameter.begin(), star);
 }
 
-// Whether the use of `x` at `words[i]`, with the fields and subscripts that follow it, is only read.
+// Whether the use of the item at `words[i]`, with the fields and subscripts that follow it, is only read.
 bool is_read(Words words, std::size_t i) {
   const auto at = [&](std::size_t index) { return index < words.size() ? words[index] : Token{}; };
   std::size_t end = i + 1;
@@ -84,6 +84,35 @@ bool is_read(Words words, std::size_t i) {
   std::size_t open = i;
   while (open > 0 && !(words[open].text == "(" && after_brackets(words, open) > i)) --open;
   return before.text == "," && at(open - 1).text.starts_with("atomic");
+}
+
+// An array turns into a pointer with no sign of it in the text.
+bool holds_array(const Type& type) {
+  return type.kind == TypeKind::array || type.kind == TypeKind::opaque ||
+         std::ranges::any_of(type.fields, [](const TypeField& field) { return holds_array(*field.type); });
+}
+
+// Whether each mention of the item that could reach `field`, or any part if that is empty, only reads it.
+bool only_reads(const OperatorCode& code, Words words, const Type& item, std::string_view field) {
+  std::string_view name = "x";
+  if (code.form == OperatorForm::source) {
+    const std::vector<Declaration> all = declarations(code, words);
+    if (all.size() != 1 || !has(all[0].parameters.back(), "&")) return false;
+    name = all[0].parameters.back().back().text;
+    words = Words(&all[0].parameters.back().back() + 1, words.data() + words.size());
+  } else if (code.form != OperatorForm::expression) {
+    return false;
+  }
+  if (!code.snapshot.macros.empty() || holds_array(item)) return false;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const Token before = i > 0 ? words[i - 1] : Token{};
+    if (words[i].text == "&" || (words[i].text == "&&" && before.text == "auto")) return false;
+    if (words[i].text != name || before.among({".", "->"})) continue;
+    const bool other_field =
+        !field.empty() && i + 2 < words.size() && words[i + 1].text == "." && words[i + 2].text != field;
+    if (!other_field && !is_read(words, i)) return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -107,8 +136,13 @@ TypeRef spelled_type(Words words) {
 TypeRef spelled_result(const OperatorCode& code) {
   const std::vector<Token> words = tokens_of(code);
   const std::vector<Declaration> all = declarations(code, words);
-  if (all.empty()) return nullptr;
-  return spelled_type(has(all[0].result, "void") ? pointee_of(all[0].parameters.back()) : all[0].result);
+  TypeRef agreed;
+  for (const Declaration& each : all) {
+    const TypeRef type = spelled_type(has(each.result, "void") ? pointee_of(each.parameters.back()) : each.result);
+    if (!type || (agreed && *agreed != *type)) return nullptr;
+    agreed = type;
+  }
+  return agreed;
 }
 
 bool may_take_void_pointers(const OperatorCode& code) {
@@ -121,44 +155,29 @@ bool may_take_void_pointers(const OperatorCode& code) {
   const std::vector<Token> words = tokens_of(code);
   const std::vector<Declaration> all = declarations(code, words);
   const auto is_typed = [&](const Declaration& declaration) {
-    // A function that returns its result takes values. The state's pointer has no bearing on the items.
-    return !has(declaration.result, "void") ||
-           std::all_of(declaration.parameters.begin() + (code.state_type ? 1 : 0), declaration.parameters.end(),
-                       [](Words parameter) { return !pointee_of(parameter).empty() && !has(parameter, "void"); });
+    // A function that returns its result may take values. The state's pointer has no bearing on the items.
+    const bool returns = !has(declaration.result, "void");
+    return std::all_of(declaration.parameters.begin() + (code.state_type ? 1 : 0), declaration.parameters.end(),
+                       [&](Words parameter) { return (returns || has(parameter, "*")) && !has(parameter, "void"); });
   };
   return all.empty() || !std::ranges::all_of(all, is_typed);
 }
 
-bool leaves_item_alone(const OperatorCode& code) {
+bool leaves_item_alone(const OperatorCode& code, const Type& item) {
   const std::vector<Token> words = tokens_of(code);
-  if (code.form == OperatorForm::source) {
-    const std::vector<Declaration> all = declarations(code, words);
-    // The parameter is a number passed by value, or it is const and the code takes no address.
-    const auto is_input = [&](const Declaration& declaration) {
-      const Words item = declaration.parameters.back();
-      return std::ranges::all_of(item, &Token::is_identifier) ? spelled_type(item) != nullptr
-                                                              : item[0].text == "const" && code.free_of_pointers;
-    };
-    return !all.empty() && std::ranges::all_of(all, is_input);
-  }
-  if (code.form != OperatorForm::expression || !code.snapshot.macros.empty() || has(words, "&")) return false;
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    const bool names_item = words[i].text == "x" && (i == 0 || !words[i - 1].among({".", "->"}));
-    if (names_item && !is_read(words, i)) return false;
-  }
-  return true;
+  if (code.form != OperatorForm::source) return only_reads(code, words, item, {});
+  const std::vector<Declaration> all = declarations(code, words);
+  // The parameter is a number passed by value, or it is const and the code takes no address.
+  const auto is_input = [&](const Declaration& declaration) {
+    const Words last = declaration.parameters.back();
+    return std::ranges::all_of(last, &Token::is_identifier) ? spelled_type(last) != nullptr
+                                                            : last[0].text == "const" && code.free_of_pointers;
+  };
+  return !all.empty() && std::ranges::all_of(all, is_input);
 }
 
-bool assigns_whole_item(const OperatorCode& code) {
-  const std::vector<Token> words = tokens_of(code);
-  std::string_view item = "x";
-  for (const Declaration& declaration : declarations(code, words)) {
-    if (!declaration.parameters.back().empty()) item = declaration.parameters.back().back().text;
-  }
-  for (std::size_t i = 0; i + 1 < words.size(); ++i) {
-    if (words[i].text == item && words[i + 1].text == "=" && (i == 0 || !words[i - 1].among({".", "->"}))) return true;
-  }
-  return false;
+bool leaves_field_alone(const OperatorCode& code, const Type& item, std::string_view field) {
+  return only_reads(code, tokens_of(code), item, field);
 }
 
 }  // namespace kiln::core

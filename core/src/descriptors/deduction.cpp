@@ -37,12 +37,15 @@ TypeRef promoted(const TypeRef& type) {
   return scalar_type(type->is_half() ? KILN_FLOAT32 : KILN_INT32);
 }
 
-// C++'s usual arithmetic conversions. A vector or a complex number keeps its type beside a real number.
+// C++'s usual arithmetic conversions. A complex number, or a vector of floats, keeps its type beside a real number.
 TypeRef arithmetic(const TypeRef& left, const TypeRef& right) {
   if (!left || !right) return nullptr;
   const TypeRef a = promoted(left);
   const TypeRef b = promoted(right);
-  if (a->kind != TypeKind::scalar || b->kind != TypeKind::scalar) return a->kind != TypeKind::scalar ? a : b;
+  if (a->kind == TypeKind::scalar && b->kind != TypeKind::scalar) return arithmetic(b, a);
+  if (a->kind == TypeKind::vector && a->element->is_integer() && b->category == Category::real)
+    return vector_type(*b, a->length);
+  if (a->kind != TypeKind::scalar) return a;
   const auto rank = [](const Type& type) {
     return std::tuple(type.category == Category::complex, !type.is_integer(), type.size, type.category);
   };

@@ -20,6 +20,7 @@ struct Region {
   // For the values of a permutation: any item may lead to any of this many, counted from `origin` in `direction`.
   std::optional<std::int64_t> scattered{};
   bool stored = true;  // whether writing the iterator writes here, which it does not for a permutation's indices
+  int part = 0;        // which part of the outermost zip it belongs to
 };
 
 struct Footprint {

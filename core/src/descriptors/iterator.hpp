@@ -40,6 +40,12 @@ struct IteratorCode : Counted {
   int depth = 0;
   Hash hash;
 
+  // Bit i of a zip's variant says that writing it leaves part i as it is.
+  static constexpr int kMostKeptParts = 31;
+  bool stores(const Region& region) const {
+    return region.stored && !(kind == "Zip" && region.part < kMostKeptParts && (variant >> region.part & 1) != 0);
+  }
+
   bool is_pointer() const { return kind == "Pointer"; }
   // Whether it gathers, or calls an operator whose state holds a pointer.
   bool indirect() const;
@@ -60,7 +66,8 @@ Ref<IteratorCode> taking(const IteratorCode& code, const TypeRef& type);
 
 // A plain pointer has the same identity as an iterator and as a bare argument.
 inline Hash pointer_hash(const Type& type) {
-  return {type.hash.low + 1 + static_cast<unsigned>(type.gaps), type.hash.high};
+  const unsigned mark = 1 + static_cast<unsigned>(type.gaps);
+  return {type.hash.low + mark, type.hash.high + mark};
 }
 
 }  // namespace kiln::core

@@ -178,7 +178,11 @@ IteratorRef zip_iterator(std::span<const kiln_iterator* const> parts, const Type
   IteratorBuilder builder("Zip", type != nullptr ? type : plain, "zip.hpp");
   builder.code().readable = std::ranges::all_of(parts, [](const auto* part) { return part->code->readable; });
   builder.code().writable = std::ranges::all_of(parts, [](const auto* part) { return part->code->writable; });
-  for (const kiln_iterator* part : parts) builder.add(*part);
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    builder.add(*parts[i]);
+    const std::size_t added = parts[i]->footprint.regions.size();
+    for (Region& region : std::span(builder.footprint().regions).last(added)) region.part = static_cast<int>(i);
+  }
   return builder.finish();
 }
 

@@ -58,6 +58,12 @@ void read_text(OperatorCode& code, std::string_view text, std::string_view funct
   code.flags = std::move(flags.others);
 }
 
+// Whether a pointer to such a number could be meant for the lanes, fields or bytes of `item`.
+bool points_into(const Type& pointee, const Type& item) {
+  const bool to_bytes = pointee.is_integer() && pointee.size == 1;
+  return pointee.kind == TypeKind::scalar && (item.kind != TypeKind::scalar || (to_bytes && item.size > 1));
+}
+
 // Each parameter must be able to stand for what it is given. Numbers that are only read are converted.
 void check_parameters(const OperatorUse& use) {
   const OperatorCode& code = *use.code;
@@ -69,13 +75,22 @@ void check_parameters(const OperatorUse& use) {
   }
   const auto check = [&](const TypeRef& pointee, const Type& type, bool converted) {
     if (!pointee || *pointee == type) return;
-    const bool numbers = pointee->kind == TypeKind::scalar && type.kind == TypeKind::scalar;
-    if (numbers ? converted : pointee->size == type.size) return;
+    if (pointee->kind != TypeKind::scalar) {
+      if (pointee->size == type.size) return;
+    } else if (type.kind == TypeKind::scalar) {
+      if (converted) return;
+    } else if (type.kind != TypeKind::vector || *type.element == *pointee || pointee->size == 1) {
+      if (type.size % pointee->size == 0) return;
+    }
     fail(KILN_ERROR_TYPE, "{} takes a pointer to {}, and here it would get one to {}", code.description(),
          describe(*pointee), describe(type));
   };
   if (code.state_type) check(code.parameters.front()->element, *code.state_type, false);
-  for (std::size_t i = 0; i < given.size(); ++i) check(code.pointee(i), *given[i], !(use.updates && i == 0));
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    // There is no telling whether a pointer to bytes wants a wider number converted or as it is.
+    const bool unclear = i < use.arguments.size() && code.pointee(i) && points_into(*code.pointee(i), *given[i]);
+    check(code.pointee(i), *given[i], !unclear && !(use.updates && i == 0));
+  }
 }
 
 kiln_operator with_code(OperatorCode code, const void* state) {
@@ -102,6 +117,14 @@ TypeRef OperatorCode::pointee(std::size_t place) const {
   return place < parameters.size() ? parameters[place]->element : nullptr;
 }
 
+TypeRef OperatorCode::declared_result(std::span<const TypeRef> arguments) const {
+  if (type) return type;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    if (pointee(i) && points_into(*pointee(i), *arguments[i])) return nullptr;
+  }
+  return pointee(arguments.size());
+}
+
 bool OperatorCode::takes_untyped_pointers() const {
   if (form == OperatorForm::source) return may_take_void_pointers(*this);
   return form >= OperatorForm::compiled && !pointee(0);
@@ -110,10 +133,11 @@ bool OperatorCode::takes_untyped_pointers() const {
 OperatorUse yielding_use(Ref<OperatorCode> code, std::vector<TypeRef> arguments, const TypeRef& likely) {
   OperatorUse use{.code = std::move(code), .result = nullptr, .arguments = std::move(arguments)};
   const OperatorCode& op = *use.code;
-  use.result = op.declared_result(use.arguments.size());
+  use.result = op.declared_result(use.arguments);
   if (use.result) return use;
   if (op.form == OperatorForm::builtin) {
     use.result = builtin_signature(op.builtin, use.arguments, nullptr).result;
+    if (builtin_can_wrap(op.builtin)) use.result = promoted_integer(use.result);
     return use;
   }
   if (op.form >= OperatorForm::compiled || op.takes_untyped_pointers()) {

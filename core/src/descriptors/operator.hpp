@@ -52,8 +52,9 @@ struct OperatorCode : Counted {
 
   // What the parameter at this place after the state points to. Null if that is void or unknown.
   TypeRef pointee(std::size_t place) const;
-  // The type that the user gave for the result of a call with so many arguments, or null.
-  TypeRef declared_result(std::size_t arity) const { return type ? type : pointee(arity); }
+  // The type that the user gave for the result of a call with these arguments, or null. A pointer does not count if the
+  // code uses its pointers to reach the parts of an item.
+  TypeRef declared_result(std::span<const TypeRef> arguments) const;
   // Whether it would take any item for the type that it was written for.
   bool takes_untyped_pointers() const;
 };

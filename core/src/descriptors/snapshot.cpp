@@ -52,6 +52,21 @@ std::string system_include(const std::string& name) {
   return fmt::format("KILN_LEAVE\n#ifdef __CUDACC_RTC__\n{}#else\n{}#endif\nKILN_ENTER", on_device, on_host);
 }
 
+// On the host, a failed `assert` leaves the operator as an exception, which `noexcept` would turn into the end of the
+// process. So a file that asserts loses that specifier.
+std::string without_noexcept(std::string_view source) {
+  std::string text(source);
+  if (source.find("noexcept") == std::string_view::npos) return text;
+  const std::vector<Token> tokens = tokenize(source);
+  if (std::ranges::find(tokens, "assert", &Token::text) == tokens.end()) return text;
+  for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
+    const std::string_view word = tokens[i].text;
+    if (word == "noexcept" && tokens[i + 1].text != "(")
+      text.replace(word.data() - source.data(), word.size(), word.size(), ' ');
+  }
+  return text;
+}
+
 // A use of __has_include on a name that is written out.
 struct Test {
   std::string_view whole;
@@ -109,9 +124,11 @@ class Reader {
 
   // The macro `guard` takes the place of `#pragma once`. It can be undefined again, so that the next operator sees the
   // header too.
-  std::string rewrite(std::string_view source, const std::string& label, const fs::path& folder,
+  std::string rewrite(std::string_view original, const std::string& label, const fs::path& folder,
                       const std::string& guard) {
-    if (source.starts_with("\xEF\xBB\xBF")) source.remove_prefix(3);
+    if (original.starts_with("\xEF\xBB\xBF")) original.remove_prefix(3);
+    const std::string kept = without_noexcept(original);
+    const std::string_view source = kept;
     const std::vector<Token> tokens = tokenize(source);
     const auto line_marker = [&](std::ptrdiff_t line) { return fmt::format("#line {} {:?}\n", line, label); };
     std::string text = line_marker(1);

@@ -105,6 +105,13 @@ const TypeRef& scalar_type(kiln_scalar scalar) {
   return all.at(scalar);
 }
 
+TypeRef int128_type(const TypeRef& element) {
+  Type type = start(TypeKind::scalar, "int128", 16, 16);
+  type.category = signed_integer;
+  type.element = element;
+  return finish(std::move(type));
+}
+
 TypeRef vector_type(const Type& lane, std::size_t lanes) {
   if (!lane.is_integer() && lane.category != real) {
     fail(KILN_ERROR_TYPE, "a vector's lanes are integers or floats, not {}", lane.name);
@@ -205,6 +212,8 @@ TypeRef find_type(std::string_view name) {
 }
 
 const char* spelling(const Type& scalar) {
+  if (scalar.is_int128()) return "__int128";
+
   return std::ranges::find_if(kScalars, [&](const Scalar& s) { return scalar.name == s.name; })->spelling;
 }
 

@@ -63,6 +63,7 @@ struct kiln_type : kiln::core::Counted {
   bool is_integer() const {
     return category == kiln::core::Category::signed_integer || category == kiln::core::Category::unsigned_integer;
   }
+  bool is_int128() const { return is_integer() && size == 16; }
   bool is_half() const { return category == kiln::core::Category::real && size == 2; }
   // Whether only its fields may be written.
   bool fieldwise() const { return gaps != kiln::core::Gaps::padding; }
@@ -74,6 +75,8 @@ namespace kiln::core {
 using Type = kiln_type;
 
 const TypeRef& scalar_type(kiln_scalar scalar);
+// Core computes in this type where no other holds a result. Users never see it: they are shown its `element`.
+TypeRef int128_type(const TypeRef& element);
 TypeRef vector_type(const Type& lane, std::size_t lanes);
 TypeRef array_type(const Type& element, std::size_t length);
 TypeRef pointer_type(const Type* pointee);

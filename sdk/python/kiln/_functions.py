@@ -16,7 +16,7 @@ from ._captures import Analysis
 from ._compiler_lock import lock
 from ._errors import CompileError
 from ._faults import fill_in
-from ._nodes import Signature, fingerprint, written_sources
+from ._nodes import Signature, fingerprint, marked_sources
 from ._operators import opaque_state
 from ._types import DType, type_of
 
@@ -89,7 +89,8 @@ class Function(_native.Captures):
                 local=not analysis.has_arrays,
                 reads_only=not writes,
             )
-            self.written = sorted({*self.written, *written_sources(source)})
+            self.written = sorted({*self.written, *marked_sources("writes", source)})
+            self.used = sorted({*self.used, *self.written, *marked_sources("uses", source)})
             self._compiled[signature] = native, result
         return self._compiled[signature]
 

@@ -5,6 +5,7 @@ one of them has changed.
 """
 
 import copy
+import functools
 import operator
 from typing import Any
 
@@ -75,10 +76,20 @@ class Iterator(_native.Iterator):
         self._leaves: tuple[tuple[Any, ...], tuple[Any, ...]] = tuple(arrays), tuple(functions)
         self._outputs: tuple[Any, ...] = tuple(array for part in written for array in _outputs_of(part))
         self._conversions: dict[tuple[Type, bool], Iterator] = {}
-        try:
-            self._items()
-        except Exception as error:
-            blame(error, type(self).__name__.lstrip("_"))
+        self._items()
+
+    def __init_subclass__(cls) -> None:
+        """Makes whatever goes wrong in a constructor an `Error` that names the class."""
+        construct = cls.__init__
+
+        @functools.wraps(construct)
+        def blaming(self: Iterator, *arguments: Any, **keywords: Any) -> None:
+            try:
+                construct(self, *arguments, **keywords)
+            except Exception as error:
+                blame(error, cls.__name__.lstrip("_"))
+
+        cls.__init__ = blaming  # type: ignore[method-assign]
 
     def _make(self) -> Items:
         raise NotImplementedError
@@ -105,7 +116,8 @@ class Iterator(_native.Iterator):
             else:
                 twin = type(self)(*self._arguments)  # Holding `self` would make a cycle, and keep its arrays too long.
                 kind = TransformOutputIterator if output else TransformIterator
-                converted = kind(twin, _fieldwise("x", dtype if output else _dtype(own)), dtype)
+                fields = _fieldwise("x", dtype) if output else _fieldwise("x", _dtype(own), dtype)
+                converted = kind(twin, fields, dtype)
             self._conversions[wanted, output] = converted
         return self._conversions[wanted, output]
 
@@ -114,23 +126,32 @@ class Iterator(_native.Iterator):
         return type(self)(self._arguments[0]._taking(dtype), *self._arguments[1:])
 
     def __add__(self, offset: int) -> "Iterator":
-        return _OffsetIterator(self, operator.index(offset))
+        return _OffsetIterator(self, offset)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), tuple(ByValue(part) if callable(part) else part for part in self._arguments)
 
 
-def _fieldwise(value: str, dtype: DType) -> str:
-    """A C++ initialiser that lists each number in `value`."""
+def _fieldwise(value: str, dtype: DType, wanted: DType | None = None) -> str:
+    """A C++ initialiser that lists each number in `value`. One that its integer field in `wanted` cannot hold faults."""
+    fields = fields_of(dtype)
+    targets = [field for _, field, _ in fields_of(wanted)] if wanted is not None else []
     parts = [
-        _fieldwise(f"{value}.{name}" if name else f"{value}[{i}]", field)
-        for i, (name, field, _) in enumerate(fields_of(dtype))
+        _fieldwise(f"{value}.{name}" if name else f"{value}[{i}]", field, targets[i] if i < len(targets) else None)
+        for i, (name, field, _) in enumerate(fields)
     ]
-    return "{" + ", ".join(parts) + "}" if parts else value
+    if parts:
+        return "{" + ", ".join(parts) + "}"
+    if wanted is None or wanted.kind not in "iu" or dtype.kind not in "iuf" or np.can_cast(dtype, wanted):
+        return value
+    kept = f"{wanted.name}({value})"
+    is_same = f"{kept} == {value} && ({kept} > 0) == ({value} > 0)"
+    return f'(KILN_CHECK({is_same}, "a part of a tuple does not fit in its {wanted.name} field"), {kept})'
 
 
 class _OffsetIterator(Iterator):
     def __init__(self, base: Iterator, offset: int) -> None:
+        offset = operator.index(offset)
         if isinstance(base, _OffsetIterator):
             base, offset = base._arguments[0], base._arguments[1] + offset
         super().__init__(base, offset, parts=(base,), written=(base,))

@@ -55,6 +55,7 @@ class Operator:
 
 class Captures:
     declared: Type | None
+    used: list[int]
     written: list[int]
     def __init__(self, steps: list[Any], checked: bool = True) -> None: ...
 

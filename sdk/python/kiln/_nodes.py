@@ -97,13 +97,14 @@ class Signature(NamedTuple):
     updates: bool = False  # what the function returns, if anything, replaces its first argument
 
 
-def write_marks(sources: Iterable[int]) -> str:
-    """Comments by which translated code says which captured arrays it writes. Users' text cannot hold an `@`."""
-    return " ".join(f"/*@writes {source}*/" for source in sorted(sources))
+def marks(access: str, sources: Iterable[int]) -> str:
+    """Comments by which translated code says which captured arrays it "uses" the items of, and which it "writes".
+    Users' text cannot hold an `@`."""
+    return " ".join(f"/*@{access} {source}*/" for source in sorted(sources))
 
 
-def written_sources(code: str) -> set[int]:
-    return set(map(int, re.findall(r"@writes (\d+)", code)))
+def marked_sources(access: str, code: str) -> set[int]:
+    return set(map(int, re.findall(rf"@{access} (\d+)", code)))
 
 
 def fingerprint(node: Any) -> str:

@@ -5,10 +5,12 @@ import enum
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from . import _native
 from ._errors import ArgumentTypeError
 from ._iterators import Iterator
-from ._types import dtype_of, fields_of, intern, is_tuple
+from ._types import DType, dtype_of, fields_of, intern, is_tuple, tuple_dtype, type_of
 
 Role = enum.IntEnum("Role", ["INPUT", "OUTPUT", "UPDATE", "POINTER", "VALUE", "OPERATOR", "SIZE", "FLAG"], start=0)
 
@@ -53,6 +55,47 @@ def _struct_for(table: Sequence[Declared], index: int, types: Sequence[Any]) -> 
     return None
 
 
+def _widened(own: DType, output: DType | None) -> DType:
+    """The type in which a fold keeps one part of its tuples. `output` is None if it goes to an output transform."""
+    if is_tuple(own) and own.subdtype is None:
+        parts = [field for _, field, _ in fields_of(own)]
+        outputs = [field for _, field, _ in fields_of(output)] if output is not None else [None] * len(parts)
+        return tuple_dtype(map(_widened, parts, outputs)) if len(outputs) == len(parts) else own
+    if output is not None:
+        return output if own.kind in "biufc" and output.kind in "iufc" and np.can_cast(own, output) else own
+    return (
+        np.dtype(np.int64)
+        if own.kind in "biu" and own.itemsize < 8
+        else np.dtype(np.float32)
+        if own == np.float16
+        else own
+    )
+
+
+def _common_tuples(
+    table: Sequence[Declared], arguments: Sequence[Any], types: Sequence[Any]
+) -> dict[int, _native.Type]:
+    """The type that each iterator of tuples must take on, where an output is tied to an input of other tuples."""
+    names = {row.name: i for i, row in enumerate(table)}
+    tuples = {
+        i: dtype_of(native)
+        for i, native in enumerate(types)
+        if isinstance(arguments[i], Iterator) and isinstance(native, _native.Type) and is_tuple(dtype_of(native))
+    }
+    found = {}
+    for i, output in enumerate(table):
+        if output.role != Role.OUTPUT or output.type not in names or not isinstance(arguments[i], Iterator):
+            continue
+        is_open = arguments[i]._items().type is None and arguments[i]._items().stored is not None
+        for source, own in tuples.items():
+            if table[source].role != Role.INPUT or output.type not in (table[source].name, table[source].type):
+                continue
+            is_fold = table[names[output.type]].role == Role.OPERATOR
+            common = type_of(_widened(own, tuples.get(i)) if is_fold and (is_open or i in tuples) else own)
+            found |= {j: common for j in (source, i) if j in tuples and types[j] != common}
+    return found
+
+
 def _ends_as_float(table: Sequence[Declared], index: int, types: Sequence[Any], total: _native.Type | None) -> bool:
     """Whether the fold that this value starts is of 64-bit integers, and writes floats. Its output cannot widen it, so
     a Python float does."""
@@ -74,13 +117,22 @@ def settle(table: Sequence[Declared], arguments: Sequence[Any], infer: Callable[
     an `Update`, or None."""
     stand_ins = [_stand_in(row, argument) for row, argument in zip(table, arguments, strict=True)]
     settled: list[Any] = [None] * len(arguments)
-    try:
-        types = infer(stand_ins)
-    except ArgumentTypeError:
-        for i, argument in enumerate(arguments):
-            if isinstance(argument, Iterator) and (struct := _struct_for(table, i, stand_ins)) is not None:
-                settled[i] = stand_ins[i] = struct
-        types = infer(stand_ins)
+    structs = {
+        i: struct
+        for i, argument in enumerate(arguments)
+        if isinstance(argument, Iterator) and (struct := _struct_for(table, i, stand_ins)) is not None
+    }
+    # Tuples take on a struct only if they must, and a wider tuple unless an operator has declared its type.
+    choices = [{}, structs] if structs else [_common_tuples(table, arguments, stand_ins), {}]
+    for choice in choices:
+        try:
+            types = infer([choice.get(i, stand_in) for i, stand_in in enumerate(stand_ins)])
+            break
+        except ArgumentTypeError:
+            if choice is choices[-1]:
+                raise
+    for i, native in choice.items():
+        settled[i] = stand_ins[i] = native
 
     for i, argument in enumerate(arguments):
         if isinstance(argument, float) and _ends_as_float(table, i, stand_ins, types[i][0]):

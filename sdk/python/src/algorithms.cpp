@@ -83,6 +83,7 @@ class NativePlan {
       const Given given = algorithm.sort({PySequence_Fast_ITEMS(values.ptr()), names});
       Call call(algorithm, given, false);
       types_ = call.types();
+      unpickled_ = false;
       host_ = arch == 0 && call.placement.target().kind == KILN_TARGET_HOST;
       if (arch == 0) return reinterpret_cast<std::uintptr_t>(add_variant(call));
       const Executor on = runtime().on({KILN_TARGET_CUDA, KILN_CURRENT_DEVICE, arch});
@@ -97,7 +98,7 @@ class NativePlan {
     Algorithm& algorithm = Algorithm::of(plan.algorithm_);
     return algorithm.with_keywords([&] {
       const Given given = algorithm.sort(keywords, self);
-      Call call(algorithm, given, true, &plan.types_);
+      Call call(algorithm, given, true, &plan.types_, plan.unpickled_);
       call.prepare();
       return plan.launch(algorithm, call, given[kScratch]);
     });
@@ -168,6 +169,8 @@ class NativePlan {
 
   nb::object algorithm_;
   ItemTypes types_{};
+  // The release that pickled a plan may have inferred other types for the same iterators, so it accepts any.
+  bool unpickled_ = true;
   bool host_;
   std::vector<Variant> variants_;
 };

@@ -68,7 +68,7 @@ std::string Algorithm::reworded(std::string message) const {
   return message;
 }
 
-Call::Call(Algorithm& algorithm, const Given& given, bool launches, const ItemTypes* fixed)
+Call::Call(Algorithm& algorithm, const Given& given, bool launches, const ItemTypes* fixed, bool any_iterator)
     : placement(launches ? Placement(given[kStream]) : Placement()),
       algorithm_(algorithm),
       parameters_(algorithm.parameters),
@@ -92,6 +92,7 @@ Call::Call(Algorithm& algorithm, const Given& given, bool launches, const ItemTy
       read_items(i);
     }
     const bool plain = operands_[i].kind == Operand::Kind::plain;
+    if (any_iterator && operands_[i].kind == Operand::Kind::iterator) return;
     if (fixed != nullptr && (plain || operands_[i].type != (*fixed)[i])) {
       fail(KILN_ERROR_TYPE, "the plan was made for {}, and was given {}", describe((*fixed)[i]),
            plain ? "a value" : describe(operands_[i].type));

@@ -81,8 +81,10 @@ struct Algorithm {
 
 class Call {
  public:
-  // Reads the arguments. If a plan has fixed the item types, others are refused. Sizes stay 0 until prepare().
-  Call(Algorithm& algorithm, const Given& given, bool launches, const ItemTypes* fixed = nullptr);
+  // Reads the arguments. If a plan has fixed the item types, others are refused, unless they are those of an
+  // iterator and `any_iterator` is set. Sizes stay 0 until prepare().
+  Call(Algorithm& algorithm, const Given& given, bool launches, const ItemTypes* fixed = nullptr,
+       bool any_iterator = false);
 
   // Settles the sizes, and checks what core cannot see: read-only arrays, and arrays that operators have captured.
   void prepare();
@@ -148,6 +150,7 @@ class Call {
   std::int64_t default_size(int size) const;
   void check_all_is_read(std::size_t index) const;
   void check_written(std::size_t index) const;
+  void check_captured(std::size_t index) const;
 
   Algorithm& algorithm_;
   const std::vector<Parameter>& parameters_;

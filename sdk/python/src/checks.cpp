@@ -11,6 +11,7 @@ void Call::prepare() {
   });
   for_each_parameter([&](std::size_t i) {
     if (operands_[i].written) check_written(i);
+    if (!placement.captured.empty()) check_captured(i);
     if (parameters_[i].role == KILN_ROLE_INPUT && parameters_[i].extent.size() > 1) check_all_is_read(i);
   });
 }
@@ -58,14 +59,24 @@ void Call::check_written(std::size_t index) const {
   if (operands_[index].readonly)
     fail(KILN_ERROR_ARGUMENT, "it is read-only, immutable or a copy, and so cannot be written");
   if (operands_[index].partly_writable) fail(KILN_ERROR_ARGUMENT, "only some parts of the zip can be written");
+}
+
+// An operator's arrays must not be written by the call, and those that it writes itself must not be the call's.
+void Call::check_captured(std::size_t index) const {
+  if (args_[index].kind != KILN_ARG_POINTER && args_[index].kind != KILN_ARG_ITERATOR) return;
   for (const CapturedArray& captured : placement.captured) {
+    const Captures& function = *nb::inst_ptr<Captures>(captured.captures);
+    const bool written = operands_[index].written;
+    if (!function.checked || std::ranges::count(written ? function.used : function.written, captured.offset) == 0)
+      continue;
     int overlap = 0;
-    if (nb::inst_ptr<Captures>(captured.captures)->checked)
-      check(kiln_args_overlap(args_[index], captured.arg, &overlap));
+    check(written ? kiln_args_overlap(args_[index], captured.arg, &overlap)
+                  : kiln_args_overlap(captured.arg, args_[index], &overlap));
     if (overlap != 0) {
       fail(KILN_ERROR_OVERLAP,
-           "it overlaps an array that an operator uses; use a copy, or kiln.unchecked() if no item is read after "
-           "another has replaced it");
+           "it overlaps an array that an operator {}; use a copy, or kiln.unchecked() if no item is read after "
+           "another has replaced it",
+           written ? "uses" : "writes");
     }
   }
 }

@@ -123,6 +123,7 @@ void bind_operators(nb::module_& module) {
            [](const NativeOperator& op, const Value& state) { return NativeOperator{op.handle.with_state(state)}; });
   nb::class_<Captures>(module, "Captures")
       .def("__init__", make_captures, "steps"_a, "checked"_a = true)
+      .def_rw("used", &Captures::used)
       .def_rw("written", &Captures::written);
   module.def("read_captures", [](nb::handle function) {
     Bytes state;

@@ -37,8 +37,10 @@ struct Captures {
   static bool match(nb::handle self, nb::handle function, Bytes& state, Placement& placement);
 
   std::vector<Step> steps;
-  bool checked;                        // whether a call refuses an output that overlaps one of the captured arrays
-  std::vector<std::size_t> written{};  // the offsets in the state of those arrays that a compiled form stores into
+  bool checked;  // whether a call refuses an output that overlaps one of the captured arrays
+  // The offsets in the state of the arrays whose items a compiled form touches, and of those that it stores into.
+  std::vector<std::size_t> used{};
+  std::vector<std::size_t> written{};
   std::uintptr_t serial = new_serial();
 };
 

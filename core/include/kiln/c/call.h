@@ -37,7 +37,7 @@ static inline kiln_arg kiln_arg_pointer(const kiln_type* type, const void* addre
   return arg;
 }
 
-/* The same, where there are `length` of them. Kiln then checks counts and offsets against that. */
+/* A pointer to `length` items. Kiln checks a call's counts and offsets against that length. */
 static inline kiln_arg kiln_arg_array(const kiln_type* type, const void* address, int64_t length) {
   kiln_arg arg = {KILN_ARG_POINTER, type, address, ~length}; /* so that a plain pointer's 0 stands for a length of -1 */
   return arg;

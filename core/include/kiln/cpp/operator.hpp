@@ -47,8 +47,7 @@ class Operator : public Handle<kiln_operator, kiln_operator_retain, kiln_operato
   }
   template <class... Pointees>
   static Operator function(void (*function)(Pointees*...), OperatorOptions options = {}) {
-    // A pointer to char stands for untyped bytes.
-    options.parameters = {(std::is_same_v<const Pointees, const char> ? Type::pointer() : type_of<Pointees*>())...};
+    options.parameters = {type_of<Pointees*>()...};
     return make(options, kiln_operator_function, reinterpret_cast<void (*)()>(function));
   }
 

@@ -123,21 +123,31 @@ class Value {
   std::string bytes_;
 };
 
+// KILN_STRUCT tries this for a member that `{}` does not initialise.
+struct AnyInitialiser {
+  template <class T>
+  operator T() const;
+};
+
 }  // namespace kiln
 
 // Describes a struct by its fields, up to 64 of them, in the struct's own namespace: KILN_STRUCT(Point, x, y)
-// Kiln does not write a member that is left out. It sees that none is by trying one initialiser too many.
-#define KILN_STRUCT(T, ...)                                                                                \
-  [[maybe_unused]] inline ::kiln::Type kiln_describe(::kiln::Tag<T> tag) {                                 \
-    const auto lists_all = []<class U>(::kiln::Tag<U>) {                                                   \
-      return std::is_aggregate_v<U> && requires { U{KILN_RESCAN_64(KILN_BRACES(__VA_ARGS__))}; } &&        \
-             !requires { U{KILN_RESCAN_64(KILN_BRACES(__VA_ARGS__)){}}; };                                 \
-    };                                                                                                     \
-    const auto type =                                                                                      \
-        ::kiln::Type::structure(#T, {KILN_RESCAN_64(KILN_FIELDS(T, __VA_ARGS__))}, sizeof(T), alignof(T)); \
-    return lists_all(tag) ? type.padded() : type;                                                          \
+// Kiln does not write a member that is left out. It sees that none is by trying one initialiser too many, which works
+// for an aggregate that inherits no members.
+#define KILN_STRUCT(T, ...)                                                                                 \
+  [[maybe_unused]] inline ::kiln::Type kiln_describe(::kiln::Tag<T> tag) {                                  \
+    const auto lists_all = []<class U>(::kiln::Tag<U>) {                                                    \
+      return std::is_aggregate_v<U> && std::is_standard_layout_v<U> && KILN_OWNS_FIRST(U, __VA_ARGS__, ) && \
+             requires { U{KILN_RESCAN_64(KILN_BRACES(__VA_ARGS__))}; } &&                                   \
+             !requires { U{KILN_RESCAN_64(KILN_BRACES(__VA_ARGS__)){}}; } &&                                \
+             !requires(::kiln::AnyInitialiser any) { U{KILN_RESCAN_64(KILN_BRACES(__VA_ARGS__)) any}; };    \
+    };                                                                                                      \
+    const auto type =                                                                                       \
+        ::kiln::Type::structure(#T, {KILN_RESCAN_64(KILN_FIELDS(T, __VA_ARGS__))}, sizeof(T), alignof(T));  \
+    return lists_all(tag) ? type.padded() : type;                                                           \
   }
 
+#define KILN_OWNS_FIRST(U, field, ...) std::is_same_v<decltype(&U::field), decltype(U::field) U::*>
 #define KILN_BRACES(field, ...) {}, __VA_OPT__(KILN_BRACES_AGAIN KILN_PARENTHESES(__VA_ARGS__))
 #define KILN_BRACES_AGAIN() KILN_BRACES
 #define KILN_FIELDS(T, field, ...)                                                  \

@@ -45,15 +45,6 @@ struct Applied {
   }
 };
 
-// Wraps an operator that updates a struct, and keeps the bytes between its fields as they were.
-template <class Op>
-struct KeepingGaps {
-  template <class T, class... Rest>
-  static KILN_INLINE void call(State state, T& item, Rest&... rest) {
-    keeping_gaps(item, [&] { Op::call(state, item, rest...); });
-  }
-};
-
 }  // namespace kiln::jit
 
 #define KILN_DEFINE_GET(P, It)                                      \

@@ -1,7 +1,7 @@
 // The bytes of an item that need care: its bools, and the gaps between its fields.
 //
 // A generated struct lists such bytes as Spans. It has `kiln_bools` if it holds a bool at any depth. If some of its
-// bytes belong to no field, it lists those as `kiln_gaps`, and the others as `kiln_used`.
+// bytes belong to no field, it lists the others as `kiln_used`.
 #pragma once
 
 #include "kiln/jit/base.hpp"
@@ -65,17 +65,6 @@ KILN_INLINE void store_span(T* to, const T& from) {
 template <class T, class... S>
 KILN_INLINE void store_fields(T* to, const T& from, Spans<S...>) {
   (store_span<S>(to, from), ...);
-}
-
-// Runs `update`, which may assign a whole struct to `item`, and then puts back what that changed between the fields.
-template <class T, class Update>
-KILN_INLINE void keeping_gaps(T& item, Update update) {
-  const auto before = reinterpret_cast<const Bytes<sizeof(T), alignof(T)>&>(item);
-  update();
-  for_bytes(typename T::kiln_gaps{}, [&](int b) {
-    const char old = reinterpret_cast<const char*>(&before)[b];
-    if (char& now = reinterpret_cast<char*>(&item)[b]; now != old) now = old;
-  });
 }
 
 }  // namespace kiln::jit

@@ -32,6 +32,10 @@ constexpr int lanes_of<T> = T::kiln_lanes;
 template <class T>
 concept VectorPart = Lanes<T> || requires(T number) { static_cast<double>(number); };
 
+// Arithmetic between a float and lanes of integers yields floats, as it does between numbers.
+template <class F, class Lane>
+concept FloatBeside = one_of<F, float, double> && Integer<Lane>;
+
 template <class T, int N>
 struct Vector : VectorLanes<T, N> {
   using kiln_generated = void;
@@ -79,9 +83,17 @@ struct Vector : VectorLanes<T, N> {
   }                                                                                                           \
   friend KILN_INLINE Vector operator op(const Vector& a, If<N == 1, Fields<>, T> b) { return a op splat(b); } \
   friend KILN_INLINE Vector operator op(If<N == 1, Fields<>, T> a, const Vector& b) { return splat(a) op b; } \
+  template <FloatBeside<T> F>                                                                                 \
+  friend KILN_INLINE Vector<F, N> operator op(const Vector& a, F b) {                                         \
+    return Vector<F, N>(a) op Vector<F, N>::splat(b);                                                         \
+  }                                                                                                           \
+  template <FloatBeside<T> F>                                                                                 \
+  friend KILN_INLINE Vector<F, N> operator op(F a, const Vector& b) {                                         \
+    return Vector<F, N>::splat(a) op Vector<F, N>(b);                                                         \
+  }                                                                                                           \
   template <class Other>                                                                                      \
   KILN_INLINE Vector& operator op##=(const Other& other) {                                                    \
-    return *this = *this op other;                                                                            \
+    return *this = Vector(*this op other);                                                                    \
   }
   KILN_LANEWISE(+)
   KILN_LANEWISE(-)
@@ -99,7 +111,6 @@ struct Vector : VectorLanes<T, N> {
     return equal;
   }
 
- private:
   static KILN_INLINE Vector splat(T value) {
     Vector result;
     KILN_UNROLL
@@ -107,6 +118,7 @@ struct Vector : VectorLanes<T, N> {
     return result;
   }
 
+ private:
   template <class Part>
   KILN_INLINE void append(int& filled, const Part& part) {
     if constexpr (Lanes<Part>) {

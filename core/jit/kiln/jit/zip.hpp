@@ -34,11 +34,12 @@ struct Column {
   }
 };
 
-template <class T, class AllFields, class... Parts>
+// Part i is not written if bit i of `Kept` is set.
+template <class T, int Kept, class AllFields, class... Parts>
 struct Columns;
 
-template <class T, class... F, class... Parts>
-struct Columns<T, Fields<F...>, Parts...> {
+template <class T, int Kept, class... F, class... Parts>
+struct Columns<T, Kept, Fields<F...>, Parts...> {
   using Item = T;
 
   static KILN_INLINE T get(State state, Count i) {
@@ -47,7 +48,8 @@ struct Columns<T, Fields<F...>, Parts...> {
     return item;
   }
   static KILN_INLINE void set(State state, Count i, const T& item) {
-    (Parts::set(state + Parts::offset, i, Column<T, F, Parts>::take(item)), ...);
+    int kept = Kept;
+    ((kept & 1 ? void() : Parts::set(state + Parts::offset, i, Column<T, F, Parts>::take(item)), kept >>= 1), ...);
   }
   static KILN_INLINE T* address(State, Count) { return nullptr; }
   static KILN_INLINE void prefetch(State state, Count first, Count end) {
@@ -64,11 +66,12 @@ struct Columns<T, Fields<F...>, Parts...> {
   }
   template <int K>
   static KILN_INLINE void set_pack(State state, Count i, const Pack<T, K>& pack) {
-    (Column<T, F, Parts>::set_pack(state, i, pack), ...);
+    int kept = Kept;
+    ((kept & 1 ? void() : Column<T, F, Parts>::set_pack(state, i, pack), kept >>= 1), ...);
   }
 };
 
-template <class T, int, class... Parts>
-using Zip = Columns<T, typename T::kiln_fields, Parts...>;
+template <class T, int Kept, class... Parts>
+using Zip = Columns<T, Kept, typename T::kiln_fields, Parts...>;
 
 }  // namespace kiln::jit

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._nodes import write_marks
+from .._nodes import marks
 from .._types import DType, fields_of, is_tuple
 from .memory import alignment_of, as_dtype, as_integer, as_number, is_half, store, view
 from .promotion import convert, fitted
@@ -98,6 +98,7 @@ def _axes(array: Array, key: Value) -> list[Value]:
 
 def select(out: Writer, array: Array, key: Value, checked: bool = True) -> Array:
     """The view that an index selects. It has no axes if it is a single item."""
+    out.add(marks("uses", array.sources))
     address, shape, strides = str(array.data), [], []
     axes = zip(array.shape, array.strides, strict=True)
     for part in _axes(array, out.require(key)):
@@ -158,7 +159,7 @@ def write(out: Writer, selected: Array, value: Value) -> None:
     """Assigns to a view: one value to all of its items, or a tuple along its last axis."""
     if selected.readonly:
         raise Refusal("it writes to a readonly array")
-    out.add(write_marks(selected.sources))
+    out.add(marks("writes", selected.sources))
     value = out.require(value)
     if not selected.shape or _is_item(value, selected.dtype):
         _fill(out, selected, as_dtype(out, value, selected.dtype))
@@ -181,7 +182,7 @@ def atomic(name: str, out: Writer, array: Value, index: Value, value: Value) -> 
         raise Refusal(f"atomic.{name} cannot update a readonly array")
     if is_half(dtype) or dtype.kind not in "iu" + "f" * takes_floats or not 4 <= dtype.itemsize <= array.alignment:
         raise Refusal(f"atomic.{name} cannot update {describe(array)}")
-    out.add(write_marks(array.sources))
+    out.add(marks("writes", array.sources))
     item = select(out, array, index)
     if item.shape:
         raise Refusal(f"atomic.{name} needs {len(array.shape)} integer indices for {describe(array)}")

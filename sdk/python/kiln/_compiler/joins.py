@@ -27,6 +27,7 @@ from .values import (
     Value,
     constant,
     count,
+    cpp_type,
     describe,
     limits,
     map_parts,
@@ -133,7 +134,12 @@ def coerce(out: Writer, value: Value, kind: Value) -> Value:
         if kind.is_integer:
             value = within(out, value, kind.low, kind.high, f"OverflowError: an integer does not fit in {kind.storage}")
         else:
-            value = convert(out, value, kind.dtype)
+            whole, value = value, convert(out, value, kind.dtype)
+            if whole.is_integer and not whole.weak and kind.dtype.kind == "f" and max(-whole.low, whole.high) > 2**53:
+                rounded = f"py::saturate<{cpp_type(whole.storage)}>({value}) != {whole}"
+                out.fault_if(
+                    rounded, "OverflowError: a variable that may be a float cannot hold an integer; use float()"
+                )
         return replace(kind, code=str(value) if value.storage == kind.storage else out.number(kind, str(value)).code)
     if isinstance(kind, Maybe):
         result = out.declare(kind)

@@ -17,12 +17,13 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.np import numpy_support
 from numba.np.arrayobj import populate_array
 
-from .._nodes import write_marks
+from .._nodes import marks
 from .._types import fields_of
 from . import llvm_writer, numba_target
 from .joins import generalise
 from .memory import alignment_of, by_value, is_half
 from .promotion import convert
+from .totals import accurate_form
 from .values import (
     FLOAT32,
     INT64,
@@ -244,7 +245,7 @@ def compile_call(name: str, function: Any, inputs: Value, keywords: tuple[str, .
     arrays = _arrays_in(inputs)
     try:
         with global_compiler_lock, target_extension.target_override(numba_target.NAME):
-            lowered, kind, writes = _lower_call(caller, variable, arrays)
+            lowered, kind, writes = _lower_call(accurate_form(function, inputs.items) or caller, variable, arrays)
             definitions = f"namespace {name}_numba {{\n{llvm_writer.translate(lowered)}\n}}"
     except Exception as error:  # Numba raises errors of many classes for what it cannot compile.
         label = function if isinstance(function, str) else describe(Static(function))
@@ -252,8 +253,8 @@ def compile_call(name: str, function: Any, inputs: Value, keywords: tuple[str, .
 
     out, given, made = Writer("t", "file, line, function", checked=True), slots(inputs), _value_type(kind)
     made = _as_views(made, arrays)
-    if writes:
-        out.add(write_marks({source for array in arrays for source in array.sources}))
+    for access in ("uses", "writes") if writes else ("uses",):
+        out.add(marks(access, {source for array in arrays for source in array.sources}))
     out.add(f"alignas({_SLOT_BYTES}) char frame[{_SLOT_BYTES * (len(given) + len(slots(made)) + 1)}];")
     for slot, address in zip(given, _addresses(), strict=False):
         out.add(f"py::store<{slot_type(slot)}, 8>({address}, {slot});")

@@ -5,10 +5,11 @@ An address is a C++ expression of type `char*`. 16-bit floats are float32 while 
 
 import numpy as np
 
+from .._nodes import marks
 from .._types import DType, dtype_of, fields_of, is_tuple, tuple_dtype, type_of
 from .._types import describe as describe_type
 from .promotion import convert
-from .values import FLOAT32, FLOAT64, Array, Number, Record, Refusal, Tuple, Value, cpp_type, describe, scalar
+from .values import FLOAT32, FLOAT64, INT64, Array, Number, Record, Refusal, Tuple, Value, cpp_type, describe, scalar
 from .writer import Writer
 
 _HALVES = ("float16", "bfloat16")
@@ -51,6 +52,7 @@ def view(address: str, dtype: DType, alignment: int = _MAX_ALIGNMENT) -> Value:
 
 
 def read_record(out: Writer, record: Array | Record) -> Value:
+    out.add(marks("uses", record.sources))
     return out.copy(view(str(record.data), record.dtype, record.alignment))
 
 
@@ -112,7 +114,9 @@ def natural_dtype(value: Value) -> DType:
     """The dtype of a result that nothing else decides."""
     if isinstance(value, Number):
         is_widened = value.dtype.itemsize < 8 and not value.weak
-        return value.storage if is_widened else value.dtype
+        if not is_widened or value.storage == value.dtype:
+            return value.dtype
+        return INT64 if value.is_integer and value.fits(INT64) else value.storage
     if isinstance(value, (Record, Tuple)) and value.dtype is not None:
         return value.dtype
     if isinstance(value, Tuple) and value.items:

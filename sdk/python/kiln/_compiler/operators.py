@@ -1,6 +1,7 @@
 """Python's operators, under their names in the module `operator`."""
 
 import contextlib
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -212,6 +213,10 @@ def extreme(out: Writer, name: str, a: Value, b: Value) -> Value:
     a, b, pick = by_value(out, a), by_value(out, b), min if name == "min" else max
     if isinstance(a, Number) and isinstance(b, Number) and (known := fold(pick, a, b)):
         return known
+    for side, other in ((a, b), (b, a)):
+        is_endless = isinstance(other, Number) and other.constant == (math.inf if name == "min" else -math.inf)
+        if is_endless and isinstance(side, Number) and side.is_integer:
+            return side
     beyond = compare(out, "lt" if name == "min" else "gt", b, a)
     if isinstance(a, Number) and isinstance(b, Number) and a.is_integer and b.is_integer:
         kind = integer_between(a, b, pick(a.low, b.low), pick(a.high, b.high))
