@@ -81,7 +81,7 @@ def test_autograd_learns_of_every_write(any_torch):
         lambda w: kiln.unary_transform(d_in=out, d_out=kiln.ReverseIterator(w), op="x"),
         lambda w: kiln.for_each(d_in=w, op="x += 1"),
         store,
-        lambda w: kiln.for_each(d_in=out, op=lambda x: (w if x == x else out)[1:].fill(0)),
+        lambda w: kiln.for_each(d_in=torch.ones_like(w), op=lambda x: (w if x == x else out)[1:].fill(0)),
     ]
     reads = [
         lambda w: kiln.unary_transform(d_in=w, d_out=out, op="x"),

@@ -133,7 +133,7 @@ class Iterator(_native.Iterator):
 
 
 def _fieldwise(value: str, dtype: DType, wanted: DType | None = None) -> str:
-    """A C++ initialiser that lists each number in `value`. One that its integer field in `wanted` cannot hold faults."""
+    """A C++ initialiser of each number in `value`. It faults if an integer field of `wanted` cannot hold one."""
     fields = fields_of(dtype)
     targets = [field for _, field, _ in fields_of(wanted)] if wanted is not None else []
     parts = [

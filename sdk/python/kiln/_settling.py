@@ -82,7 +82,7 @@ def _common_tuples(
         for i, native in enumerate(types)
         if isinstance(arguments[i], Iterator) and isinstance(native, _native.Type) and is_tuple(dtype_of(native))
     }
-    found = {}
+    found: dict[int, _native.Type] = {}
     for i, output in enumerate(table):
         if output.role != Role.OUTPUT or output.type not in names or not isinstance(arguments[i], Iterator):
             continue

@@ -89,7 +89,10 @@ def _translate(tree: Bound | Constant, signature: Signature, has_state: bool) ->
         on_return(out, value)
     names = ["state"] * has_state + [f"a{i}" for i in range(len(arguments))] + ["result"] * (result is not None)
     head = f"__forceinline__ void python({', '.join(f'void* {name}' for name in names)}) {{"
-    return "\n".join([_prelude(), program.source(out.callees), head, *out.lines, "}\n"]), result, writes
+    # Where a variable rounds a 64-bit integer to a float, that is a fault only if the result is an integer.
+    stored = signature.arguments[0] if writes else result
+    exact = f"constexpr bool yields_integer = {int(stored is not None and stored.kind in 'iu')};"
+    return "\n".join([_prelude(), exact, program.source(out.callees), head, *out.lines, "}\n"]), result, writes
 
 
 def translate(tree: Bound | Constant, signature: Signature, has_state: bool) -> tuple[str, DType | None, bool]:

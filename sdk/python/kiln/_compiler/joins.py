@@ -136,7 +136,7 @@ def coerce(out: Writer, value: Value, kind: Value) -> Value:
         else:
             whole, value = value, convert(out, value, kind.dtype)
             if whole.is_integer and not whole.weak and kind.dtype.kind == "f" and max(-whole.low, whole.high) > 2**53:
-                rounded = f"py::saturate<{cpp_type(whole.storage)}>({value}) != {whole}"
+                rounded = f"yields_integer && py::saturate<{cpp_type(whole.storage)}>({value}) != {whole}"
                 out.fault_if(
                     rounded, "OverflowError: a variable that may be a float cannot hold an integer; use float()"
                 )
