@@ -7,8 +7,9 @@ constexpr int kWarps = 4;  // in a block that folds segments
 constexpr int kColumnThreads = 256;
 constexpr int kMostThin = 32;  // columns that a warp can share its lanes among
 
-// The most rows that a thread adds to one running total, which keeps five digits of a float. No thread has more in an
-// input of up to 1 GiB.
+// A thread that has more than kLongColumn rows folds them in chains of kColumnChain, which keeps five digits of a
+// float. No thread has so many in an input of up to 1 GiB on an H100.
+constexpr long long kLongColumn = 1024;
 constexpr long long kColumnChain = 512;
 
 // Floats are accumulated in 4 bytes or more.

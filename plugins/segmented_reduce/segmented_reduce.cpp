@@ -94,16 +94,17 @@ struct SegmentedReduce {
                             queue.scratch(room > 1 ? kScratchPart / 16 : 0)};
     const std::byte* from = nullptr;
     for (int turn = 0;; turn = 1 - turn) {
-      const bool thin = tuning.thin(pass);
-      const Kernel& usual = thin ? *fold_thin : *fold_columns;
-      const Count blocks = tuning.cut_columns(pass, from == nullptr, room, usual.resident_blocks());
-      const bool chained = !thin && pass.rows > kColumnChain && may_hold_floats(tuning.item_size);
-      const Kernel& kernel = chained ? *fold_long_columns : usual;
+      const Kernel* kernel = tuning.thin(pass) ? &*fold_thin : &*fold_columns;
+      Count blocks = tuning.cut_columns(pass, from == nullptr, room, kernel->resident_blocks());
+      if (kernel == &*fold_columns && pass.rows > kLongColumn && may_hold_floats(tuning.item_size)) {
+        kernel = &*fold_long_columns;
+        blocks = tuning.cut_columns(pass, from == nullptr, room, kernel->resident_blocks());
+      }
       std::byte* const to = pass.parts > 1 ? totals[turn] : nullptr;
       if (from == nullptr) {
-        queue.launch(kernel, blocks, in, out, op, init, pass, from, to);
+        queue.launch(*kernel, blocks, in, out, op, init, pass, from, to);
       } else {
-        queue.launch_dependent(kernel, blocks, in, out, op, init, pass, from, to);
+        queue.launch_dependent(*kernel, blocks, in, out, op, init, pass, from, to);
       }
       if (to == nullptr) return;
       from = to;

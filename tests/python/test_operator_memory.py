@@ -111,7 +111,7 @@ def test_bytes_between_fields_are_left_alone(on):
 
 def test_any_nonzero_byte_is_true(on):
     raw = on.put([0, 255, 2, 0, 1, 128, 0, 254], np.uint8)
-    flags, records = raw.view(bool), raw.view([("flag", "?")])
+    flags, records = raw.view(bool), raw.view(np.dtype([("flag", "?")]))
 
     def function(pair):
         i, item = pair

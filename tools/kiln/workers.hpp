@@ -1,6 +1,7 @@
 // NVRTC parses on one thread at a time, so compiling in parallel takes processes.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <vector>

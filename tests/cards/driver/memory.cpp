@@ -1,4 +1,5 @@
 // The stand-in driver's memory, events and graph capture.
+#include <cstdint>
 #include <utility>
 
 #include "stand_in.hpp"
