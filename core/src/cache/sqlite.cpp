@@ -14,6 +14,8 @@ void check(sqlite3* connection, int result) {
   const int code = sqlite3_errcode(connection);
   // The message is all that tells a bad format number in the file's header from any other SQLITE_ERROR.
   if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || message == "unsupported file format") throw Damage(message);
+  // Since 3.45, SQLite reads large values past its page cache, and reports a file that was cut short this way.
+  if (sqlite3_extended_errcode(connection) == SQLITE_IOERR_SHORT_READ) throw Damage("the file is cut short");
   if (code == SQLITE_ERROR || code == SQLITE_CONSTRAINT || code == SQLITE_MISMATCH) {
     throw Refusal(fmt::format("SQLite {}: {}", sqlite3_libversion(), message));
   }

@@ -15,18 +15,23 @@ void add_unit(Key& key, const Unit& unit, int arch) {
 
 // NVRTC parses under one lock for the whole process, and for an operand unit a quarter of that time goes on declaring
 // textures and the device runtime. Code that needs those fails without them, and gets a second try.
-std::string compile(const Toolkit& toolkit, Key::Kind kind, const Unit& unit, int arch) {
+Compiled compile(const Toolkit& toolkit, Key::Kind kind, const Unit& unit, int arch) {
+  const auto with_inputs = [&](const Unit& compiled) {
+    Inputs inputs(toolkit.root);
+    return Compiled{compile_to_ltoir(toolkit, compiled, arch),
+                    inputs.record_after([&] { note_headers(inputs, toolkit, compiled); })};
+  };
   if (kind == Key::Kind::operand) {
     Unit lean = unit;
-    lean.flags.emplace_back("-DKILN_LEAN");  // See kiln/jit/std_on_device.hpp.
+    lean.flags.emplace_back(kLeanFlag);
     if (!unit.needs_toolkit) lean.flags.emplace_back("-minimal");
     try {
-      return compile_to_ltoir(toolkit, lean, arch);
+      return with_inputs(lean);
     } catch (const Error& error) {
       if (error.status() != KILN_ERROR_COMPILE) throw;
     }
   }
-  return compile_to_ltoir(toolkit, unit, arch);
+  return with_inputs(unit);
 }
 
 Toolchain toolchain_of(const Toolkit& toolkit) {
@@ -42,11 +47,7 @@ BuildRef build_unit(Cache& cache, const Toolkit& toolkit, const std::string& alg
   toolkit.require();
   Key key{kind, algorithm, fmt::format("sm_{}", arch)};
   add_unit(key, unit, arch);
-  return cache.get(key, toolchain_of(toolkit), [&] {
-    Inputs inputs(toolkit.root);
-    return Compiled{compile(toolkit, kind, unit, arch),
-                    inputs.record_after([&] { note_headers(inputs, toolkit, unit); })};
-  });
+  return cache.get(key, toolchain_of(toolkit), [&] { return compile(toolkit, kind, unit, arch); });
 }
 
 BuildRef build_cubin(Cache& cache, const Toolkit& toolkit, const Origin& origin, const Unit& kernel,

@@ -1,5 +1,6 @@
 #include "cuda/headers.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <sstream>
 
@@ -17,6 +18,7 @@ class Search {
       for (const SourceFile& file : files) in_memory_.emplace(file.name, file.text);
     }
     pending_ = header_names(unit.source);
+    if (std::ranges::count(unit.flags, kLeanFlag) > 0) in_memory_["kiln/jit/std_from_libcudacxx.hpp"] = {};
   }
 
   // A flag's value may be joined to it or be the next word. Whatever is not a folder may be a header to include first.

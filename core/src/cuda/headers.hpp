@@ -6,6 +6,9 @@
 
 namespace kiln::core::cuda {
 
+// With this flag, a unit does without libcu++. See kiln/jit/std_on_device.hpp.
+constexpr std::string_view kLeanFlag = "-DKILN_LEAN";
+
 // The flags that NVRTC takes from the environment, and adds to those of every compile.
 std::string appended_flags();
 

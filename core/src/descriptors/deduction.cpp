@@ -40,7 +40,7 @@ TypeRef promoted(const TypeRef& type) {
 // C++'s usual arithmetic conversions. A complex number, or a vector of floats, keeps its type beside a real number.
 TypeRef arithmetic(const TypeRef& left, const TypeRef& right) {
   if (!left || !right) return nullptr;
-  const TypeRef a = promoted(left);
+  TypeRef a = promoted(left);
   const TypeRef b = promoted(right);
   if (a->kind == TypeKind::scalar && b->kind != TypeKind::scalar) return arithmetic(b, a);
   if (a->kind == TypeKind::vector && a->element->is_integer() && b->category == Category::real)
@@ -208,8 +208,9 @@ class Reader {
   TypeRef primary() {
     if (peek().is_number()) return number(take().text);
     if (peek().text.starts_with('\'')) return take(), scalar_type(KILN_INT8);
-    TypeRef cast = accept("static_cast") && accept("<") ? type_before(">") : nullptr;
-    if (cast ? accept("(") : (cast = type_before("(")) != nullptr) return argument_list(), cast;
+    const bool is_static_cast = accept("static_cast") && accept("<");
+    TypeRef cast = type_before(is_static_cast ? ">" : "(");
+    if (cast && (!is_static_cast || accept("("))) return argument_list(), cast;
     accept("std");
     accept("::");
     const Token name = peek().is_identifier() ? take() : Token{};
