@@ -65,6 +65,17 @@ def test_graph_capture_keeps_the_order(torch, cupy, case):
         assert after.item() == number << 24
 
 
+def test_a_dual_tensor_is_refused(any_torch):
+    torch, device = any_torch
+    ones, forward_ad = torch.ones(3, device=device), torch.autograd.forward_ad
+    with forward_ad.dual_level():
+        dual = forward_ad.make_dual(ones.clone(), ones.clone())
+        with pytest.raises(kiln.Error, match=r"'d_in'.*dual tensor"):
+            kiln.inclusive_scan(d_in=dual, d_out=dual, op=OpKind.PLUS)
+        kiln.inclusive_scan(d_in=dual.detach(), d_out=ones, op=OpKind.PLUS)
+    assert ones.tolist() == [1, 2, 3]
+
+
 def test_autograd_learns_of_every_write(any_torch):
     torch, device = any_torch
     out = torch.zeros(3, device=device)

@@ -7,9 +7,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <atomic>
-#include <future>
 #include <vector>
 
 #include "base/build_id.hpp"
@@ -23,10 +20,6 @@ using Time = std::chrono::system_clock::time_point;
 
 // File systems round times, at worst to this. Until a file is that old, a second edit might not change its time.
 constexpr auto kCoarsestClock = std::chrono::seconds(2);
-
-// A kernel that includes CUB has about 50 rows and 700 files. One thread would double the time of a cached start.
-constexpr std::size_t kRowsPerThread = 16;
-constexpr std::size_t kMostHelpers = 3;
 
 // Each field ends with a zero byte, and the names in a list are separated by slashes. No name can hold either.
 struct Row {
@@ -183,20 +176,11 @@ std::string Inputs::record_after(const std::function<void()>& note) const {
 
 std::optional<std::string> check_inputs(std::string_view record, const fs::path& root) {
   if (record.empty()) return std::nullopt;
-  std::vector<Row> rows = rows_of(record);
-  std::atomic<std::size_t> next = 0;
-  const auto check_rows = [&] {
-    for (std::size_t i = next++; i < rows.size(); i = next++) {
-      if (!renew(rows[i], root)) return false;
-    }
-    return true;
-  };
-  std::vector<std::future<bool>> helpers(std::min(rows.size() / kRowsPerThread, kMostHelpers));
-  for (auto& helper : helpers) helper = std::async(check_rows);
-  if (!check_rows() || !std::ranges::all_of(helpers, &std::future<bool>::get)) return std::nullopt;
-
   std::string renewed;
-  for (const Row& row : rows) renewed += row.text();
+  for (Row& row : rows_of(record)) {
+    if (!renew(row, root)) return std::nullopt;
+    renewed += row.text();
+  }
   return renewed;
 }
 

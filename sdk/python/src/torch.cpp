@@ -5,10 +5,18 @@
 namespace kiln::python::torch {
 namespace {
 
-const Attribute kIsConj("is_conj"), kIsNeg("is_neg"), kRequiresGrad("requires_grad"), kInitialized("_initialized");
+const Attribute kIsConj("is_conj"), kIsNeg("is_neg"), kRequiresGrad("requires_grad"), kInitialized("_initialized"),
+    kCurrentLevel("_current_level");
 
 // A function of PyTorch, which is imported already.
 nb::handle function(const char* module, const char* name) { return package_function(module, name).release(); }
+
+// Whether forward-mode differentiation has given the tensor a tangent. That is possible only inside a `dual_level`.
+bool has_tangent(nb::handle tensor) {
+  static const nb::handle forward_ad = function("torch.autograd", "forward_ad");
+  return nb::cast<int>(kCurrentLevel(forward_ad)) >= 0 &&
+         !forward_ad.attr("unpack_dual")(tensor).attr("tangent").is_none();
+}
 
 }  // namespace
 
@@ -23,6 +31,9 @@ void check_tensor(const Array& array, nb::handle tensor, const Placement& placem
   if (array.size > 0 && reinterpret_cast<std::uintptr_t>(array.address) < kLargestOffset &&
       nb::cast<std::uintptr_t>(tensor.attr("untyped_storage")().attr("data_ptr")()) == 0) {
     fail(KILN_ERROR_ARGUMENT, "it is a tensor with no memory");
+  }
+  if (placement.launches && has_tangent(tensor)) {
+    fail(KILN_ERROR_ARGUMENT, "it is a dual tensor, and Kiln computes no tangent; pass its detach()");
   }
   if (placement.launches && kRequiresGrad(tensor).is(Py_True)) {
     static const nb::handle is_grad_enabled = function("torch", "is_grad_enabled");
