@@ -14,7 +14,9 @@ typedef enum kiln_arg_kind {
   KILN_ARG_VALUE,
   KILN_ARG_INTEGER,
   KILN_ARG_ITERATOR,
-  KILN_ARG_OPERATOR
+  KILN_ARG_OPERATOR,
+  KILN_ARG_DEVICE_COUNT,
+  KILN_ARG_INFERRED_SIZE
 } kiln_arg_kind;
 
 /* One argument, made by the functions below. It borrows what it names, for the length of the call. Arguments go in the
@@ -52,6 +54,20 @@ static inline kiln_arg kiln_arg_value(const kiln_type* type, const void* value) 
 /* A size or a flag. As a value it is a plain number, which takes the type of the other operands and must fit it. */
 static inline kiln_arg kiln_arg_integer(int64_t integer) {
   kiln_arg arg = {KILN_ARG_INTEGER, NULL, NULL, integer};
+  return arg;
+}
+
+/* A size that is one integer of `type` in the target's memory, which is read when the work runs. It must lie between 0
+ * and `bound`, or that is a fault. Arrays and scratch must suit a size of `bound`. With KILN_UNKNOWN_LENGTH, the bound
+ * is the length of the shortest array that the size counts. The call must not write the count. */
+static inline kiln_arg kiln_arg_device_count(const kiln_type* type, const void* address, int64_t bound) {
+  kiln_arg arg = {KILN_ARG_DEVICE_COUNT, type, address, bound};
+  return arg;
+}
+
+/* A size that is the length of the inputs that it counts, or else of the outputs. Those lengths must agree. */
+static inline kiln_arg kiln_arg_inferred_size(void) {
+  kiln_arg arg = {KILN_ARG_INFERRED_SIZE, NULL, NULL, 0};
   return arg;
 }
 
@@ -101,6 +117,11 @@ typedef struct kiln_parameter_types {
  * the same declared type can stand in for an operator that is yet to be made. */
 KILN_API kiln_status kiln_infer_types(kiln_runtime* runtime, const char* algorithm, const kiln_arg* args,
                                       size_t arg_count, size_t parameter, kiln_parameter_types* types);
+
+/* How many items the table says that a parameter has in a call with these sizes, or KILN_UNKNOWN_LENGTH. Arguments
+ * other than sizes may be left out. */
+KILN_API kiln_status kiln_parameter_extent(kiln_runtime* runtime, const char* algorithm, const kiln_arg* args,
+                                           size_t arg_count, size_t parameter, int64_t* items);
 
 /* The scratch that a launch with these arguments needs. It may be 0. */
 KILN_API kiln_status kiln_plan_scratch_size(const kiln_plan* plan, const kiln_arg* args, size_t arg_count,

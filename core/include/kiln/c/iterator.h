@@ -25,6 +25,9 @@ typedef enum kiln_load {
   KILN_LOAD_READ_ONLY
 } kiln_load;
 
+/* A hint's name, such as "read_only". NULL for a number outside the enumeration. */
+KILN_API const char* kiln_load_name(int load);
+
 KILN_API kiln_status kiln_iterator_pointer(const kiln_type* type, const void* address, const kiln_iterator** out);
 
 /* Reads memory with a cache hint. */
@@ -79,6 +82,9 @@ KILN_API kiln_status kiln_iterator_bounded(const kiln_iterator* base, int64_t le
 
 /* The number of items, or KILN_UNKNOWN_LENGTH. That of a zip is its shortest part's. */
 KILN_API int64_t kiln_iterator_length(const kiln_iterator* iterator);
+
+/* Whether it is made from a zip whose parts differ in length, so that its own length is in doubt. */
+KILN_API int kiln_iterator_uneven(const kiln_iterator* iterator);
 
 /* The type of the items, which lives as long as the iterator. NULL for an output that takes any. */
 KILN_API const kiln_type* kiln_iterator_type(const kiln_iterator* iterator);

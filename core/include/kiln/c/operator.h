@@ -72,7 +72,10 @@ typedef struct kiln_operator_options {
 KILN_API kiln_status kiln_operator_builtin(kiln_builtin kind, const kiln_operator_options* options,
                                            const kiln_operator** out);
 
-/* The same with no options. It lives as long as the process, and needs no release. NULL if `kind` is not one. */
+/* A built-in's name, such as "plus". NULL for a number outside the enumeration. */
+KILN_API const char* kiln_builtin_name(int kind);
+
+/* A built-in with no options. It lives as long as the process, and needs no release. NULL if `kind` is not one. */
 KILN_API const kiln_operator* kiln_operator_plain(kiln_builtin kind);
 
 /* A C++ expression in `a` and `b`, or in `x` for one argument, and in `state`. */

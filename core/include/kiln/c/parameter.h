@@ -27,7 +27,11 @@ enum {
   KILN_PARAMETER_ORDERING = 16, /* an operator that sorts: built-in comparisons put NaN above every number */
   KILN_PARAMETER_COUNT = 32, /* an output of counts: a launch is refused if one of its sizes does not fit their type */
   KILN_PARAMETER_UNCHANGED_IN_PLACE = 64, /* see `in_place` */
-  KILN_PARAMETER_INDEXED = 128 /* items that kernels reach by indices from data: they get the length, if it is known */
+  KILN_PARAMETER_INDEXED = 128, /* items that kernels reach by indices from data: they get the length, if it is known */
+  KILN_PARAMETER_ON_DEVICE = 256, /* a size that the caller may give as a count in the target's memory, with a bound */
+  KILN_PARAMETER_AT_MOST = 512,  /* an output whose extent is only a bound: it may be shorter, and kernels check that */
+  KILN_PARAMETER_SORTED = 1024,  /* the caller promises items in ascending order, or in that of the ORDERING operator */
+  KILN_PARAMETER_DISTINCT = 2048 /* the caller promises that no two items are equal, as for a scatter's indices */
 };
 
 typedef struct kiln_parameter {
@@ -44,13 +48,17 @@ typedef struct kiln_parameter {
    * with no result may change its first argument if that names an UPDATE parameter. */
   const char* arguments[KILN_MAX_ARITY];
 
-  /* The number of items: the name of a SIZE parameter, a product such as "rows*columns", "1", or NULL if only the
-   * device knows. It is unknown too if a size in it is absent. */
+  /* The number of items, or NULL if the table cannot say. It is a sum of products of SIZE parameters and whole numbers,
+   * such as "n", "1", "rows*columns" or "segments+1". It is unknown too if a size in it is absent. */
   const char* extent;
 
   /* The parameter whose memory this output may share item for item, or NULL. Any other overlap is refused. With
    * KILN_PARAMETER_UNCHANGED_IN_PLACE, the two must also have one type, and neither may go through an operator. */
   const char* in_place;
 } kiln_parameter;
+
+/* The name of a role, such as "input", or of one trait, such as "optional". NULL for any other number. */
+KILN_API const char* kiln_role_name(int role);
+KILN_API const char* kiln_trait_name(uint32_t trait);
 
 #endif

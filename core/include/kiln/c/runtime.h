@@ -30,6 +30,8 @@ typedef struct kiln_algorithm_info {
   const char* file;
   const kiln_parameter* parameters;
   size_t parameter_count;
+  const char* description;                   /* what it does, or "" */
+  const char* const* parameter_descriptions; /* one for each parameter, of which any may be "" */
 } kiln_algorithm_info;
 
 /* Settings given here override the environment. Nothing is loaded, and no file is touched, until it is needed. */

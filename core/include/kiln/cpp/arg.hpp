@@ -9,6 +9,12 @@
 
 namespace kiln {
 
+// A count that lies in the target's memory, such as the one that `select` writes, and the most that it can be.
+struct DeviceCount {
+  TypedPointer count;
+  std::int64_t bound;
+};
+
 // Any argument. Default-constructed, or from std::nullopt, it is an optional argument left out.
 struct Arg : kiln_arg {
   Arg() : kiln_arg(kiln_arg_none()) {}
@@ -16,6 +22,7 @@ struct Arg : kiln_arg {
   Arg(const kiln_arg& plain) : kiln_arg(plain) {}
   Arg(const TypedPointer& items) : kiln_arg(kiln_arg_pointer(items.type.get(), items.address)) {}
   Arg(const Iterator& iterator) : kiln_arg(kiln_arg_iterator(iterator.get())) {}
+  Arg(const DeviceCount& n) : kiln_arg(kiln_arg_device_count(n.count.type.get(), n.count.address, n.bound)) {}
   Arg(const Operator& op) : kiln_arg(kiln_arg_operator(op.get())) {}
   Arg(kiln_builtin kind) : kiln_arg(kiln_arg_builtin(kind)) {}
   Arg(const Value& value) : kiln_arg(value.type() ? kiln_arg_value(value.type().get(), value.data()) : Arg()) {}
@@ -46,6 +53,13 @@ struct OutputArg : Arg {
 struct OperatorArg : Arg {
   OperatorArg(const Operator& op) : Arg(op) {}
   OperatorArg(kiln_builtin kind) : Arg(kind) {}
+};
+
+struct SizeArg : Arg {
+  template <std::convertible_to<std::int64_t> Number>
+  SizeArg(const Number& n) : Arg(kiln_arg_integer(static_cast<std::int64_t>(n))) {}
+  SizeArg(std::int64_t n = 0) : Arg(kiln_arg_integer(n)) {}
+  SizeArg(const DeviceCount& n) : Arg(n) {}
 };
 
 // A host value, a pointer to one in the target's memory, or nothing.

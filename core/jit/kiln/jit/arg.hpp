@@ -7,7 +7,8 @@
 
 namespace kiln {
 
-template <int P, class State, class T, int K, bool Present>
+// `Limited` marks an output that may be shorter than its extent. Its stores check that they stay inside it.
+template <int P, class State, class T, int K, bool Present, bool Limited = false>
 struct IteratorArg {
   using Item = T;
   using Pack = kiln::Pack<T, K>;
@@ -24,6 +25,7 @@ struct IteratorArg {
     return item;
   }
   KILN_INLINE void store(Count i, const Item& item) const {
+    check_room(i + 1);
     if (kLarge<Item> && whole_items()) {
       *address(i) = item;
     } else {
@@ -42,7 +44,16 @@ struct IteratorArg {
     link::get_pack<P, R>(&state, i, &items);
     return items;
   }
-  KILN_INLINE void store_pack(Count i, const Pack& items) const { link::set_pack<P>(&state, i, &items); }
+  KILN_INLINE void store_pack(Count i, const Pack& items) const {
+    check_room(i + K);
+    link::set_pack<P>(&state, i, &items);
+  }
+
+  // Reports a fault if an output that may be short has fewer than `end` items. Code that writes through `address` calls
+  // this first.
+  KILN_INLINE void check_room([[maybe_unused]] Count end) const {
+    if constexpr (Limited) KILN_CHECK(end <= size(), "an output is too short for the items that are kept");
+  }
 
   // Starts bringing the memory behind items [first, end) into L2, where it lies side by side. One thread calls it.
   KILN_INLINE void prefetch(Count first, Count end) const { link::prefetch<P>(&state, first, end); }
@@ -112,6 +123,24 @@ struct OperatorArg {
   KILN_INLINE bool local() const { return link::constant<P>() != 0; }
 
   State state;
+};
+
+// A size that may lie on the device. Each conversion to Count reads it, so a kernel converts it once.
+template <int P>
+struct CountArg {
+  // Known at link time, so code for the other case costs nothing.
+  KILN_INLINE bool on_device() const { return link::constant<P>() != 0; }
+
+  KILN_INLINE operator Count() const {
+    if (!on_device()) return bound;
+    Count count;
+    link::get<P>(&address, 0, &count);
+    KILN_CHECK(static_cast<unsigned long long>(count) <= bound, "a count on the device is negative or over its bound");
+    return count;
+  }
+
+  Count bound;
+  const void* address;
 };
 
 // Converts to the flag's value, which is known at link time.

@@ -7,7 +7,7 @@ namespace kiln {
 // For each run of `equal` neighbouring keys, writes its first key and the fold of its values, and writes the number of
 // runs to *count_out. The outputs have room for `n` items. Either may be a discard.
 inline void reduce_by_key(const Executor& on, InputArg keys_in, InputArg values_in, OutputArg keys_out,
-                          OutputArg values_out, OutputArg count_out, std::int64_t n, OperatorArg op,
+                          OutputArg values_out, OutputArg count_out, SizeArg n, OperatorArg op,
                           OperatorArg equal = KILN_EQUAL_TO) {
   on.run("reduce_by_key", keys_in, values_in, keys_out, values_out, count_out, n, op, equal);
 }

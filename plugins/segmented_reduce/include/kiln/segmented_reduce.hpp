@@ -10,7 +10,7 @@ namespace kiln {
 // and come in any order. One with end <= begin gives the initial value, or leaves out[s] alone if there is none.
 // Where Kiln knows the length of `in`, a segment that leaves it is a fault.
 // `longest` is a bound on their lengths, which saves small calls a kernel. A wrong one costs only speed.
-inline void segmented_reduce(const Executor& on, InputArg in, OutputArg out, std::int64_t segments, InputArg begin,
+inline void segmented_reduce(const Executor& on, InputArg in, OutputArg out, SizeArg segments, InputArg begin,
                              InputArg end, OperatorArg op, InitialArg init = {},
                              std::optional<std::int64_t> longest = {}) {
   on.run("segmented_reduce", in, out, segments, begin, end, op, init, Arg(), Arg(), longest ? Arg(*longest) : Arg());

@@ -6,15 +6,14 @@ namespace kiln {
 
 // Keeps each key that is not `equal` to the one before it, and writes how many to *count_out. The output has room for
 // `n` keys. It may be the input, or a discard.
-inline void unique(const Executor& on, InputArg keys_in, OutputArg keys_out, OutputArg count_out, std::int64_t n,
+inline void unique(const Executor& on, InputArg keys_in, OutputArg keys_out, OutputArg count_out, SizeArg n,
                    OperatorArg equal = KILN_EQUAL_TO) {
   on.run("unique", keys_in, keys_out, count_out, n, equal);
 }
 
 // The same, keeping each kept key's value too.
 inline void unique_by_key(const Executor& on, InputArg keys_in, InputArg values_in, OutputArg keys_out,
-                          OutputArg values_out, OutputArg count_out, std::int64_t n,
-                          OperatorArg equal = KILN_EQUAL_TO) {
+                          OutputArg values_out, OutputArg count_out, SizeArg n, OperatorArg equal = KILN_EQUAL_TO) {
   on.run("unique", keys_in, keys_out, count_out, n, equal, values_in, values_out);
 }
 

@@ -30,6 +30,19 @@ struct grid_stride {
   Count n;
 };
 
+// Calls `body(tile)` for each tile that falls to this block, in a grid from Kernel::grid(). `n` is the size that
+// decides the number of `tiles`. If the host knew it, the block has exactly one tile. If it lies on the device, the
+// block has any number, with a barrier after each. The whole block calls this.
+template <class Size, class Body>
+KILN_INLINE void for_own_tiles(const Size& n, Count tiles, Body body) {
+#pragma unroll 1
+  for (unsigned tile = blockIdx.x; !n.on_device() || tile < tiles; tile += gridDim.x) {
+    body(tile);
+    if (!n.on_device()) return;
+    __syncthreads();
+  }
+}
+
 // The block's dynamic shared memory.
 template <class T>
 KILN_INLINE T* dynamic_shared(int byte_offset = 0) {

@@ -9,6 +9,7 @@
 #include "kiln/cpp/error.hpp"
 #include "kiln/embedded.hpp"
 #include "kiln/sdk/parameters.hpp"
+#include "kiln/sdk/terms.hpp"
 
 namespace kiln {
 
@@ -61,27 +62,37 @@ class Recipe : public Shapes {
   void file(const char* name, std::string_view text) {
     ServiceFailure::check(services_.recipe_file(recipe_, name, text.data(), text.size()));
   }
+  // Declares a call of another algorithm, which core builds together with this one. The arguments go in the order of
+  // that algorithm's table.
+  void child(const char* name, const char* algorithm, const std::vector<Term>& arguments) {
+    const Term::List list(arguments);
+    ServiceFailure::check(services_.recipe_child(recipe_, name, algorithm, list.data(), list.size()));
+  }
 
  private:
   kiln_recipe* recipe_;
 };
 
-// The compiled recipe, loaded on a GPU.
+// The compiled recipe, loaded on a GPU. A recipe that has only children gets one on the host target too.
 class Module : public Shapes {
  public:
   Module(const Shapes& shapes, kiln_module* module) : Shapes(shapes), module_(module) {}
 
-  kiln_kernel_info kernel(const char* name, int threads, int shared_bytes) const {
+  kiln_kernel_info kernel(const char* name, int threads, int shared_bytes, int cluster_blocks = 1) const {
     kiln_kernel_info info{sizeof info, nullptr, 0, 0};
     ServiceFailure::check(services_.module_kernel(module_, name, threads, shared_bytes, &info));
+    if (cluster_blocks != 1) ServiceFailure::check(services_.module_cluster(module_, cluster_blocks, &info));
     return info;
+  }
+
+  const kiln_child* child(const char* name) const {
+    const kiln_child* child = nullptr;
+    ServiceFailure::check(services_.module_child(module_, name, &child));
+    return child;
   }
 
   // The GPU itself. Pass what depends on it to kernels as arguments, so that one build serves an architecture's cards.
   kiln_device_info device() const {
-    if (services_.size <= offsetof(kiln_services, module_device)) {
-      throw Error(KILN_ERROR_PLUGIN, "it needs a newer Kiln, which describes the GPU to plugins");
-    }
     kiln_device_info info{};
     info.size = sizeof info;
     ServiceFailure::check(services_.module_device(module_, &info));
@@ -94,18 +105,44 @@ class Module : public Shapes {
 
 class Kernel {
  public:
-  Kernel(const Module& module, const char* name, int threads = 256, int shared_bytes = 0)
-      : info_(module.kernel(name, threads, shared_bytes)) {}
+  // From sm_90, `cluster_blocks` neighbouring blocks may form a cluster, and read each other's shared memory. A grid
+  // must then be a multiple of that number.
+  Kernel(const Module& module, const char* name, int threads = 256, int shared_bytes = 0, int cluster_blocks = 1)
+      : info_(module.kernel(name, threads, shared_bytes, cluster_blocks)), cluster_blocks_(cluster_blocks) {}
 
   const kiln_kernel* get() const { return info_.kernel; }
   Count threads() const { return info_.threads; }
   // How many blocks the GPU holds at once.
   Count resident_blocks() const { return info_.resident_blocks; }
   // Blocks for a grid-stride loop over `n` items.
-  Count resident_grid(Count n) const { return std::min((n + threads() - 1) / threads(), resident_blocks()); }
+  Count resident_grid(Count n) const {
+    const Count cluster_threads = threads() * cluster_blocks_;
+    return std::min((n + cluster_threads - 1) / cluster_threads * cluster_blocks_, resident_blocks());
+  }
+
+  // The grid for kiln::for_own_tiles(), where the size `n` needs this many tiles at its bound. Each tile gets a block,
+  // unless `n` lies on the device. Then most tiles may not exist, and even a block that leaves at once takes time to
+  // start, so the grid is only a few times what the GPU holds.
+  template <class Size>
+  Count grid(const Size& n, Count tiles) const {
+    constexpr Count kMostWaves = 4;
+    return n.on_device() ? std::min(tiles, kMostWaves * resident_blocks()) : tiles;
+  }
 
  private:
   kiln_kernel_info info_;
+  Count cluster_blocks_;
+};
+
+// A call that the recipe declared, built and ready for Queue::call().
+class Child {
+ public:
+  Child(const Module& module, const char* name) : child_(module.child(name)) {}
+
+  const kiln_child* get() const { return child_; }
+
+ private:
+  const kiln_child* child_;
 };
 
 }  // namespace kiln

@@ -16,6 +16,23 @@ struct Exported<Algorithm, void (Algorithm::*)(Queue&, Parameters...) const> {
   static constexpr std::array<kiln_parameter, sizeof...(Parameters)> table{Parameters::row()...};
   static constexpr bool kChecks = requires { &Algorithm::check; };
 
+  static constexpr const char* description() {
+    if constexpr (requires { std::string_view(Algorithm::description); }) return Algorithm::description;
+    return nullptr;
+  }
+
+  static constexpr auto parameter_descriptions = [] {
+    std::array<const char*, table.size()> texts{};
+    if constexpr (requires { Algorithm::help[0].parameter; }) {
+      for (const Help& help : Algorithm::help) {
+        // If this does not compile, `help` names a parameter that `run` does not have.
+        const auto row = std::ranges::find(table, std::string_view(help.parameter), &kiln_parameter::name);
+        texts.at(row - table.begin()) = help.description;
+      }
+    }
+    return texts;
+  }();
+
   template <class Body>
   static kiln_status guard(const kiln_services* services, Body&& body) noexcept {
     try {
@@ -69,12 +86,12 @@ struct Exported<Algorithm, void (Algorithm::*)(Queue&, Parameters...) const> {
   // Flattened, it sheds all that `run` does only for a launch.
   [[gnu::flatten]] static kiln_status scratch_size(const kiln_services* services, const void* instance,
                                                    const kiln_argument* arguments, std::size_t* bytes) {
-    return guard(services, [&] { *bytes = run(instance, Queue(*services), arguments); });
+    return guard(services, [&] { *bytes = run(instance, Queue(*services, arguments), arguments); });
   }
 
   static kiln_status launch(const kiln_services* services, const void* instance, const kiln_argument* arguments,
                             void* scratch, kiln_queue* queue) {
-    return guard(services, [&] { run(instance, Queue(*services, queue, scratch), arguments); });
+    return guard(services, [&] { run(instance, Queue(*services, arguments, queue, scratch), arguments); });
   }
 
   static void destroy(void* instance) { delete static_cast<Algorithm*>(instance); }
@@ -94,14 +111,16 @@ struct Exported<Algorithm, void (Algorithm::*)(Queue&, Parameters...) const> {
                                         scratch_size,
                                         launch,
                                         destroy,
-                                        kChecks ? check : nullptr};
+                                        kChecks ? check : nullptr,
+                                        description(),
+                                        parameter_descriptions.data()};
 };
 
 template <class... Algorithms>
 struct ExportedPlugin {
   static constexpr std::array algorithms{&Exported<Algorithms>::entry...};
   static constexpr kiln_plugin entry(const char* version) {
-    return {sizeof(kiln_plugin), KILN_ABI_MAJOR, version, algorithms.data(), algorithms.size()};
+    return {sizeof(kiln_plugin), KILN_ABI_MAJOR, version, algorithms.data(), algorithms.size(), KILN_JIT_VERSION};
   }
 };
 

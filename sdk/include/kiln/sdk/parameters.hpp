@@ -28,11 +28,20 @@ template <Name Type>
 struct As {
   static constexpr void apply(kiln_parameter& row) { row.type = Type.text; }
 };
-// The parameter has this many items: a Size's name, a product such as "rows*columns", or "1". Core then checks it for
-// null and for overlap.
+// The parameter has this many items: a sum of products of Sizes and numbers, such as "n", "1", "rows*columns" or
+// "segments+1". Core then checks it for null, for its length and for overlap.
 template <Name Size>
 struct Extent {
   static constexpr void apply(kiln_parameter& row) { row.extent = Size.text; }
+};
+// The algorithm writes at most this many items, from the first on, so the caller's output may be shorter. Running out
+// of it is a fault.
+template <Name Size>
+struct AtMost {
+  static constexpr void apply(kiln_parameter& row) {
+    row.extent = Size.text;
+    row.traits |= KILN_PARAMETER_AT_MOST;
+  }
 };
 // The output may be the same memory as this parameter.
 template <Name Input>
@@ -50,6 +59,11 @@ using Integers = Trait<KILN_PARAMETER_INTEGERS>;
 using Indexed = Trait<KILN_PARAMETER_INDEXED>;
 // With InPlace: the output must then be the very items of that input, with no conversion or operator in between.
 using UnchangedInPlace = Trait<KILN_PARAMETER_UNCHANGED_IN_PLACE>;
+// What the algorithm requires of an input. Nothing checks these. People read them, and the conformance kit obeys them.
+using Sorted = Trait<KILN_PARAMETER_SORTED>;
+using Distinct = Trait<KILN_PARAMETER_DISTINCT>;
+// The caller may give a Size as a count in the target's memory. Kernels then take it as kiln::arg::NAME.
+using OnDevice = Trait<KILN_PARAMETER_ON_DEVICE>;
 
 template <Name... Types>
 struct Takes {
@@ -77,9 +91,12 @@ using Output = Parameter<N, KILN_ROLE_OUTPUT, Options...>;
 template <Name N, class... Options>
 using Update = Parameter<N, KILN_ROLE_UPDATE, Options...>;
 
-// The number of items that the algorithm kept, as one integer of any type that the call's sizes fit in.
+// Counts, as integers of any type that the call's sizes fit in.
+template <Name N, class... Options>
+using CountsOutput = Output<N, As<"int64">, Integers, Trait<KILN_PARAMETER_COUNT>, Options...>;
+// The number of items that the algorithm kept.
 template <Name N>
-using CountOutput = Output<N, As<"int64">, Integers, Extent<"1">, Trait<KILN_PARAMETER_COUNT>>;
+using CountOutput = CountsOutput<N, Extent<"1">>;
 
 // One value, from the host or from the target's memory. Kernels read it as `*name`.
 template <Name N, class... Options>
@@ -103,7 +120,15 @@ using Action = Parameter<N, KILN_ROLE_OPERATOR, Takes<Arguments...>>;
 
 template <Name N, kiln_role Role, class... Options>
 struct IntegerParameter : Parameter<N, Role, Options...> {
+  // The value, or its bound if it lies on the device.
   operator Count() const { return *static_cast<const Count*>(this->argument.data); }
+
+  bool on_device() const {
+    if constexpr ((std::is_same_v<Options, OnDevice> || ...)) {
+      return static_cast<const kiln_size*>(this->argument.data)->address != nullptr;
+    }
+    return false;
+  }
 };
 template <Name N, class... Options>
 using Size = IntegerParameter<N, KILN_ROLE_SIZE, Options...>;
@@ -127,6 +152,12 @@ struct AsNumber {
 template <Name N, class T, class... Options>
 struct Pointer : Parameter<N, KILN_ROLE_POINTER, AsNumber<T>, Options...> {
   T* get() const { return static_cast<T*>(this->address()); }
+};
+
+// What a parameter is for, in a sentence. An algorithm lists these in its member `help`.
+struct Help {
+  const char* parameter;
+  const char* description;
 };
 
 }  // namespace kiln

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <concepts>
+
 #include "kiln/sdk/build.hpp"
 
 namespace kiln {
@@ -8,14 +10,16 @@ namespace kiln {
 // do nothing but call the queue.
 class Queue {
  public:
-  explicit Queue(const kiln_services& services, kiln_queue* queue = nullptr, void* scratch = nullptr)
-      : services_(services), queue_(queue), scratch_(static_cast<std::byte*>(scratch)) {}
+  // `arguments` are those of the call. With no `queue`, it only measures.
+  Queue(const kiln_services& services, const kiln_argument* arguments, kiln_queue* queue = nullptr,
+        void* scratch = nullptr)
+      : services_(services), arguments_(arguments), queue_(queue), scratch_(static_cast<std::byte*>(scratch)) {}
 
-  // Device memory that holds garbage, and lasts until this launch's work is done. It is null for no items.
+  // Memory of the target that holds garbage, and lasts until this launch's work is done. It is null for no items.
   template <class T = std::byte>
   T* scratch(Count items) {
     if (items == 0) return nullptr;
-    const std::size_t offset = (used_ + kAlignment - 1) / kAlignment * kAlignment;
+    const std::size_t offset = next_offset();
     used_ = offset + items * sizeof(T);
     return queue_ != nullptr ? reinterpret_cast<T*>(scratch_ + offset) : nullptr;
   }
@@ -48,10 +52,29 @@ class Queue {
     enqueue(kernel, blocks, KILN_LAUNCH_DEPENDENT, args...);
   }
 
-  std::size_t scratch_used() const { return used_; }
+  // Enqueues a child, with an address for each term::array and an integer for each term::size among its arguments.
+  // A child's own scratch is needed only while it runs, so later children and later requests reuse that memory.
+  template <class... Blanks>
+  void call(const Child& child, const Blanks&... given) {
+    const std::array<std::int64_t, sizeof...(Blanks)> blanks{blank(given)...};
+    if (queue_ != nullptr) {
+      return ServiceFailure::check(services_.queue_child(queue_, child.get(), arguments_, blanks.data(), blanks.size(),
+                                                         scratch_ != nullptr ? scratch_ + next_offset() : nullptr));
+    }
+    std::size_t bytes = 0;
+    ServiceFailure::check(services_.child_scratch_size(child.get(), arguments_, blanks.data(), blanks.size(), &bytes));
+    if (bytes > 0) peak_ = std::max(peak_, next_offset() + bytes);
+  }
+
+  std::size_t scratch_used() const { return std::max(used_, peak_); }
 
  private:
   static constexpr std::size_t kAlignment = 256;
+
+  std::size_t next_offset() const { return (used_ + kAlignment - 1) / kAlignment * kAlignment; }
+
+  static std::int64_t blank(const void* address) { return reinterpret_cast<std::intptr_t>(address); }
+  static std::int64_t blank(std::convertible_to<Count> auto size) { return size; }
 
   template <class T>
   static kiln_argument argument(const T& value) {
@@ -72,9 +95,11 @@ class Queue {
   }
 
   const kiln_services& services_;
+  const kiln_argument* arguments_;
   kiln_queue* queue_;
   std::byte* scratch_;
   std::size_t used_ = 0;
+  std::size_t peak_ = 0;  // the end of the children's scratch
 };
 
 }  // namespace kiln
