@@ -52,9 +52,7 @@ void for_each(Trial& trial, const Item& item, const char* code, std::size_t offs
                 2.0 * static_cast<double>(bytes), [&] { return trial.same(ours, theirs, bytes); });
 }
 
-}  // namespace
-
-void add_basic_cases(Cases& cases) {
+void add_cases(Cases& cases) {
   using enum peer::Item;
   constexpr const char* kByReference = "void bump(Item& x) { for (int i = 0; i < words; ++i) w(x, i) += 1; }";
   constexpr const char* kByPointer = "void bump(Item* x) { for (int i = 0; i < words; ++i) w(*x, i) += 1; }";
@@ -77,4 +75,7 @@ void add_basic_cases(Cases& cases) {
   }
 }
 
+const CaseFile kCaseFile(add_cases);
+
+}  // namespace
 }  // namespace bench

@@ -125,9 +125,7 @@ void flat_memory(OwnCache& cache, Row& row) {
   if (resident.back() - resident[kStages / 2 - 1] > kAllowedMib) throw std::runtime_error("memory keeps growing");
 }
 
-}  // namespace
-
-void add_cache_cases(Cases& cases) {
+void add_cases(Cases& cases) {
   const auto add = [&](const std::string& name, std::int64_t n, const char* algorithm,
                        const std::function<void(OwnCache&, Row&)>& body) {
     cases.add("cache", name, n, [=](Trial& trial) {
@@ -149,4 +147,7 @@ void add_cache_cases(Cases& cases) {
   add("flat memory", 1000, "for_each", flat_memory);  // which links soonest
 }
 
+const CaseFile kCaseFile(add_cases);
+
+}  // namespace
 }  // namespace bench

@@ -24,6 +24,12 @@ bool Trial::same(const void* a, const void* b, std::size_t bytes) const {
   return peer::same_bytes(a, b, bytes, gpu->stream);
 }
 
+std::int64_t Trial::fetch(const std::int64_t* count) const {
+  std::int64_t value = 0;
+  kiln::check(kiln_copy(on.target, &value, count, sizeof value, on.stream));
+  return value;
+}
+
 void Trial::compare(kiln::ArgList args, const std::vector<Peer>& peers, double bytes,
                     const std::function<bool()>& verify) const {
   if (gpu == nullptr) return on.precompile(row.algorithm.c_str(), args);
@@ -45,6 +51,74 @@ void Trial::compare(kiln::ArgList args, const std::vector<Peer>& peers, double b
   if (!peers.empty()) row.peer_us = *std::min_element(times.begin() + 1, times.end());
   row.floor_us = gpu->floor_us(bytes);
   row.summarised = true;
+}
+
+kiln::DeviceCount Trial::device_count(std::int64_t bound) const {
+  const std::int64_t count = bound * count_percent / 100;
+  return {{KILN_INT64, copy_of(&count, sizeof count)}, bound};
+}
+
+void Trial::compare_with_host_count(kiln::ArgList args, const std::vector<Memory>& outputs) const {
+  const char* const algorithm = row.algorithm.c_str();
+  std::vector<kiln_arg> host_args(args.begin(), args.end());
+  for (kiln_arg& arg : host_args) {
+    if (arg.kind == KILN_ARG_DEVICE_COUNT) arg = kiln_arg_integer(arg.integer * count_percent / 100);
+  }
+  if (gpu == nullptr) {
+    on.precompile(algorithm, host_args);
+    return on.precompile(algorithm, args);
+  }
+  const auto launcher = [&](kiln::ArgList given) -> std::function<void()> {
+    const kiln::Plan plan = on.build(algorithm, given);
+    const kiln::Scratch scratch{allocate(plan.scratch_size(given)), plan.scratch_size(given)};
+    return [this, plan, scratch, given] { plan.launch(scratch, on.stream, given); };
+  };
+  const auto with_device_count = launcher(args);
+  const auto with_host_count = launcher(host_args);
+
+  // Both start from the same bytes in the outputs, so a write past the count shows too.
+  const auto copy_outputs = [&] {
+    std::vector<void*> copies(outputs.size());
+    std::ranges::transform(outputs, copies.begin(),
+                           [&](Memory output) { return copy_of(output.address, output.bytes); });
+    return copies;
+  };
+  const std::vector<void*> before = copy_outputs();
+  with_host_count();
+  const std::vector<void*> expected = copy_outputs();
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    kiln::check(kiln_copy(on.target, outputs[i].address, before[i], outputs[i].bytes, on.stream));
+  }
+  with_device_count();
+  check(cudaStreamSynchronize(gpu->stream));
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    if (!same(outputs[i].address, expected[i], outputs[i].bytes)) throw std::runtime_error("the result is wrong");
+  }
+
+  const std::vector<double> times = gpu->time({with_device_count, with_host_count});
+  row.kiln_us = times[0];
+  row.peer_us = times[1];
+}
+
+void Cases::add_device_counts(const std::string& algorithm, const std::string& name, std::int64_t large,
+                              const std::function<void(Trial&)>& body) {
+  for (const std::int64_t bound : {draw(1 << 20), draw(large)}) {
+    add(algorithm, name + " count on device", bound, body);
+    add(algorithm, name + " count on device, 1%", bound, [body](Trial& trial) {
+      trial.count_percent = 1;
+      body(trial);
+    });
+  }
+}
+
+std::vector<Case> CaseFile::all_cases(std::uint64_t seed) {
+  std::vector<Case> all;
+  for (const CaseFile* file = first_; file != nullptr; file = file->next_) {
+    Cases cases(seed);
+    file->add_cases_(cases);
+    all.insert(all.begin(), cases.all.begin(), cases.all.end());
+  }
+  return all;
 }
 
 Item::Item(peer::Item which)

@@ -6,6 +6,7 @@
 #include <kiln/kiln.hpp>
 #include <optional>
 #include <random>
+#include <utility>
 
 #include "gpu.hpp"
 #include "peers/common.hpp"
@@ -24,6 +25,11 @@ struct Row {
 
 using Peer = std::function<void(peer::Temporary&)>;
 
+struct Memory {
+  void* address;
+  std::size_t bytes;
+};
+
 // What a case runs on. Without a GPU it is a rehearsal, which only compiles, so that processes can share that work.
 class Trial {
  public:
@@ -40,17 +46,26 @@ class Trial {
   void compare(kiln::ArgList args, const std::vector<Peer>& peers, double bytes,
                const std::function<bool()>& verify) const;
 
+  // A count on the device with this bound, for compare_with_host_count().
+  kiln::DeviceCount device_count(std::int64_t bound) const;
+
+  // Times the row's algorithm, one of whose `args` is from device_count(). The peer is the same call with that count
+  // on the host. Both must leave the same bytes in `outputs`.
+  void compare_with_host_count(kiln::ArgList args, const std::vector<Memory>& outputs) const;
+
   // Runs an algorithm that makes the case's input.
   void prepare(const char* algorithm, kiln::ArgList args) const {
     gpu != nullptr ? on.run(algorithm, args) : on.precompile(algorithm, args);
   }
 
   bool same(const void* a, const void* b, std::size_t bytes) const;
+  std::int64_t fetch(const std::int64_t* count) const;
 
   const kiln::Executor on;
   Gpu* const gpu;
   Row& row;
   std::uint64_t seed;
+  int count_percent = 100;  // how much of its bound a count on the device is
 };
 
 struct Case {
@@ -68,6 +83,11 @@ class Cases {
   void add(std::string algorithm, std::string name, std::int64_t n, std::function<void(Trial&)> body) {
     all.push_back({{std::move(algorithm), std::move(name), n}, std::move(body)});
   }
+
+  // Adds four rows for a `body` that calls Trial::compare_with_host_count(). The bound is `large` or 2^20, and the
+  // count is all of it or a hundredth.
+  void add_device_counts(const std::string& algorithm, const std::string& name, std::int64_t large,
+                         const std::function<void(Trial&)>& body);
 
   std::vector<Case> all;
 
@@ -105,14 +125,19 @@ struct Item {
 // The items that every algorithm is timed on, and `more`.
 std::vector<Item> usual_items(std::initializer_list<peer::Item> more = {});
 
-void add_basic_cases(Cases& cases);
-void add_compaction_cases(Cases& cases);
-void add_segmented_cases(Cases& cases);
-void add_sort_cases(Cases& cases);
-void add_iterator_cases(Cases& cases);
-void add_overhead_cases(Cases& cases);
-void add_cache_cases(Cases& cases);
-void add_job_cases(Cases& cases);
+// A file of cases defines one of these at namespace scope, which is all that it takes to join the benchmark.
+class CaseFile {
+ public:
+  explicit CaseFile(void (*add_cases)(Cases&)) noexcept : add_cases_(add_cases), next_(std::exchange(first_, this)) {}
+
+  // The cases of every file. Each file draws its sizes afresh from `seed`, so a new file changes no other's.
+  static std::vector<Case> all_cases(std::uint64_t seed);
+
+ private:
+  static inline const CaseFile* first_ = nullptr;
+  void (*add_cases_)(Cases&);
+  const CaseFile* next_;
+};
 
 // The other process of the case that times a cached start.
 int cached_start(const std::string& algorithm);

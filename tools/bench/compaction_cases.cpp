@@ -32,8 +32,7 @@ void compact(Trial& trial, const Item& item, int spacing, bool with_values) {
   const peer::Compaction ours = outputs();
   const peer::Compaction theirs = outputs();
   const auto verify = [&] {
-    std::int64_t kept = 0;
-    kiln::check(kiln_copy(trial.on.target, &kept, theirs.count_out, sizeof kept, trial.on.stream));
+    const std::int64_t kept = trial.fetch(theirs.count_out);
     return trial.same(ours.count_out, theirs.count_out, sizeof kept) &&
            trial.same(ours.keys_out, theirs.keys_out, kept * item.size) &&
            trial.same(ours.values_out, theirs.values_out, with_values ? kept * value.size : 0);
@@ -65,9 +64,7 @@ void compact(Trial& trial, const Item& item, int spacing, bool with_values) {
   }
 }
 
-}  // namespace
-
-void add_compaction_cases(Cases& cases) {
+void add_cases(Cases& cases) {
   for (const Item& item : usual_items()) {
     for (const int spacing : {1, 4, 1000}) {
       if (spacing != 4 && !item.common()) continue;
@@ -87,4 +84,7 @@ void add_compaction_cases(Cases& cases) {
   }
 }
 
+const CaseFile kCaseFile(add_cases);
+
+}  // namespace
 }  // namespace bench

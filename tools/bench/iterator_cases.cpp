@@ -63,9 +63,7 @@ void build_through(Trial& trial, const std::string& kind, const Item& item) {
   if (runtime.counters().kernel_compiles != 1) throw std::runtime_error("the iterator made a new shape");
 }
 
-}  // namespace
-
-void add_iterator_cases(Cases& cases) {
+void add_cases(Cases& cases) {
   using enum peer::Item;
   for (const std::string kind : {"transform", "zip", "reverse", "strided"}) {
     cases.add("reduce", "build u32 through " + kind, 0, [=](Trial& trial) {
@@ -86,4 +84,7 @@ void add_iterator_cases(Cases& cases) {
   }
 }
 
+const CaseFile kCaseFile(add_cases);
+
+}  // namespace
 }  // namespace bench

@@ -13,12 +13,6 @@ T* random(Trial& trial, std::int64_t count) {
   return static_cast<T*>(trial.random(count * sizeof(T)));
 }
 
-std::int64_t fetch(const Trial& trial, const std::int64_t* count) {
-  std::int64_t value = 0;
-  kiln::check(kiln_copy(trial.on.target, &value, count, sizeof value, trial.on.stream));
-  return value;
-}
-
 // Runs the job and its peer once, calls `verify`, and times them.
 void race(const Trial& trial, const std::function<void()>& job, const Peer& rival,
           const std::function<bool()>& verify) {
@@ -53,12 +47,12 @@ void group_by(Trial& trial, std::uint32_t groups) {
   race(
       trial, [&] { job(in, out); }, [&](peer::Temporary& t) { peer::group_by(t, table, theirs); },
       [&] {
-        const std::int64_t size = fetch(trial, theirs.size);
+        const std::int64_t size = trial.fetch(theirs.size);
         const auto same = [&](auto* a, auto* b) { return trial.same(a, b, size * sizeof *a); };
-        return fetch(trial, ours.size) == size && same(ours.first, theirs.first) && same(ours.second, theirs.second) &&
+        return trial.fetch(ours.size) == size && same(ours.first, theirs.first) && same(ours.second, theirs.second) &&
                same(ours.sums, theirs.sums) && same(ours.counts, theirs.counts) && same(ours.minima, theirs.minima);
       });
-  trial.row.floor_us = trial.gpu->floor_us(12.0 * n + 28.0 * fetch(trial, ours.size));
+  trial.row.floor_us = trial.gpu->floor_us(12.0 * n + 28.0 * trial.fetch(ours.size));
 }
 
 void moving_average(Trial& trial) {
@@ -96,14 +90,12 @@ void deduplicate_records(Trial& trial) {
   race(
       trial, [&] { kiln::check(deduplicate(on.runtime, on.target, on.stream, records, n, workspace, ours, &kept)); },
       [&](peer::Temporary& t) { peer::deduplicate(t, words(records), n, words(theirs), their_count); },
-      [&] { return kept == fetch(trial, their_count) && trial.same(ours, theirs, kept * sizeof(record)); });
+      [&] { return kept == trial.fetch(their_count) && trial.same(ours, theirs, kept * sizeof(record)); });
   // A sector of each record for its id and time, and a read and a write of those that are kept.
   trial.row.floor_us = trial.gpu->floor_us(32.0 * n + 2.0 * sizeof(record) * kept);
 }
 
-}  // namespace
-
-void add_job_cases(Cases& cases) {
+void add_cases(Cases& cases) {
   const auto add = [&](const char* name, std::int64_t n, const std::function<void(Trial&)>& body) {
     cases.add("jobs", name, cases.draw(n), [body](Trial& trial) {
       if (trial.gpu != nullptr) body(trial);
@@ -115,4 +107,7 @@ void add_job_cases(Cases& cases) {
   add("deduplicate", 1 << 24, deduplicate_records);
 }
 
+const CaseFile kCaseFile(add_cases);
+
+}  // namespace
 }  // namespace bench

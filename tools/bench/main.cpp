@@ -40,17 +40,14 @@ void rehearse(const std::vector<Case>& cases) {
 }
 
 int run(const std::string& filter, std::uint64_t seed, const std::string& json_file) {
-  Cases cases(seed);
-  for (const auto add : {add_basic_cases, add_compaction_cases, add_segmented_cases, add_sort_cases, add_iterator_cases,
-                         add_overhead_cases, add_cache_cases, add_job_cases})
-    add(cases);
+  std::vector<Case> cases = CaseFile::all_cases(seed);
   const std::regex wanted(filter);
-  std::erase_if(cases.all, [&](const Case& each) {
+  std::erase_if(cases, [&](const Case& each) {
     return !std::regex_search(fmt::format("{} {} {}", each.row.algorithm, each.row.name, each.row.n), wanted);
   });
-  if (cases.all.empty()) throw std::runtime_error("no case matches " + filter);
-  std::ranges::stable_sort(cases.all, {}, [](const Case& each) { return each.row.algorithm; });
-  rehearse(cases.all);
+  if (cases.empty()) throw std::runtime_error("no case matches " + filter);
+  std::ranges::stable_sort(cases, {}, [](const Case& each) { return each.row.algorithm; });
+  rehearse(cases);
 
   const std::string device = kiln::device().name;
   const kiln::Runtime runtime;
@@ -59,7 +56,7 @@ int run(const std::string& filter, std::uint64_t seed, const std::string& json_f
              gpu.empty_kernel_us);
   print_heading();
   std::vector<Row> rows;
-  for (Case& each : cases.all) {
+  for (Case& each : cases) {
     try {
       gpu.release_all();
       Trial trial(runtime, &gpu, each.row, seed * 1000);
@@ -72,7 +69,7 @@ int run(const std::string& filter, std::uint64_t seed, const std::string& json_f
   }
   print_summary(rows);
   if (!json_file.empty()) write_json(rows, json_file);
-  return rows.size() == cases.all.size() ? 0 : 1;
+  return rows.size() == cases.size() ? 0 : 1;
 }
 
 }  // namespace

@@ -104,20 +104,7 @@ void launch_cost(Trial& trial, bool one_shot) {
   trial.row.floor_us = median(times[2]);
 }
 
-}  // namespace
-
-int cached_start(const std::string& algorithm) {
-  check(cudaFree(nullptr));  // CUDA's own start is not counted.
-  const double time = wall_us([&, runtime = std::optional<kiln::Runtime>()]() mutable {
-    build(runtime.emplace().cuda(), algorithm, peer::Item::u32, 0);
-  });
-  std::ifstream maps("/proc/self/maps");
-  const std::string loaded(std::istreambuf_iterator<char>(maps), {});
-  if (loaded.find("libnvrtc") != std::string::npos) throw std::runtime_error("a cached start loaded the compiler");
-  return std::fwrite(&time, sizeof time, 1, stdout) == 1 ? 0 : 1;
-}
-
-void add_overhead_cases(Cases& cases) {
+void add_cases(Cases& cases) {
   using enum peer::Item;
   for (const std::int64_t n : {1000, 1 << 16}) {
     cases.add("scan", "host cost of a launch", n, [](Trial& trial) { launch_cost(trial, false); });
@@ -136,6 +123,21 @@ void add_overhead_cases(Cases& cases) {
       });
     }
   }
+}
+
+const CaseFile kCaseFile(add_cases);
+
+}  // namespace
+
+int cached_start(const std::string& algorithm) {
+  check(cudaFree(nullptr));  // CUDA's own start is not counted.
+  const double time = wall_us([&, runtime = std::optional<kiln::Runtime>()]() mutable {
+    build(runtime.emplace().cuda(), algorithm, peer::Item::u32, 0);
+  });
+  std::ifstream maps("/proc/self/maps");
+  const std::string loaded(std::istreambuf_iterator<char>(maps), {});
+  if (loaded.find("libnvrtc") != std::string::npos) throw std::runtime_error("a cached start loaded the compiler");
+  return std::fwrite(&time, sizeof time, 1, stdout) == 1 ? 0 : 1;
 }
 
 }  // namespace bench

@@ -22,7 +22,7 @@ double gap(const Row& row) {
 }  // namespace
 
 void print_heading() {
-  fmt::print("{:<16} {:<30} {:>10} {:>10} {:>10} {:>7} {:>9} {:>5}\n", "algorithm", "case", "n", "kiln us", "peer us",
+  fmt::print("{:<17} {:<34} {:>10} {:>10} {:>10} {:>7} {:>9} {:>5}\n", "algorithm", "case", "n", "kiln us", "peer us",
              "speed", "floor us", "of it");
 }
 
@@ -30,7 +30,7 @@ void print(const Row& row) {
   const auto cell = [&](std::optional<double> other, const char* format, double scale) {
     return other ? fmt::format(fmt::runtime(format), *other, scale * *other / row.kiln_us) : std::string(18, ' ');
   };
-  fmt::print("{:<16} {:<30} {:>10} {:>10.2f} {} {}\n", row.algorithm, row.name, row.n, row.kiln_us,
+  fmt::print("{:<17} {:<34} {:>10} {:>10.2f} {} {}\n", row.algorithm, row.name, row.n, row.kiln_us,
              cell(row.peer_us, "{:>10.2f} {:>6.2f}x", 1), cell(row.floor_us, "{:>9.2f} {:>4.0f}%", 100));
   std::fflush(stdout);
 }
@@ -53,10 +53,10 @@ void print_summary(const std::vector<Row>& rows) {
     tally.log_speed += std::log(speed);
   }
   if (!tallies.empty())
-    fmt::print("\n{:<16} {:>6} {:>15} {:>12} {:>12}\n", "algorithm", "rows", "geometric mean", "at the goal",
+    fmt::print("\n{:<17} {:>6} {:>15} {:>12} {:>12}\n", "algorithm", "rows", "geometric mean", "at the goal",
                "under 0.97x");
   for (const auto& [algorithm, tally] : tallies) {
-    fmt::print("{:<16} {:>6} {:>14.2f}x {:>12} {:>12}\n", algorithm, tally.rows, std::exp(tally.log_speed / tally.rows),
+    fmt::print("{:<17} {:>6} {:>14.2f}x {:>12} {:>12}\n", algorithm, tally.rows, std::exp(tally.log_speed / tally.rows),
                tally.at_goal, tally.slower);
   }
   constexpr std::size_t kShown = 15;

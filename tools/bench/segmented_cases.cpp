@@ -63,9 +63,7 @@ Lengths up_to(std::int64_t most) {
   return [most](std::mt19937_64& engine, std::int64_t) { return static_cast<std::int64_t>(engine() % (most + 1)); };
 }
 
-}  // namespace
-
-void add_segmented_cases(Cases& cases) {
+void add_cases(Cases& cases) {
   const std::vector<std::pair<std::string, Lengths>> distributions{
       {"0 to 8", up_to(8)},
       {"0 to 20", up_to(20)},
@@ -104,4 +102,7 @@ void add_segmented_cases(Cases& cases) {
   }
 }
 
+const CaseFile kCaseFile(add_cases);
+
+}  // namespace
 }  // namespace bench

@@ -58,9 +58,7 @@ void sort_strings(Trial& trial) {
        [&](peer::Temporary& t, const peer::Sort& s) { peer::string_sort(t, s, text); });
 }
 
-}  // namespace
-
-void add_sort_cases(Cases& cases) {
+void add_cases(Cases& cases) {
   using enum peer::Item;
   const auto add = [&](const Item& item, const std::string& suffix, std::int64_t n, const std::string& pattern = "",
                        bool pairs = false, const PeerSort& rival = peer::merge_sort) {
@@ -82,4 +80,7 @@ void add_sort_cases(Cases& cases) {
   cases.add("merge_sort", "strings", cases.draw(1 << 22), sort_strings);
 }
 
+const CaseFile kCaseFile(add_cases);
+
+}  // namespace
 }  // namespace bench
