@@ -1,34 +1,97 @@
-// What the host code and the kernels of merge_sort agree on.
+// What the host code and the kernels of merge_sort agree on. merge_sort.cuh explains the terms.
 #pragma once
 
 namespace sorting {
 
-constexpr int kMostWays = 32;
-constexpr int kMostPasses = 64;
-constexpr int kCutThreads = 512;
+using Count = long long;
 
-// Where records lie between passes. A null column stands for the caller's output.
+constexpr Count divide_up(Count a, Count b) { return (a + b - 1) / b; }
+constexpr Count smaller(Count a, Count b) { return a < b ? a : b; }
+constexpr Count larger(Count a, Count b) { return a > b ? a : b; }
+
+constexpr int kMostWays = 32;    // A lane of a warp looks after each.
+constexpr int kMostPasses = 64;  // Each pass at least halves the number of runs.
+constexpr int kCutThreads = 512;
+constexpr int kMoveThreads = 256;
+
+// The tiles of sort_tiles and merge_runs. tuning.hpp chooses these numbers, and kernels know them as constants.
+struct TileShape {
+  int threads;
+  int blocks;           // on one multiprocessor
+  int capacity;         // the records in each of a block's two buffers
+  int granule;          // the fewest records that fill whole 16-byte words in both columns, as bulk copies need
+  int most_per_thread;  // records, in sort_tiles
+  int most_ways;        // of a pass; a power of two
+};
+
+// The two columns in global memory. A null one stands for the caller's output iterator.
 struct Arrays {
   void* keys;
   void* values;
 };
 
-// The copies of those columns that are too wide to move, which are sorted by index instead.
+// The copies of the wide columns, in the input's order.
 using Stash = Arrays;
 
-// One pass merges each group of `ways` sorted runs into one. A group's output is cut into tiles, one for each block.
+// The arrays that one column goes back and forth between. They are counted from the end, so that the result lands in
+// the same one with any number of passes.
+struct PingPong {
+  constexpr void* written(int later_passes) const {
+    if (later_passes == 0) return last;
+    return later_passes % 2 == 0 ? even : odd;
+  }
+
+  void* last;
+  void* even;
+  void* odd;
+};
+
+// The work of sort_tiles.
+struct TileSort {
+  Arrays to;
+  Count tiles;
+  int per_thread;  // records
+};
+
+// The work of one pass. It merges each group of `ways` neighbouring runs into one run. A group's output is divided into
+// tiles, and a tile's cut is the position in each of the group's runs at which the tile starts.
 struct Pass {
-  long long n;
-  long long run_length;
-  long long* cuts;  // for each tile and way: where in that run the tile starts
-  int* broken;      // set if the cuts cross, as they may if the comparator is no strict weak order
-  unsigned tiles;
+  Arrays from;
+  Arrays to;
+  Count* cuts;   // cuts[tile * lanes + way], counted from the start of that run
+  int* crossed;  // set if a cut lies before its predecessor, as it may if the comparator is no strict weak order
+  Count n;
+  Count run_length;  // of all runs but the last, which may be shorter
+  unsigned tiles;    // of all groups together
   unsigned group_tiles;
-  int tile_length;
-  int tolerance;  // a tile may start this far from its place
+  int tile_length;  // as planned
+  int tolerance;    // A tile may start this many records before or after its planned start.
   int ways;
-  int lanes;  // `ways`, rounded up to a power of two
-  int teams;  // of that many lanes, that work in a block of cut_runs
+  int lanes;            // `ways`, rounded up to a power of two
+  int teams;            // of that many lanes, in each block of cut_runs
+  unsigned cut_blocks;  // the blocks' worth of work that cut_runs has
+};
+
+// How much the passes of a call may need.
+struct Room {
+  int passes;
+  Count cuts;  // entries of Pass::cuts, which all passes use in turn
+};
+
+// The memory that a call works in.
+struct Workspace {
+  // The arrays that a kernel writes if this many passes come after it.
+  constexpr Arrays written(int later_passes) const {
+    return {.keys = keys.written(later_passes), .values = values.written(later_passes)};
+  }
+
+  Stash stash;
+  PingPong keys;
+  PingPong values;
+  Count* cuts;
+  int* crossed;  // kMostPasses flags, or null if there is no room for a pass
+  Pass* passes;  // for a count on the device only; see device_count.cuh
+  Room room;
 };
 
 }  // namespace sorting

@@ -1,123 +1,114 @@
+// The second kernel of a pass. A block produces a tile of the output:
+//
+// 1. One warp reads the tile's cut and the next one. Between them lies the tile's piece of each run.
+// 2. The warps load the pieces into the first buffer, with one bulk copy (TMA) for each piece and column.
+// 3. The block merges the pieces, and stores the result.
+//
+// A bulk copy moves aligned 16-byte words. So each piece is padded to whole granules with its neighbours in the run,
+// which the merge skips. A piece's skew is its padding in front.
+//
+//   granules       |       |       |       |       |       |       |
+//   first buffer   |. . 0 0 0 0 0 .|1 1 1 1 1 1 . .|. . . 2 2 2 2 2|
 #pragma once
 
-#include "cut.cuh"
-#include "merge.cuh"
+#include "device_count.cuh"
+#include "kiln/device/multiway_merge.cuh"
+#include "records.cuh"
+#include "run.cuh"
 
 namespace sorting {
 
-// The pieces that a tile takes from its runs. Entries past the last run are empty.
+KILN_INLINE int skew_of(Count position) { return position & (granule - 1); }
+KILN_INLINE int whole_granules(int records) { return (records + granule - 1) & -granule; }
+
+// The pieces of a tile. Those past the last run are empty.
 struct Pieces {
-  Count source[kMostWays];    // in the input array
-  int place[kMostWays];       // on the first side, at the same offset within a granule as the source
-  int before[kMostWays + 1];  // the records of the earlier pieces
-  int threads_before[kMostWays];
-  Count first;  // of the tile in the output array
-  int share;    // records for each thread
+  Count source[kMostWays];  // where each starts in pass.from
+  MultiwayMerge<Buffers, threads> in_shared;
+  Count destination;  // where the tile starts in pass.to
 };
 
-// Warp 0 fills them in. If the cuts are broken, the tile is just the records that lie at its planned place.
-KILN_INLINE void plan_pieces(Pieces& pieces, const Pass& pass) {
-  const Run run(pass, blockIdx.x, lane());
-  const Count* cuts = pass.cuts + Count(blockIdx.x) * pass.lanes + lane();
-  const bool real = lane() < pass.ways;
-  Count begin = real ? cuts[0] : 0;
-  Count end = real && !run.last_tile ? cuts[pass.lanes] : run.length;
-  if (*pass.broken) {
-    begin = clamp<Count>(run.group + run.rank - run.first, 0, run.length);
-    end = run.last_tile ? run.length : clamp<Count>(run.group + run.rank + pass.tile_length - run.first, 0, run.length);
+// Step 1, by one warp with a lane for each run.
+KILN_INLINE void plan_pieces(Pieces& pieces, const Pass& pass, unsigned tile) {
+  const Run run(pass, tile, lane());
+  const Count* cuts = pass.cuts + Count(tile) * pass.lanes + lane();
+  const bool has_run = lane() < pass.ways;
+  Count begin = has_run ? cuts[0] : 0;
+  Count end = has_run && !run.last_tile ? cuts[pass.lanes] : run.length;
+  if (*pass.crossed) {
+    // The cuts are of no use, so every tile takes the records that lie where it is planned to go.
+    const Count planned = run.group + run.rank - run.first;
+    begin = clamp<Count>(planned, 0, run.length);
+    end = run.last_tile ? run.length : clamp<Count>(planned + pass.tile_length, 0, run.length);
   }
   const int length = end - begin;
-  const int skew = (run.first + begin) & (granule - 1);
-  const int padded = length > 0 ? (skew + length + granule - 1) & -granule : 0;
+  const int skew = skew_of(run.first + begin);
+  const int padded_length = length > 0 ? whole_granules(skew + length) : 0;
 
+  // One scan sums both lengths, each in 16 bits.
+  static_assert(Buffers::kCapacity < 1 << 15);
   const auto plus = [](auto a, auto b) { return a + b; };
-  const int through = warp_scan(padded << 16 | length, 32, plus);
-  const Count skipped = warp_fold(begin, 32, plus);
-  // Each merge of a level rounds its threads up. An odd share keeps their stores out of each other's banks.
-  const int spare = threads - pass.lanes / 2;
-  const int share = ((from_lane(through, 31) & 0xffff) + spare - 1) / spare | 1;
+  const int sums = warp_scan(padded_length << 16 | length, 32, plus);
+  const Count records_before_tile = warp_fold(begin, 32, plus);
+  const int place = (sums >> 16) - padded_length + (length > 0 ? skew : 0);
+  pieces.in_shared.describe(pass.lanes, place, length, sums & 0xffff);
   pieces.source[lane()] = run.first + begin;
-  pieces.place[lane()] = (through >> 16) - padded + (length > 0 ? skew : 0);
-  pieces.before[lane() + 1] = through & 0xffff;
-  pieces.threads_before[lane()] = ((through & 0xffff) - length) / share;
-  if (lane() == 0) pieces.before[0] = 0, pieces.first = run.group + skipped, pieces.share = share;
+  if (lane() == 0) pieces.destination = run.group + records_before_tile;
 }
 
-// A warp asks for a later tile's pieces to be brought into L2.
-KILN_INLINE void prefetch_pieces(const Pass& pass, Arrays from, unsigned tile) {
-  if (tile >= pass.tiles || lane() >= pass.ways || *pass.broken) return;
+// One warp asks for a later tile's pieces to be brought into L2.
+KILN_INLINE void prefetch_pieces(const Pass& pass, unsigned tile) {
+  if (tile >= pass.tiles || lane() >= pass.ways || *pass.crossed) return;
   const Run run(pass, tile, lane());
   const Count* cuts = pass.cuts + Count(tile) * pass.lanes + lane();
   const Count begin = run.first + cuts[0];
   const Count end = run.first + (run.last_tile ? run.length : cuts[pass.lanes]);
-  prefetch_bytes(global_column<Key>(from.keys) + begin, global_column<Key>(from.keys) + end);
+  prefetch_bytes(global_column<Key>(pass.from.keys) + begin, global_column<Key>(pass.from.keys) + end);
   if constexpr (has_values)
-    prefetch_bytes(global_column<Value>(from.values) + begin, global_column<Value>(from.values) + end);
+    prefetch_bytes(global_column<Value>(pass.from.values) + begin, global_column<Value>(pass.from.values) + end);
 }
 
-// Each piece is rounded out to whole granules, which makes it one bulk copy, unless it is to be `packed` for output.
-KILN_INLINE void load_pieces(Loads<threads>& loads, const Pieces& pieces, const Pass& pass, Arrays from, bool packed) {
+// Step 2. If they are `unpadded`, the pieces lie end to end from place 0 instead, ready to be stored as they are.
+KILN_INLINE void load_pieces(Loads<threads>& loads, const Pieces& pieces, const Pass& pass, bool unpadded) {
 #pragma unroll 1
   for (int way = warp(); way < pass.ways; way += threads / 32) {
-    const int length = pieces.before[way + 1] - pieces.before[way];
+    const int length = pieces.in_shared.length(way);
     if (length == 0) continue;
-    const int skew = packed ? 0 : pieces.source[way] & (granule - 1);
+    const int skew = unpadded ? 0 : skew_of(pieces.source[way]);
     const Count source = pieces.source[way] - skew;
-    const int count = packed ? length : items_before(pass.n, source, (skew + length + granule - 1) & -granule);
-    const int place = packed ? pieces.before[way] : pieces.place[way] - skew;
-    loads.start<32>(shared_keys() + place, global_column<Key>(from.keys) + source, count);
+    const int count = unpadded ? length : items_before(pass.n, source, whole_granules(skew + length));
+    const int place = unpadded ? pieces.in_shared.records_before(way) : pieces.in_shared.place(way) - skew;
+    loads.start<32>(Buffers::keys() + place, global_column<Key>(pass.from.keys) + source, count);
     if constexpr (has_values)
-      loads.start<32>(shared_values() + place, global_column<Value>(from.values) + source, count);
+      loads.start<32>(Buffers::values() + place, global_column<Value>(pass.from.values) + source, count);
   }
   __syncthreads();
   loads.finish();
 }
 
-// Merges neighbouring pieces, level by level. Returns the place of the result, or -1 if the comparator broke it.
-KILN_INLINE int merge_pieces(const Pieces& pieces, int lanes, const Less& less) {
-  Merger merger(less);
-  // Results lie as the output does within a granule, so that they leave in one bulk copy.
-  const int skew = pieces.first & (granule - 1);
-  int from = skew;
-#pragma unroll 1
-  for (int width = 1; width < lanes; width *= 2) {
-    // Merge number m has the threads from threads_before + m on.
-    int m = 0;
-    for (int step = lanes / (4 * width); step > 0; step /= 2) {
-      if (pieces.threads_before[(m + step) * 2 * width] + m + step <= threadIdx.x) m += step;
-    }
-    const int way = 2 * width * m;
-    const int begin = pieces.before[way];
-    const int middle = pieces.before[way + width];
-    const int end = pieces.before[way + 2 * width];
-    const int a = width == 1 ? pieces.place[way] : from + begin;
-    const int b = width == 1 ? pieces.place[way + 1] : from + middle;
-    const int rank = (threadIdx.x - pieces.threads_before[way] - m) * pieces.share;
-    from = from == skew ? side + skew : skew;
-    merger.level(
-        {a, a + middle - begin, b, b + end - middle, rank, min(end - begin - rank, pieces.share), from + begin + rank});
-  }
-  return merger.succeeded() ? from : -1;
-}
-
 extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
-    merge_runs(arg::keys_out keys_out, arg::op op, arg::values_out values_out, Stash stash, Pass pass, Arrays from,
-               Arrays to, int tiles_ahead) {
+    merge_runs(arg::keys_out keys_out, arg::n n, arg::op op, arg::values_out values_out, Stash stash, Pass given,
+               const Pass* planned, int tiles_ahead) {
   __shared__ Pieces pieces;
   Loads<threads> loads;
-  wait_for_previous_kernel();
-  admit_next_kernel();
-  if (warp() == 0) plan_pieces(pieces, pass);
-  if (warp() == 1) prefetch_pieces(pass, from, blockIdx.x + tiles_ahead);
-  __syncthreads();
+  const Pass pass = current_pass(n, given, planned);
+  if (!n.on_device()) follow_previous_kernel();
 
-  int place = -1;
+  for_own_tiles(n, pass.tiles, [&](unsigned tile) {
+    if (warp() == 0) plan_pieces(pieces, pass, tile);
+    if (warp() == 1) prefetch_pieces(pass, tile + prefetch_distance(n, pass.tiles, tiles_ahead));
+    __syncthreads();
+
+    // If the merge fails, a retry loads the pieces again and leaves them unmerged. As a loop, this has one copy of the
+    // load. The merge's result gets the skew of its destination, so that it too moves by bulk copy.
+    int place = kMergeFailed;
 #pragma unroll 1
-  for (bool merges = true; place < 0; merges = false) {
-    load_pieces(loads, pieces, pass, from, !merges);
-    place = merges ? merge_pieces(pieces, pass.lanes, Less{op, stash}) : 0;
-  }
-  store_records(to, keys_out, values_out, pieces.first, place, pieces.before[kMostWays]);
+    for (bool retry = false; place < 0; retry = true) {
+      load_pieces(loads, pieces, pass, /*unpadded=*/retry);
+      place = retry ? 0 : pieces.in_shared.merge(pass.lanes, skew_of(pieces.destination), Less{op, stash});
+    }
+    store_records(pass.to, keys_out, values_out, pieces.destination, place, pieces.in_shared.total_length());
+  });
 }
 
 }  // namespace sorting

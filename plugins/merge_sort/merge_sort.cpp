@@ -1,130 +1,112 @@
+// The parameters and launches of merge_sort. merge_sort.cuh explains the algorithm and its terms.
+#include "schedule.hpp"
+#include "scratch.hpp"
 #include "tuning.hpp"
 
+namespace sorting {
 namespace {
 
 using namespace kiln;
-using namespace sorting;
-
-// The two arrays between which one column goes back and forth. The last pass writes `last`, or the caller's
-// output iterator if that is null.
-struct Column {
-  // What is written when `later` passes are still to come.
-  void* written(int later) const { return later == 0 ? last : later % 2 == 0 ? even : odd; }
-
-  void* last;
-  void* even;
-  void* odd;
-};
 
 struct MergeSort {
   static constexpr auto name = "merge_sort";
-  static constexpr int kWideTileBytes = 16 << 10;
+  static constexpr auto description =
+      "Sorts keys by any comparison, and moves each key's value with it. The sort is stable: equal keys keep their "
+      "order. It works in place.";
+  static constexpr Help help[] = {
+      {"keys_in", "The keys to sort."},
+      {"keys_out", "Receives the sorted keys. It may be `keys_in`, or a discard."},
+      {"n", "The number of keys."},
+      {"op",
+       "Says whether its first argument goes before its second. The built-in comparisons treat NaN as greater than "
+       "every number. One that is no strict weak order gives some permutation of the input."},
+      {"values_in", "A value for each key."},
+      {"values_out", "Receives the values, in the order of the sorted keys. It may be `values_in`, or a discard."}};
 
   static void describe(Recipe& recipe) {
-    const Tuning tuning(recipe);
+    const Records records(recipe);
+    const TileShape shape = TileTuning(recipe, records).shape();
     recipe.source("merge_sort.cuh");
     recipe.host_source("merge_sort_host.hpp");
-    recipe.constant("wide_keys", tuning.wide_keys ? 1 : 0);
-    recipe.constant("wide_values", tuning.wide_values ? 1 : 0);
-    recipe.constant("wide_tile", wide_tile(tuning));
-    recipe.constant("threads", tuning.threads);
-    recipe.constant("blocks", tuning.blocks);
-    recipe.constant("side", tuning.side);
-    recipe.constant("run", tuning.run);
-    recipe.constant("granule", tuning.granule);
+    recipe.constant("wide_keys", records.wide_keys ? 1 : 0);
+    recipe.constant("wide_values", records.wide_values ? 1 : 0);
+    recipe.constant("move_tile_items", records.move_tile_items());
+    recipe.constant("threads", shape.threads);
+    recipe.constant("blocks", shape.blocks);
+    recipe.constant("capacity", shape.capacity);
+    recipe.constant("granule", shape.granule);
+    recipe.constant("most_per_thread", shape.most_per_thread);
+    recipe.constant("most_ways", shape.most_ways);
   }
 
-  static Count wide_tile(const Tuning& tuning) { return kWideTileBytes / std::max(tuning.key_size, tuning.value_size); }
-
   explicit MergeSort(Module& module)
-      : tuning(module),
-        sort_tiles(module, "sort_tiles", tuning.threads, tuning.shared_bytes),
+      : records(module),
+        shape(TileTuning(module, records).shape()),
+        sort_tiles(module, "sort_tiles", shape.threads, merge_buffers_bytes(shape.capacity, records.moved_size())),
         cut_runs(module, "cut_runs", kCutThreads),
-        merge_runs(module, "merge_runs", tuning.threads, tuning.shared_bytes),
-        move_wide(module, "move_wide"),
-        tiles_ahead(pacing_for(module, merge_runs, tuning.tile_bytes()).tiles_ahead),
+        merge_runs(module, "merge_runs", shape.threads, merge_buffers_bytes(shape.capacity, records.moved_size())),
+        move_wide(module, "move_wide", kMoveThreads),
+        multiprocessors(static_cast<int>(larger(merge_runs.resident_blocks() / shape.blocks, 1))),
+        tiles_ahead(pacing_for(module, merge_runs, Count{shape.capacity} * records.moved_size()).tiles_ahead),
         plain_keys(module["keys_out"].contiguous != 0),
         plain_values(module["values_out"].contiguous != 0) {}
 
   void run(Queue& queue, Input<"keys_in", Extent<"n">> keys_in,
-           Output<"keys_out", As<"keys_in">, Extent<"n">, InPlace<"keys_in">> keys_out, Size<"n"> n,
+           Output<"keys_out", As<"keys_in">, Extent<"n">, InPlace<"keys_in">> keys_out, Size<"n", OnDevice> n,
            Ordering<"op", "keys_in"> op, Input<"values_in", Optional, Extent<"n">> values_in,
            Output<"values_out", Optional, As<"values_in">, Extent<"n">, InPlace<"values_in">> values_out) const {
-    if (n == 0) return;
-    const bool wide = tuning.wide_keys || tuning.wide_values;
-    if (wide && n > UINT32_MAX)
+    if (n == 0 && !n.on_device()) return;
+    if (records.wide && n > UINT32_MAX)
       throw Error(KILN_ERROR_LIMIT, "the limit for records over 40 bytes is 2^32 - 1 of them");
-    const Schedule schedule(tuning, n, std::max<Count>(merge_runs.resident_blocks() / tuning.blocks, 1));
-    const int passes = schedule.passes;
-    const Memory memory = lay_out(queue, n, passes, keys_out.address(), values_out.address());
-    const auto written = [&](int later) { return Arrays{memory.keys.written(later), memory.values.written(later)}; };
-    const auto move = [&](const void* order) {
-      queue.launch(move_wide, divide_up(n, wide_tile(tuning)), keys_in, keys_out, n, values_in, values_out,
-                   memory.stash, order);
+
+    // With a count on the device, this is the schedule of its bound, and only sizes the scratch and the grids.
+    const Schedule schedule(shape, multiprocessors, n);
+    const Room room = n.on_device() ? schedule.most_room() : schedule.room();
+    const Workspace workspace = Scratch(queue, n, room)
+                                    .lay_out(records, {.plain = plain_keys, .address = keys_out.address()},
+                                             {.plain = plain_values, .address = values_out.address()}, n.on_device());
+    const Stash& stash = workspace.stash;
+
+    const auto move_wide_columns = [&](const void* order) {
+      const Count tiles = sorting::divide_up(n, records.move_tile_items());
+      queue.launch(move_wide, move_wide.grid(n, tiles), keys_in, keys_out, n, values_in, values_out, stash, order);
+    };
+    const auto launch_pass = [&](Count cut_blocks, Count merge_blocks, const Pass& given, const Pass* planned) {
+      queue.launch_dependent(cut_runs, cut_blocks, n, op, stash, given, planned);
+      queue.launch_dependent(merge_runs, merge_blocks, keys_out, n, op, values_out, stash, given, planned, tiles_ahead);
     };
 
-    Count most_cuts = 0;
-    for (int p = 0; p < passes; ++p)
-      most_cuts = std::max(most_cuts, Count{schedule.pass(p).tiles} * schedule.pass(p).lanes);
-    auto* const cuts = queue.scratch<Count>(most_cuts);
-    auto* const broken = queue.scratch<int>(passes > 0 ? kMostPasses : 0);
-
-    if (wide) move(nullptr);
-    queue.launch(sort_tiles, schedule.tiles, keys_in, keys_out, n, op, values_in, values_out, memory.stash,
-                 schedule.run, written(passes), broken, tiles_ahead);
-    for (int p = 0; p < passes; ++p) {
-      Pass pass = schedule.pass(p);
-      pass.cuts = cuts;
-      pass.broken = broken + p;
-      const Arrays from = written(passes - p);
-      queue.launch_dependent(cut_runs, divide_up(pass.tiles, pass.teams - 1), op, memory.stash, pass, from);
-      queue.launch_dependent(merge_runs, pass.tiles, keys_out, op, values_out, memory.stash, pass, from,
-                             written(passes - p - 1), tiles_ahead);
+    if (records.wide) move_wide_columns(nullptr);
+    const TileSort tile_sort = schedule.tile_sort(workspace);
+    queue.launch(sort_tiles, sort_tiles.grid(n, n.on_device() ? schedule.most_sorted_tiles() : tile_sort.tiles),
+                 keys_in, keys_out, n, op, values_in, values_out, workspace, tile_sort, multiprocessors, tiles_ahead);
+    for (int index = 0; index < room.passes; ++index) {
+      if (n.on_device()) {
+        // The blocks of cut_runs are too brief to gain from being more than the GPU holds at once.
+        const Count tiles = schedule.most_merged_tiles();
+        const Pass* const planned = workspace.passes != nullptr ? workspace.passes + index : nullptr;
+        launch_pass(smaller(tiles, cut_runs.resident_blocks()), merge_runs.grid(n, tiles), {}, planned);
+      } else {
+        const Pass pass = schedule.pass(index, workspace);
+        launch_pass(pass.cut_blocks, pass.tiles, pass, nullptr);
+      }
     }
-    if (wide) move(tuning.wide_keys ? memory.keys.last : memory.values.last);
+    if (records.wide) move_wide_columns(records.wide_keys ? workspace.keys.last : workspace.values.last);
   }
 
-  struct Memory {
-    Stash stash;
-    Column keys;
-    Column values;
-  };
-
-  // A plain output serves as one of its column's two arrays, so scratch is about the size of the data.
-  Memory lay_out(Queue& queue, Count n, int passes, void* keys_out, void* values_out) const {
-    Memory memory{{queue.scratch(tuning.wide_keys ? n * tuning.key_size : 0),
-                   queue.scratch(tuning.wide_values ? n * tuning.value_size : 0)},
-                  {},
-                  {}};
-    // Indices end in scratch. Until the end, the output of a stashed column is free to be their other array.
-    const auto indices = [&](bool plain, void* output) {
-      void* const order = queue.scratch(n * kIndexSize);
-      void* const aligned = reinterpret_cast<void*>(divide_up(reinterpret_cast<Count>(output), 16) * 16);
-      return Column{order, order, plain ? aligned : queue.scratch(passes >= 1 ? n * kIndexSize : 0)};
-    };
-    const auto moved = [&](bool plain, void* output, Count item_size) {
-      void* const spare = queue.scratch(passes >= 1 ? n * item_size : 0);
-      return plain ? Column{output, output, spare}
-                   : Column{nullptr, queue.scratch(passes >= 2 ? n * item_size : 0), spare};
-    };
-    memory.keys = tuning.wide_keys ? indices(plain_keys, keys_out) : moved(plain_keys, keys_out, tuning.key_size);
-    if (tuning.moved_value > 0) {
-      memory.values =
-          tuning.wide_values ? indices(plain_values, values_out) : moved(plain_values, values_out, tuning.value_size);
-    }
-    return memory;
-  }
-
-  Tuning tuning;
+  Records records;
+  TileShape shape;
   Kernel sort_tiles;
   Kernel cut_runs;
   Kernel merge_runs;
   Kernel move_wide;
+  int multiprocessors;
   int tiles_ahead;
   bool plain_keys;
   bool plain_values;
 };
 
 }  // namespace
+}  // namespace sorting
 
-KILN_PLUGIN(MergeSort)
+KILN_PLUGIN(sorting::MergeSort)

@@ -1,3 +1,4 @@
+// The host variant: it copies the records out, sorts them with std::stable_sort, and writes them back.
 #include <algorithm>
 #include <vector>
 

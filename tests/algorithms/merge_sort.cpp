@@ -60,6 +60,55 @@ void check_sort(const Items& keys, const std::optional<Items>& values) {
   }
 }
 
+// Counts up to `bound` that take each number of passes, with those on either side of a whole row of a block's threads.
+std::vector<std::int64_t> counts_up_to(std::int64_t bound) {
+  std::vector<std::int64_t> counts{0, 1, 2, 33, bound / 100, bound - 1, bound};
+  for (const int rows : {1, 17, 32 * 33}) counts.insert(counts.end(), {rows * 256, rows * 256 + 1});
+  for (std::int64_t n = 1000; n < bound; n = 2 * n + 1) counts.push_back(n);
+  std::erase_if(counts, [&](std::int64_t n) { return n < 0 || n > bound; });
+  return counts;
+}
+
+// One column of a sort whose count lies on the device.
+struct Column {
+  Column(const Items& shape, std::int64_t bound, std::uint64_t seed) : items(shape), input(shape.random(bound, seed)) {}
+
+  // What an output that held `before` holds once its first items are the input's in this order.
+  Bytes sorted_over(Bytes before, const std::vector<std::int64_t>& order) const {
+    std::ranges::copy(in_order(input, items.size, order), before.begin());
+    return before;
+  }
+
+  Items items;
+  Bytes input;
+};
+
+void check_device_counts(const Items& key_shape, const std::optional<Items>& value_shape, std::int64_t bound) {
+  const Column keys(key_shape, bound, 1);
+  const Column values(value_shape.value_or(Items(1, 1)), bound, 7);
+  const auto keys_in = upload(keys.input);
+  const auto values_in = upload(values.input);
+  const auto if_values = [&](const Buffer<std::uint8_t>& memory) {
+    return value_shape ? kiln::Arg(values.items.at(memory)) : kiln::Arg();
+  };
+  for (const std::int64_t n : counts_up_to(bound)) {
+    const auto count = filled(1, n);
+    const auto order = stable_order(keys.input, keys.items.size, n);
+    for (const bool in_place : {false, true}) {
+      const Bytes keys_before = in_place ? keys.input : Bytes(keys.input.size(), kUntouched);
+      const Bytes values_before = in_place ? values.input : Bytes(values.input.size(), kUntouched);
+      const auto keys_out = upload(keys_before);
+      const auto values_out = upload(values_before);
+      launch("merge_sort", keys.items.at(in_place ? keys_out : keys_in), keys.items.at(keys_out),
+             kiln::DeviceCount{count.data(), bound}, by_first_byte(), if_values(in_place ? values_out : values_in),
+             if_values(values_out));
+      CAPTURE(keys.items.size, values.items.size, bound, n, in_place);
+      REQUIRE(first_difference(keys_out.read(), keys.sorted_over(keys_before, order)) == -1);
+      if (value_shape) REQUIRE(first_difference(values_out.read(), values.sorted_over(values_before, order)) == -1);
+    }
+  }
+}
+
 }  // namespace
 
 TEST_CASE("merge_sort is stable, for every key size and count") {
@@ -203,4 +252,62 @@ TEST_CASE("merge_sort replays in a graph") {
            std::ranges::sort(keys);
            CHECK(first_difference(data.read(), keys) == -1);
          });
+}
+
+// The largest bounds give a block several tiles, and the sort more passes than the smaller counts need.
+TEST_CASE("merge_sort takes a count on the device, and leaves the items past it alone") {
+  for (const int bound : {1, 4352, 4353, sized(300000, 5000), sized(16000003, 20003)})
+    check_device_counts({4, 4}, std::nullopt, bound);
+  check_device_counts({1, 1}, Items(24, 8), sized(2500003, 10003));
+}
+
+TEST_CASE("merge_sort takes a count on the device for wide records") {
+  check_device_counts({8, 8}, Items(101, 1), sized(1000003, 3003));
+  check_device_counts({100, 4}, Items(2, 2), sized(1000003, 3003));
+}
+
+TEST_CASE("merge_sort takes a count on the device with iterators") {
+  const int bound = sized(3000017, 20011);
+  const auto keys = random_numbers<std::uint8_t>(bound, 0, 255);
+  const auto in = upload(keys);
+  for (const std::int64_t n : counts_up_to(bound)) {
+    const auto count = filled(1, static_cast<int>(n));
+    const auto order = filled<std::int64_t>(bound, kUntouched);
+    kiln::merge_sort_by_key(on(), in.data(), Iterator::counting(0), Iterator::discard(),
+                            Iterator::reverse(order.data(), bound), kiln::DeviceCount{count.data(), bound});
+    auto expected = stable_order(keys, 1, n);
+    expected.resize(bound, kUntouched);
+    std::ranges::reverse(expected);
+    CAPTURE(n);
+    REQUIRE(first_difference(order.read(), expected) == -1);
+  }
+}
+
+TEST_CASE("merge_sort takes a count on the device whose bound is 0") {
+  const auto count = filled<std::int64_t>(1, 0);
+  const Items items(4, 4);
+  const auto data = filled(items.size, kUntouched);
+  launch("merge_sort", items.at(data), items.at(data), kiln::DeviceCount{count.data(), 0}, by_first_byte());
+  CHECK(data.read() == Bytes(items.size, kUntouched));
+}
+
+TEST_CASE("merge_sort replays in a graph with another count each time") {
+  const int bound = sized(1000003, 10003);
+  const Items items(4, 4);
+  const Column keys(items, bound, 1);
+  const Buffer<std::uint8_t> data(on(), keys.input.size());
+  const Buffer<std::int64_t> count(on(), 1);
+  const std::vector<std::int64_t> counts{bound, 100, bound / 10};
+  replay(
+      [&](const kiln::Executor& on) {
+        kiln::merge_sort(on, items.at(data), items.at(data), kiln::DeviceCount{count.data(), bound}, by_first_byte());
+      },
+      [&](int round) {
+        data.write(keys.input);
+        count.write(std::vector{counts[round]});
+      },
+      [&](int round) {
+        const auto order = stable_order(keys.input, items.size, counts[round]);
+        CHECK(first_difference(data.read(), keys.sorted_over(keys.input, order)) == -1);
+      });
 }

@@ -1,0 +1,60 @@
+// How the kernels learn their work when the count lies on the device.
+//
+// The host then knows only a bound. It launches as many passes as any count up to the bound could need, and the work
+// that it gives them as arguments is ignored. Instead, each block of sort_tiles works out the schedule of the real
+// count, and one of them writes the passes to scratch. A pass that is not needed has no tiles, so its blocks leave at
+// once.
+//
+// Where the count lies is known at link time, so none of this is in the code for a count on the host.
+#pragma once
+
+#include "kiln/device/grid.cuh"
+#include "schedule.hpp"
+
+namespace sorting {
+
+using namespace kiln;
+
+// Schedules the sort of `n` records, and returns the work of sort_tiles. All of that kernel's threads call it.
+KILN_INLINE TileSort schedule_on_device(Count n, int multiprocessors, const Workspace& workspace) {
+  constexpr TileShape kShape{.threads = constant::threads,
+                             .blocks = constant::blocks,
+                             .capacity = constant::capacity,
+                             .granule = constant::granule,
+                             .most_per_thread = constant::most_per_thread,
+                             .most_ways = constant::most_ways};
+  const Schedule schedule(kShape, multiprocessors, n);
+  // The last block has the fewest tiles to sort. Each of its first threads plans one pass.
+  if (blockIdx.x == gridDim.x - 1) {
+    KILN_CHECK(schedule.passes() <= workspace.room.passes, "merge_sort launched too few passes for its count");
+    const int index = threadIdx.x;
+    if (index < workspace.room.passes) {
+      const Pass pass = index < schedule.passes() ? schedule.pass(index, workspace) : Pass{};
+      KILN_CHECK(Count(pass.tiles) * pass.lanes <= workspace.room.cuts, "merge_sort has too little room for its cuts");
+      workspace.passes[index] = pass;
+    }
+  }
+  return schedule.tile_sort(workspace);
+}
+
+// The kernels of the passes are dependent launches. Each calls this once, before it reads what an earlier one wrote.
+KILN_INLINE void follow_previous_kernel() {
+  wait_for_previous_kernel();
+  admit_next_kernel();
+}
+
+// The pass that a kernel works on: the one `given` by the host, or the one `planned` by sort_tiles. To read the second,
+// it follows the previous kernel. So even a pass that is not needed waits, as it must: the next kernel waits only for
+// it. With a count on the host, the caller follows the previous kernel later, when it has done what it can without it.
+KILN_INLINE Pass current_pass(const arg::n& n, const Pass& given, const Pass* planned) {
+  if (!n.on_device()) return given;
+  follow_previous_kernel();
+  return *planned;
+}
+
+// How many tiles after its own a block prefetches. One that has several tiles prefetches its own next one.
+KILN_INLINE int prefetch_distance(const arg::n& n, Count tiles, int tiles_ahead) {
+  return n.on_device() && tiles > gridDim.x ? gridDim.x : tiles_ahead;
+}
+
+}  // namespace sorting

@@ -1,0 +1,161 @@
+// Divides the sort of `n` records into tiles and passes. The host does this if it knows `n`, and otherwise sort_tiles
+// does, so nothing here uses the standard library.
+#pragma once
+
+#include "layout.hpp"
+
+namespace sorting {
+
+class Schedule {
+  // A thread's time grows with its number of records. Up to these numbers, longer tiles are worth it if they save the
+  // first pass, or the second.
+  static constexpr int kMostPerThreadForNoPass = 17;
+  static constexpr int kMostPerThreadForOnePass = 33;
+  // Finding cuts costs in proportion to the ways. So an input of more tiles than two passes can merge takes fewer ways.
+  static constexpr int kManyTiles = kMostWays * kMostWays;
+  static constexpr int kWaysForManyTiles = 16;
+  // A pass makes no tiles shorter than this just to spread its work, because their cuts would be slow to find.
+  static constexpr int kShortestSpreadTile = 1024;
+  // A pass plans to leave one part in this many of a buffer empty. Cuts need then not be exact, and are found sooner.
+  static constexpr int kSlackDivisor = 16;
+
+ public:
+  constexpr Schedule(const TileShape& shape, int multiprocessors, Count n)
+      : shape_(shape), multiprocessors_(multiprocessors), n_(n), rows_(divide_up(n, shape.threads)) {
+    per_thread_ = static_cast<int>(smaller(per_thread_for(wanted_tiles()), shape.most_per_thread));
+    tiles_ = divide_up(rows_, per_thread_);
+    passes_ = passes_for(tiles_);
+    while (Count{1} << levels_ < tiles_) ++levels_;
+  }
+
+  constexpr int passes() const { return passes_; }
+
+  constexpr TileSort tile_sort(const Workspace& workspace) const {
+    return {.to = workspace.written(passes_), .tiles = tiles_, .per_thread = per_thread_};
+  }
+
+  constexpr Pass pass(int index, const Workspace& workspace) const {
+    // The passes share the levels of the binary merge tree about equally.
+    const int levels_before = levels_ * index / passes_;
+    const int lanes = 1 << (levels_ * (index + 1) / passes_ - levels_before);
+    const Count run_length = Count{per_thread_} * shape_.threads << levels_before;
+    const Count group_length = smaller(run_length * lanes, n_);
+    const Count ways = divide_up(group_length, run_length);
+
+    const Count tile_length = divide_up(group_length, wanted_group_tiles(group_length, ways));
+    const Count group_tiles = divide_up(group_length, tile_length);
+    const Count tiles = n_ / group_length * group_tiles + divide_up(n_ % group_length, tile_length);
+    // Both ends of a tile may be off by the tolerance. It must still fit, and keep half of its planned length.
+    const Count tolerance = smaller((usable_capacity(ways) - tile_length) / 2, tile_length / 4);
+    const int teams = cut_teams(tiles, lanes);
+    return {.from = workspace.written(passes_ - index),
+            .to = workspace.written(passes_ - index - 1),
+            .cuts = workspace.cuts,
+            .crossed = workspace.crossed != nullptr ? workspace.crossed + index : nullptr,
+            .n = n_,
+            .run_length = run_length,
+            .tiles = static_cast<unsigned>(tiles),
+            .group_tiles = static_cast<unsigned>(group_tiles),
+            .tile_length = static_cast<int>(tile_length),
+            .tolerance = static_cast<int>(tolerance),
+            .ways = static_cast<int>(ways),
+            .lanes = lanes,
+            .teams = teams,
+            .cut_blocks = static_cast<unsigned>(divide_up(tiles, teams - 1))};
+  }
+
+  // What exactly `n` records need.
+  constexpr Room room() const {
+    Count cuts = 0;
+    for (int index = 0; index < passes_; ++index) {
+      const Pass planned = pass(index, {});
+      cuts = larger(cuts, Count{planned.tiles} * planned.lanes);
+    }
+    return {.passes = passes_, .cuts = cuts};
+  }
+
+  // The next three hold for every count up to `n`. That is more than `n` itself needs: a smaller count may take shorter
+  // tiles or more ways, and so have more tiles, passes or cuts.
+  constexpr Count most_sorted_tiles() const {
+    if (fits(1, kMostPerThreadForNoPass)) return 1;
+    return smaller(larger(larger(wanted_tiles(), shape_.most_ways), tiles_), rows_);
+  }
+
+  // Each group rounds its number of tiles up, and spreading them adds up to one for each multiprocessor.
+  constexpr Count most_merged_tiles() const {
+    return n_ / longest_tile(shape_.most_ways) + multiprocessors_ + most_sorted_tiles() / 2 + 2;
+  }
+
+  constexpr Room most_room() const {
+    const Count tiles = most_sorted_tiles();
+    if (tiles <= 1) return {.passes = 0, .cuts = 0};
+    // This counts tiles as above, where the groups of a pass have at most `tiles + ways` lanes in all.
+    const auto most_cuts = [&](Count n, Count ways) {
+      return (n / longest_tile(ways) + multiprocessors_ + 2) * ways + tiles + ways;
+    };
+    const Count most_with_all_ways = smaller(n_, Count{kManyTiles} * shape_.threads * shape_.most_per_thread);
+    return {.passes = passes_for(tiles),
+            .cuts = larger(most_cuts(most_with_all_ways, shape_.most_ways), most_cuts(n_, most_ways_for(tiles)))};
+  }
+
+ private:
+  // The odd number of records for each thread that gives at most this many tiles.
+  constexpr Count per_thread_for(Count tiles) const { return divide_up(rows_, tiles) | 1; }
+
+  // Whether this many tiles hold the input, with at most `limit` records for each thread.
+  constexpr bool fits(Count tiles, Count limit) const {
+    return per_thread_for(tiles) <= smaller(limit, shape_.most_per_thread);
+  }
+
+  // How many tiles sort_tiles aims for. A small input is sorted sooner in short tiles, as long as they cost no further
+  // pass. A large input overshoots the last of these aims, since a tile's size has a limit.
+  constexpr Count wanted_tiles() const {
+    if (fits(1, kMostPerThreadForNoPass)) return 1;
+    if (fits(shape_.most_ways, kMostPerThreadForOnePass)) return shape_.most_ways;
+    if (fits(multiprocessors_, shape_.most_per_thread)) return multiprocessors_;
+    return Count{shape_.blocks} * multiprocessors_;
+  }
+
+  constexpr Count most_ways_for(Count tiles) const {
+    return tiles <= kManyTiles ? shape_.most_ways : smaller(shape_.most_ways, kWaysForManyTiles);
+  }
+
+  constexpr int passes_for(Count tiles) const {
+    int passes = 0;
+    for (Count merged = 1; merged < tiles; merged *= most_ways_for(tiles)) ++passes;
+    return passes;
+  }
+
+  // The records that a tile of a pass can have. Each piece, and the result, may be padded by a granule at either end.
+  constexpr Count usable_capacity(Count ways) const { return shape_.capacity - (ways + 1) * 2 * shape_.granule; }
+  constexpr Count longest_tile(Count ways) const {
+    return usable_capacity(ways) - usable_capacity(ways) / kSlackDivisor;
+  }
+
+  // A group takes the fewest tiles that fit, or more if that gives every multiprocessor the same number.
+  constexpr Count wanted_group_tiles(Count group_length, Count ways) const {
+    const Count longest = longest_tile(ways);
+    const Count balanced_total = divide_up(n_, longest * multiprocessors_) * multiprocessors_;
+    const Count balanced = balanced_total / divide_up(n_, group_length);
+    return larger(divide_up(group_length, longest), smaller(balanced, group_length / kShortestSpreadTile));
+  }
+
+  // The teams in a block of cut_runs. Few cuts are found soonest if they are spread over all multiprocessors. Many are
+  // best in full blocks, because one team of each block only repeats another's work. Teams fill whole warps.
+  constexpr int cut_teams(Count tiles, int lanes) const {
+    const Count spread_threads = divide_up(tiles, multiprocessors_) * lanes / 32 * 32;
+    const Count fewest_threads = larger(Count{2} * lanes, 32);
+    return static_cast<int>(smaller(larger(spread_threads, fewest_threads), kCutThreads) / lanes);
+  }
+
+  TileShape shape_;
+  int multiprocessors_;
+  Count n_;
+  Count rows_;  // A row is one record for each thread of a block.
+  int per_thread_ = 0;
+  Count tiles_ = 0;  // of sort_tiles
+  int passes_ = 0;
+  int levels_ = 0;  // of a binary tree that merges those tiles
+};
+
+}  // namespace sorting
