@@ -3,12 +3,13 @@ foreach(example first wordcount)
   target_link_libraries(${example} PRIVATE kiln::kiln)
 endforeach()
 
-# The jobs of docs/jobs.md.
-add_executable(group_by jobs/group_by_main.cpp)
-add_executable(moving_average jobs/moving_average_main.cpp)
-add_executable(deduplicate jobs/deduplicate_main.c jobs/deduplicate.c)
+# The jobs of docs/jobs.md. Their targets have a suffix, since a plugin may have the same name.
+add_executable(group_by_job jobs/group_by_main.cpp)
+add_executable(moving_average_job jobs/moving_average_main.cpp)
+add_executable(deduplicate_job jobs/deduplicate_main.c jobs/deduplicate.c)
 foreach(job group_by moving_average deduplicate)
-  target_link_libraries(${job} PRIVATE kiln::kiln)
+  target_link_libraries(${job}_job PRIVATE kiln::kiln)
+  set_target_properties(${job}_job PROPERTIES OUTPUT_NAME ${job})
 endforeach()
 
 # Each folder is a project of its own, which tests/install builds against an installed Kiln. Here they only enter

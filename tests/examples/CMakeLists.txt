@@ -18,8 +18,8 @@ foreach(target host cuda)
 endforeach()
 
 function(add_job_test job output)
-  if(TARGET ${job})
-    add_test(NAME examples/${job} COMMAND ${job} host)
+  if(TARGET ${job}_job)
+    add_test(NAME examples/${job} COMMAND ${job}_job host)
     set_tests_properties(examples/${job} PROPERTIES PASS_REGULAR_EXPRESSION "${output}"
       ENVIRONMENT "KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/kiln-cache")
   endif()

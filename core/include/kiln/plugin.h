@@ -31,12 +31,12 @@ typedef struct kiln_shape {
   uint32_t present;   /* 0 for an optional argument that was left out */
   uint32_t item_size; /* of the items as the kernel sees them, or of an operator's result */
   uint32_t item_alignment;
-  uint32_t pack;          /* how many neighbouring items one wide access moves: 1, 2, 4, 8 or 16 */
-  uint32_t contiguous;    /* a plain pointer whose items need no conversion */
-  uint32_t commutes;      /* an operator whose operands may be reordered */
-  int64_t flag;           /* the value of a flag */
-  uint32_t indirect;      /* it probably reads memory at random: a gather, or code whose state holds a pointer */
-  size_t given_item_size; /* of the items as the caller gave them, before any conversion */
+  uint32_t pack;           /* how many neighbouring items one wide access moves: 1, 2, 4, 8 or 16 */
+  uint32_t contiguous;     /* a plain pointer whose items need no conversion */
+  uint32_t commutes;       /* an operator whose operands may be reordered */
+  int64_t flag;            /* the value of a flag */
+  uint32_t indirect;       /* it probably reads memory at random: a gather, or code whose state holds a pointer */
+  int64_t given_item_size; /* of the items as the caller gave them, before any conversion */
 } kiln_shape;
 
 /* What is being built. */

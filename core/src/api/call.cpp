@@ -1,6 +1,7 @@
 #include "api/handles.hpp"
 #include "base/sized.hpp"
 #include "base/trace.hpp"
+#include "binding/sizes.hpp"
 #include "runtime/runtime.hpp"
 
 using namespace kiln::core;
@@ -60,6 +61,21 @@ kiln_status kiln_infer_types(kiln_runtime* runtime, const char* algorithm, const
       write_sized(types, found, "types");
       retain(found.type);
       std::ranges::for_each(found.arguments, retain);
+    });
+  });
+}
+
+kiln_status kiln_parameter_extent(kiln_runtime* runtime, const char* algorithm, const kiln_arg* args, size_t arg_count,
+                                  size_t parameter, int64_t* items) {
+  return guarded([&] {
+    call(algorithm, args, arg_count, [&](Arguments arguments) {
+      const Algorithm& found = *required(runtime, "runtime").loader.find(algorithm);
+      if (parameter >= found.parameters.size()) fail(KILN_ERROR_ARGUMENT, "it has no parameter number {}", parameter);
+      const auto size_of = [&](int size) {
+        return for_parameter(found.parameters[size], [&] { return size_in_call(found, size, arguments); });
+      };
+      const std::optional<Extent>& extent = found.extents[parameter];
+      required(items, "items") = (extent ? extent->items(size_of) : std::nullopt).value_or(KILN_UNKNOWN_LENGTH);
     });
   });
 }

@@ -82,6 +82,10 @@ int64_t kiln_iterator_length(const kiln_iterator* iterator) {
   return iterator != nullptr ? iterator->footprint.length().value_or(KILN_UNKNOWN_LENGTH) : KILN_UNKNOWN_LENGTH;
 }
 
+int kiln_iterator_uneven(const kiln_iterator* iterator) {
+  return iterator != nullptr && iterator->footprint.uneven ? 1 : 0;
+}
+
 const kiln_type* kiln_iterator_type(const kiln_iterator* iterator) {
   return iterator != nullptr ? iterator->code->type.get() : nullptr;
 }

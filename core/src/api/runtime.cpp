@@ -23,7 +23,7 @@ kiln_status kiln_runtime_algorithm(kiln_runtime* runtime, const char* name, kiln
         *within(&required(name, "name"), [&] { return required(runtime, "runtime").loader.find(name); });
     write_sized(info,
                 {0, found.name.c_str(), found.version.c_str(), found.file.c_str(), found.parameters.data(),
-                 found.parameters.size()},
+                 found.parameters.size(), found.entry.description, found.descriptions.data()},
                 "info");
   });
 }

@@ -4,16 +4,21 @@
 
 namespace kiln::core {
 
+__int128_t read_integer(const Type& type, const void* address) {
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, address, type.size);
+  if (type.category != Category::signed_integer) return bits;
+  const std::size_t unused = 64 - 8 * type.size;
+  return static_cast<std::int64_t>(bits << unused) >> unused;
+}
+
 std::int64_t integer_in_value(const kiln_arg& arg) {
   if (arg.kind != KILN_ARG_VALUE || !(type_of(arg).is_integer() || type_of(arg).category == Category::boolean)) {
     fail(arg.kind == KILN_ARG_NONE ? KILN_ERROR_ARGUMENT : KILN_ERROR_TYPE, "it needs an integer, and was given {}",
          description_of(arg));
   }
-  const Type& type = type_of(arg);
-  std::uint64_t bits = 0;
-  std::memcpy(&bits, &required(static_cast<const char*>(arg.address), "its value"), type.size);
-  const std::size_t unused = type.category == Category::signed_integer ? 64 - 8 * type.size : 0;
-  return static_cast<std::int64_t>(bits << unused) >> unused;
+  return static_cast<std::int64_t>(
+      read_integer(type_of(arg), &required(static_cast<const char*>(arg.address), "its value")));
 }
 
 std::string description_of(const kiln_arg& arg) {
@@ -23,6 +28,8 @@ std::string description_of(const kiln_arg& arg) {
     case KILN_ARG_INTEGER: return "an integer";
     case KILN_ARG_ITERATOR: return iterator_of(arg).code->description();
     case KILN_ARG_OPERATOR: return operator_of(arg).code->description();
+    case KILN_ARG_DEVICE_COUNT: return fmt::format("a count of {} on the device", describe(type_of(arg)));
+    case KILN_ARG_INFERRED_SIZE: return "an inferred size";
     default: return "nothing";
   }
 }

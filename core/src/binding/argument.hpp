@@ -46,6 +46,9 @@ inline bool is_bounded(const kiln_parameter& parameter, const kiln_arg& arg) {
   return (parameter.traits & KILN_PARAMETER_INDEXED) != 0 && parameter.role <= KILN_ROLE_UPDATE && length_of(arg);
 }
 
+// The integer or bool of this type, which lies in host memory.
+__int128_t read_integer(const Type& type, const void* address);
+
 // The value of a size or a flag: an integer, or a value of an integer type.
 std::int64_t integer_in_value(const kiln_arg& arg);
 inline std::int64_t integer_of(const kiln_arg& arg) {
@@ -55,7 +58,9 @@ inline std::int64_t integer_of(const kiln_arg& arg) {
 // All that a plan depends on. Two arguments with the same identity can use the same plan.
 [[gnu::always_inline]] inline Hash identity_of(const kiln_parameter& parameter, const kiln_arg& arg) {
   if (arg.kind == KILN_ARG_NONE) return {};
-  if (parameter.role == KILN_ROLE_SIZE) return {parameter.traits & KILN_PARAMETER_OPTIONAL, 0};
+  if (parameter.role == KILN_ROLE_SIZE && arg.kind != KILN_ARG_DEVICE_COUNT) {
+    return {parameter.traits & KILN_PARAMETER_OPTIONAL, 0};
+  }
   if (parameter.role == KILN_ROLE_FLAG) return {static_cast<std::uint64_t>(integer_of(arg)), 0};
   const auto of_items = [&](Hash code) { return Hash{code.low, code.high + (is_bounded(parameter, arg) ? 1 : 0)}; };
   switch (arg.kind) {
@@ -64,6 +69,8 @@ inline std::int64_t integer_of(const kiln_arg& arg) {
     case KILN_ARG_INTEGER: return {1, 0};
     case KILN_ARG_ITERATOR: return of_items(iterator_of(arg).code->hash);
     case KILN_ARG_OPERATOR: return operator_of(arg).code->hash;
+    case KILN_ARG_DEVICE_COUNT: return {~type_of(arg).hash.low, type_of(arg).hash.high};
+    case KILN_ARG_INFERRED_SIZE: return {2, 0};
     default: fail(KILN_ERROR_ARGUMENT, "its kind is not a kiln_arg_kind");
   }
 }

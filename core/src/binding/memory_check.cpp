@@ -3,26 +3,22 @@
 #include <algorithm>
 #include <array>
 
+#include "binding/sizes.hpp"
+
 namespace kiln::core {
 namespace {
 
-// The product of the sizes, or nothing if one is absent. It stops growing at the limit on sizes, so it cannot overflow.
-std::optional<std::int64_t> product(const std::vector<int>& sizes, std::span<const kiln_argument> filled) {
-  std::int64_t items = 1;
-  for (const int index : sizes) {
-    const std::int64_t size = *static_cast<const std::int64_t*>(filled[index].data);
-    if (size < 0) return std::nullopt;
-    if (__builtin_mul_overflow(items, size, &items) || items > KILN_MAX_SIZE) items = KILN_MAX_SIZE;
-  }
-  return items;
-}
+// A count on the device is an array of one item.
+bool is_pointer(const kiln_arg& arg) { return arg.kind == KILN_ARG_POINTER || arg.kind == KILN_ARG_DEVICE_COUNT; }
+
+const Extent kOneItem("1", {});
 
 // The regions of a pointer or an iterator.
 class Regions {
  public:
   explicit Regions(const kiln_arg& arg) {
-    if (arg.kind == KILN_ARG_POINTER) own_ = {&type_of(arg), reinterpret_cast<std::uintptr_t>(arg.address), {}};
-    all = arg.kind == KILN_ARG_POINTER ? std::span<const Region>(&own_, 1) : iterator_of(arg).footprint.regions;
+    if (is_pointer(arg)) own_ = {&type_of(arg), reinterpret_cast<std::uintptr_t>(arg.address), {}};
+    all = is_pointer(arg) ? std::span<const Region>(&own_, 1) : iterator_of(arg).footprint.regions;
   }
   Regions(const Regions&) = delete;
   Regions& operator=(const Regions&) = delete;
@@ -38,11 +34,13 @@ class Regions {
 
 bool writes_into(const kiln_arg& output, const kiln_arg& other) {
   for (const kiln_arg* arg : {&output, &other}) {
-    if (arg->kind != KILN_ARG_POINTER && arg->kind != KILN_ARG_ITERATOR) {
+    if (!is_pointer(*arg) && arg->kind != KILN_ARG_ITERATOR) {
       fail(KILN_ERROR_TYPE, "a pointer or an iterator is needed, and {} was given", description_of(*arg));
     }
   }
-  const auto count = [](const kiln_arg& arg) { return std::min(length_of(arg).value_or(0), KILN_MAX_SIZE); };
+  const auto count = [](const kiln_arg& arg) {
+    return arg.kind == KILN_ARG_DEVICE_COUNT ? 1 : std::min(length_of(arg).value_or(0), KILN_MAX_SIZE);
+  };
   const Regions written(output);
   const Regions read(other);
   for (const Region& a : written.all) {
@@ -57,8 +55,16 @@ MemoryCheck::MemoryCheck(const Algorithm& algorithm, const Operands& operands) :
   for (const Operand& operand : operands.all()) {
     if (!operand.iterator || operand.host_value) continue;
     const kiln_parameter& parameter = *operand.parameter;
-    memory_.push_back({static_cast<int>(&operand - operands.all().data()), operand.iterator,
-                       algorithm.extent_of(parameter), algorithm.find(parameter.in_place), operand.written});
+    const int index = static_cast<int>(&operand - operands.all().data());
+    const std::optional<Extent>& extent = algorithm.extents[index];
+    memory_.push_back({.index = index,
+                       .code = operand.iterator,
+                       .extent = operand.is_device_count() ? &kOneItem
+                                 : extent                  ? &*extent
+                                                           : nullptr,
+                       .may_be_short = operand.has(KILN_PARAMETER_AT_MOST),
+                       .in_place = algorithm.find(parameter.in_place),
+                       .written = operand.written});
   }
 }
 
@@ -66,12 +72,14 @@ MemoryCheck::MemoryCheck(const Algorithm& algorithm, const Operands& operands) :
 [[gnu::always_inline]] inline MemoryCheck::Use MemoryCheck::use_of(const Memory& memory, const kiln_arg& arg,
                                                                    std::span<const kiln_argument> filled) const {
   const std::optional<std::int64_t> length = length_of(arg);
-  const std::optional<std::int64_t> needed = memory.extent ? product(*memory.extent, filled) : std::nullopt;
+  std::optional<std::int64_t> needed =
+      memory.extent != nullptr ? extent_in_frame(*memory.extent, filled) : std::nullopt;
   if (needed && length && *needed > *length) {
-    fail(KILN_ERROR_ARGUMENT, "it has {} items, and the call needs {}", *length, *needed);
+    if (!memory.may_be_short) fail(KILN_ERROR_ARGUMENT, "it has {} items, and the call needs {}", *length, *needed);
+    needed = length;
   }
   Use use{&memory, &arg, needed.value_or(std::min(length.value_or(0), KILN_MAX_SIZE)), {}};
-  if (arg.kind == KILN_ARG_POINTER) {
+  if (is_pointer(arg)) {
     const Type& type = *memory.code->type;
     const auto begin = reinterpret_cast<std::uintptr_t>(arg.address);
     if ((begin & (type.alignment - 1)) != 0) [[unlikely]]
@@ -144,7 +152,8 @@ void MemoryCheck::check_pair(const Use& mine, const Use& other) const {
       const Access y{of_b.all[j], other.count};
       if (!(a.written && a.code->stores(x.region)) && !(b.written && b.code->stores(y.region))) continue;
       if (!overlap(x, y)) continue;
-      const char* remedy = "";
+      const bool is_count = mine.arg->kind == KILN_ARG_DEVICE_COUNT || other.arg->kind == KILN_ARG_DEVICE_COUNT;
+      const char* remedy = is_count ? "; a call cannot write the count that it reads, so give it a second one" : "";
       if (allowed) {
         // An algorithm that moves items reads a scatter's indices at other times than it writes through them.
         const bool aligned = in_step(x, y) && (x.region.stored || !a.written) && (y.region.stored || !b.written);

@@ -21,7 +21,8 @@ class MemoryCheck {
   struct Memory {
     int index;
     Ref<IteratorCode> code;
-    std::optional<std::vector<int>> extent;  // see Algorithm::extent_of
+    const Extent* extent;  // null if the table gives none
+    bool may_be_short;
     int in_place;
     bool written;
   };

@@ -39,6 +39,14 @@ Ref<IteratorCode> items_from(const kiln_parameter& parameter, const kiln_arg& ar
        description_of(arg));
 }
 
+Ref<IteratorCode> count_from(const kiln_parameter& parameter, const kiln_arg& arg) {
+  if (!has_trait(parameter, KILN_PARAMETER_ON_DEVICE)) {
+    fail(KILN_ERROR_UNSUPPORTED, "its plugin needs this size on the host, and was given {}", description_of(arg));
+  }
+  if (!type_of(arg).is_integer()) fail(KILN_ERROR_TYPE, "it needs an integer, and was given {}", description_of(arg));
+  return pointer_iterator(type_of(arg), nullptr)->code;
+}
+
 // A zip is not written back to the parts that the operator only reads.
 Ref<IteratorCode> updated_by(const OperatorUse& use, const Ref<IteratorCode>& items) {
   if (items->kind != "Zip" || use.arguments.size() != 1 || *use.arguments[0] != *items->type) return items;
@@ -55,8 +63,10 @@ Operand match(const kiln_parameter& parameter, const kiln_arg& arg) {
   operand.identity = identity_of(parameter, arg);
   operand.description = description_of(parameter, arg);
   operand.present = arg.kind != KILN_ARG_NONE;
-  if (parameter.role == KILN_ROLE_SIZE) return operand;
-  if (parameter.role == KILN_ROLE_FLAG) {
+  if (parameter.role == KILN_ROLE_SIZE) {
+    if (operand.has(KILN_PARAMETER_ON_DEVICE)) operand.state_size = sizeof(kiln_size);
+    if (arg.kind == KILN_ARG_DEVICE_COUNT) operand.iterator = count_from(parameter, arg);
+  } else if (parameter.role == KILN_ROLE_FLAG) {
     operand.flag = operand.present ? integer_of(arg) : 0;
     operand.description = std::to_string(operand.flag);
   } else if (!operand.present) {
@@ -81,15 +91,18 @@ Operand match(const kiln_parameter& parameter, const kiln_arg& arg) {
 }  // namespace
 
 kiln_shape Operand::shape() const {
+  // Where a size lies is settled at the link, so it is no part of its shape.
+  const IteratorCode* const items = is_device_count() ? nullptr : iterator.get();
   return {.size = sizeof(kiln_shape),
           .present = present ? 1U : 0U,
           .item_size = item ? static_cast<std::uint32_t>(item->size) : 0,
           .item_alignment = item ? static_cast<std::uint32_t>(item->alignment) : 0,
           .pack = static_cast<std::uint32_t>(pack),
-          .contiguous = iterator && iterator->is_pointer() && *iterator->type == *item && !fieldwise() ? 1U : 0U,
+          .contiguous = items != nullptr && items->is_pointer() && *items->type == *item && !fieldwise() ? 1U : 0U,
           .commutes = use.code && use.code->commutes ? 1U : 0U,
           .flag = flag,
-          .indirect = (use.code && use.code->indirect()) || (iterator && iterator->indirect()) ? 1U : 0U};
+          .indirect = (use.code && use.code->indirect()) || (items != nullptr && items->indirect()) ? 1U : 0U,
+          .given_item_size = items != nullptr ? static_cast<std::int64_t>(items->type->size) : 0};
 }
 
 Operands::Operands(const Algorithm& algorithm, Arguments arguments) : algorithm_(&algorithm) {
@@ -172,8 +185,9 @@ TypeRef Operands::type_given_to(const Operand& output) const {
   for (const Operand& other : operands_) {
     if (other.use.code && other.use.code->type) return other.use.code->type;
   }
-  const auto input =
-      std::ranges::find_if(operands_, [](const Operand& other) { return other.iterator && other.iterator->type; });
+  const auto input = std::ranges::find_if(operands_, [](const Operand& other) {
+    return other.iterator && other.iterator->type && !other.is_device_count();
+  });
   return input != operands_.end() ? input->iterator->type : scalar_type(KILN_UINT8);
 }
 
@@ -212,6 +226,7 @@ void Operands::settle_items(Operand& operand) const {
   }
   if (operand.iterator) {
     if (!operand.iterator->type) operand.iterator = taking(*operand.iterator, operand.item);
+    operand.given = operand.iterator;
     const auto action = std::ranges::find_if(operands_, [&](const Operand& op) {
       return op.use.code && !op.use.result &&
              algorithm_->find(op.parameter->arguments[0]) == &operand - operands_.data();
@@ -230,9 +245,9 @@ void Operands::settle_items(Operand& operand) const {
   if (iterator != nullptr && !value) operand.pack = pack_for(operand.item->size, *iterator);
   const std::size_t least = value ? std::max(kSmallState, operand.item ? operand.item->size : 0)
                                   : (iterator != nullptr ? kIteratorState : 16);
-  // The state of indexed items ends with their number.
+  const bool ends_with_length = operand.has(KILN_PARAMETER_INDEXED | KILN_PARAMETER_AT_MOST);
   const std::size_t own =
-      iterator != nullptr ? iterator->state_size + (operand.has(KILN_PARAMETER_INDEXED) ? sizeof(std::int64_t) : 0) : 0;
+      iterator != nullptr ? iterator->state_size + (ends_with_length ? sizeof(std::int64_t) : 0) : 0;
   operand.state_alignment = std::max<std::size_t>(16, iterator != nullptr ? iterator->state_alignment : 1);
   operand.state_size = round_up(std::max(least, own), operand.state_alignment);
 }

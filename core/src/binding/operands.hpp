@@ -14,7 +14,8 @@ struct Operand {
   std::string description;
   bool present = false;
 
-  Ref<IteratorCode> iterator;  // for items, and for a value
+  Ref<IteratorCode> iterator;  // for items, for a value, and for a count on the device
+  Ref<IteratorCode> given;     // the same, before it was fitted to this call's operator
   bool host_value = false;     // a value that is copied from the host at each launch
   bool plain_number = false;   // one of those that widens nothing
   bool bounded = false;        // see is_bounded
@@ -29,7 +30,10 @@ struct Operand {
   std::size_t state_size = 8;
   std::size_t state_alignment = 8;
 
-  bool has(std::uint32_t trait) const { return (parameter->traits & trait) != 0; }
+  bool has(std::uint32_t trait) const { return has_trait(*parameter, trait); }
+  bool is_device_count() const { return parameter->role == KILN_ROLE_SIZE && iterator; }
+  // Whether a launch puts the number of items in the last word of the state.
+  bool has_length() const { return bounded || has(KILN_PARAMETER_AT_MOST); }
   // Whether it must be written one field at a time.
   bool fieldwise() const { return written && iterator->gaps() != Gaps::padding; }
   kiln_shape shape() const;
@@ -40,6 +44,8 @@ class Operands {
   Operands(const Algorithm& algorithm, Arguments arguments);
 
   const std::vector<Operand>& all() const { return operands_; }
+
+  const Algorithm& algorithm() const { return *algorithm_; }
 
   // The type that a name in the table stands for, or null if that is an absent parameter.
   TypeRef type_named(const char* name) const;

@@ -1,28 +1,16 @@
 #include "binding/signature.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <bit>
 
 #include "base/numbers.hpp"
+#include "binding/sizes.hpp"
 #include "descriptors/conversion.hpp"
 
 namespace kiln::core {
 namespace {
 
-template <class T>
-void put(std::byte* state, const T& value) {
-  std::memcpy(state, &value, sizeof value);
-}
-
 bool is_whole(const Type& type) { return type.is_integer() || type.is(KILN_BOOL); }
-
-std::int64_t size_of(const kiln_parameter& parameter, const kiln_arg& arg) {
-  if (arg.kind == KILN_ARG_NONE && (parameter.traits & KILN_PARAMETER_OPTIONAL) != 0) return -1;
-  const std::int64_t size = integer_of(arg);
-  if (size < 0) fail(KILN_ERROR_ARGUMENT, "it is negative: {}", size);
-  if (size > KILN_MAX_SIZE) fail(KILN_ERROR_LIMIT, "{} exceeds the limit of 2^48", size);
-  return size;
-}
 
 [[noreturn, gnu::cold]] void refuse(const kiln_parameter& parameter, const std::string& built_for,
                                     const kiln_arg& arg) {
@@ -31,14 +19,19 @@ std::int64_t size_of(const kiln_parameter& parameter, const kiln_arg& arg) {
                                         : description_of(parameter, arg));
 }
 
-void fill_slot(const kiln_parameter& parameter, Hash identity, const std::string& built_for, const kiln_arg& arg,
-               std::byte* state, std::size_t size) {
-  if (identity_of(parameter, arg) != identity) refuse(parameter, built_for, arg);
-  if (parameter.role == KILN_ROLE_SIZE) return put(state, size_of(parameter, arg));
-  if (parameter.role == KILN_ROLE_FLAG) return put(state, identity.low);
-  if (is_bounded(parameter, arg)) put(state + size - sizeof(std::int64_t), *length_of(arg));
+void fill_slot(const Algorithm& algorithm, int index, const Signature::Slot& slot, Arguments arguments,
+               std::byte* state) {
+  const kiln_parameter& parameter = algorithm.parameters[index];
+  const kiln_arg& arg = arguments[index];
+  if (identity_of(parameter, arg) != slot.identity) refuse(parameter, slot.description, arg);
+  if (parameter.role == KILN_ROLE_SIZE) {
+    const std::int64_t size = size_in_call(algorithm, index, arguments);
+    return slot.put_size(state,
+                         arg.kind == KILN_ARG_DEVICE_COUNT ? device_size(size, arg.address) : kiln_size{size, nullptr});
+  }
+  if (parameter.role == KILN_ROLE_FLAG) return put(state, slot.identity.low);
+  if (slot.has_length) slot.put_length(state, length_of(arg).value_or(kNoEnd));
   switch (arg.kind) {
-    case KILN_ARG_NONE: return put(state, std::uintptr_t{0});
     case KILN_ARG_POINTER: return put(state, arg.address);
     case KILN_ARG_INTEGER: return put(state, arg.integer);
     case KILN_ARG_VALUE:
@@ -52,7 +45,9 @@ void fill_slot(const kiln_parameter& parameter, Hash identity, const std::string
       if (arg.address != nullptr && op.code->state_type) {
         std::memcpy(state + op.code->user_state_offset(), arg.address, op.code->state_type->size);
       }
+      return;
     }
+    default: return put(state, std::uintptr_t{0});
   }
 }
 
@@ -66,15 +61,19 @@ Signature::Signature(const Algorithm& algorithm, const Operands& operands)
     const std::size_t index = slots_.size();
     if (operand.host_value && is_whole(*operand.iterator->type) && is_whole(*operand.item) &&
         !holds(*operand.item, *operand.iterator->type)) {
-      fits_.push_back({index, index, operand.item});
+      fits_.push_back({index, operand.iterator->type, index, operand.item});
     }
     const bool narrow_count = operand.has(KILN_PARAMETER_COUNT) && operand.iterator && operand.iterator->type->size < 8;
     for (std::size_t size = 0; narrow_count && size < all.size(); ++size) {
       if (all[size].parameter->role == KILN_ROLE_SIZE && all[size].present)
-        fits_.push_back({size, index, operand.iterator->type});
+        fits_.push_back({size, scalar_type(KILN_INT64), index, operand.iterator->type});
     }
-    slots_.push_back(
-        {operand.identity, round_up(end, operand.state_alignment), operand.state_size, operand.description});
+    if (operand.is_device_count()) counts_.push_back({index, operand.iterator->type});
+    slots_.push_back({.identity = operand.identity,
+                      .offset = round_up(end, operand.state_alignment),
+                      .size = operand.state_size,
+                      .has_length = operand.has_length() && operand.present,
+                      .description = operand.description});
     end = slots_.back().offset + operand.state_size;
   }
   if (end > Frame::kCapacity) {
@@ -84,30 +83,42 @@ Signature::Signature(const Algorithm& algorithm, const Operands& operands)
 
 void Signature::fill(Arguments arguments, Frame& frame) const {
   arguments.check_count(*algorithm_);
-  const kiln_parameter* parameter = algorithm_->parameters.data();
-  std::size_t i = 0;
+  int i = 0;
+  unsigned inferred = 0;  // a bit for each parameter
   for (const Slot& slot : slots_) {
     std::byte* const state = &frame.storage[slot.offset];
-    for_parameter(*parameter,
-                  [&] { fill_slot(*parameter, slot.identity, slot.description, arguments[i], state, slot.size); });
+    for_parameter(algorithm_->parameters[i], [&] { fill_slot(*algorithm_, i, slot, arguments, state); });
+    if (arguments[i].kind == KILN_ARG_INFERRED_SIZE) inferred |= 1U << i;
     frame.arguments[i++] = {state, slot.size};
-    ++parameter;
   }
-  for (const Fit& fit : fits_) check_fit(fit, arguments[fit.argument]);
+  for (; inferred != 0; inferred &= inferred - 1) {
+    check_all_is_read(*algorithm_, std::countr_zero(inferred), arguments, frame.arguments);
+  }
+  if (!fits_.empty()) check_fits(frame);
 }
 
-void Signature::check_fit(const Fit& fit, const kiln_arg& arg) const {
-  const bool from_uint64 = arg.kind == KILN_ARG_VALUE && type_of(arg).is(KILN_UINT64);
-  const std::int64_t bits = integer_of(arg);
-  const __int128_t value = from_uint64 ? __int128_t{static_cast<std::uint64_t>(bits)} : __int128_t{bits};
-  const bool is_signed = fit.type->category == Category::signed_integer;
-  const __int128_t end = __int128_t{1} << (fit.type->is(KILN_BOOL) ? 1 : 8 * fit.type->size - (is_signed ? 1 : 0));
-  if (value >= (is_signed ? -end : 0) && value < end) return;
-  const char* name = algorithm_->parameters[fit.parameter].name;
-  if (fit.argument == fit.parameter)
-    fail(KILN_ERROR_ARGUMENT, "parameter '{}': {} does not fit in {}", name, value, fit.type->name);
-  fail(KILN_ERROR_ARGUMENT, "parameter '{}': the count may reach {}, which does not fit in {}", name, value,
-       fit.type->name);
+void Signature::check_fits(const Frame& frame) const {
+  for (const Fit& fit : fits_) {
+    const __int128_t value = read_integer(*fit.given, frame.arguments[fit.argument].data);
+    const bool is_signed = fit.type->category == Category::signed_integer;
+    const __int128_t end = __int128_t{1} << (fit.type->is(KILN_BOOL) ? 1 : 8 * fit.type->size - (is_signed ? 1 : 0));
+    if (value >= (is_signed ? -end : 0) && value < end) continue;
+    fail(KILN_ERROR_ARGUMENT, "parameter '{}': {}{}{} does not fit in {}", algorithm_->parameters[fit.parameter].name,
+         fit.argument == fit.parameter ? "" : "the count may reach ", value,
+         fit.argument == fit.parameter ? "" : ", which", fit.type->name);
+  }
+}
+
+void Signature::read_counts(Frame& frame) const {
+  for (const Count& count : counts_) {
+    auto& size = *reinterpret_cast<kiln_size*>(&frame.storage[slots_[count.parameter].offset]);
+    const __int128_t value = read_integer(*count.type, size.address);
+    if (value < 0 || value > size.bound) {
+      fail(KILN_ERROR_FAULT, "parameter '{}': the count {} is negative or over its bound of {}",
+           algorithm_->parameters[count.parameter].name, value, size.bound);
+    }
+    size.bound = static_cast<std::int64_t>(value);
+  }
 }
 
 }  // namespace kiln::core

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstring>
 
 #include "binding/memory_check.hpp"
 
@@ -16,8 +17,37 @@ struct Frame {
   alignas(KILN_MAX_ALIGNMENT) std::array<std::byte, kCapacity> storage;
 };
 
+// The length that kernels are told of an output whose length Kiln does not know.
+constexpr std::int64_t kNoEnd = INT64_MAX / 2;
+
+template <class T>
+void put(std::byte* state, const T& value) {
+  std::memcpy(state, &value, sizeof value);
+}
+
+// A count on the device. Its address may be null in a query for scratch, and plugins must still see where it lies.
+inline kiln_size device_size(std::int64_t bound, const void* address) {
+  return {bound, address != nullptr ? address : &kNoEnd};
+}
+
 class Signature {
  public:
+  // Where one argument lies in a frame.
+  struct Slot {
+    void put_size(std::byte* state, const kiln_size& value) const {
+      size == sizeof value ? put(state, value) : put(state, value.bound);
+    }
+    void put_length(std::byte* state, std::int64_t length) const {
+      if (has_length) put(state + size - sizeof length, length);
+    }
+
+    Hash identity;
+    std::size_t offset;
+    std::size_t size;
+    bool has_length;  // see Operand::has_length
+    std::string description;
+  };
+
   Signature(const Algorithm& algorithm, const Operands& operands);
 
   // Checks types, sizes and values.
@@ -26,26 +56,32 @@ class Signature {
   // Checks the memory that the arguments of a filled frame name.
   void check_memory(Arguments arguments, const Frame& frame) const { memory_(arguments, frame.arguments); }
 
- private:
-  struct Slot {
-    Hash identity;
-    std::size_t offset;
-    std::size_t size;
-    std::string description;
-  };
+  // For a child call, which fills its own frame: the slots, and the check that its integers fit their types.
+  const std::vector<Slot>& slots() const { return slots_; }
+  void check_fits(const Frame& frame) const;
 
+  // For the host target, whose memory can be read at once: replaces the bound of each count by the count itself.
+  void read_counts(Frame& frame) const;
+
+ private:
   // An integer argument that is converted to a type that may be too narrow for it.
   struct Fit {
     std::size_t argument;
-    std::size_t parameter;  // the one that has that type
+    TypeRef given;
+    std::size_t parameter;  // the one that has the narrow type
     TypeRef type;
   };
 
-  void check_fit(const Fit& fit, const kiln_arg& arg) const;
+  // A size that lies in the target's memory.
+  struct Count {
+    std::size_t parameter;
+    TypeRef type;
+  };
 
   const Algorithm* algorithm_;
   std::vector<Slot> slots_;
   std::vector<Fit> fits_;
+  std::vector<Count> counts_;
   MemoryCheck memory_;
 };
 

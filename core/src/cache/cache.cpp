@@ -58,6 +58,11 @@ BuildRef Cache::get(const Key& key, const Toolchain& toolchain, const Make& make
   return memory_.get(wanted.hash, [&] { return std::make_shared<const Build>(find_or_make(wanted)); });
 }
 
+void Cache::note(const Key& key, const Record& record) {
+  const Toolchain none{"none"};
+  if (!disk.find(key.hash(), none, true)) disk.put({key, none.id, "The key names this call's programs.\n", record()});
+}
+
 void Cache::refuse(const Build& build) {
   {
     const std::scoped_lock lock(refused_mutex_);

@@ -42,6 +42,9 @@ class Cache {
   // call that `record` gives differs from the nearest stored one. Read that message while the cache is still open.
   BuildRef get(const Key& key, const Toolchain& toolchain, const Make& make, const Record& record = {});
 
+  // Stores an entry that holds no code, but only its key and the recorded call, unless there is one already.
+  void note(const Key& key, const Record& record);
+
   // A foreign build did not load here. From now on get() passes it over, if there is a toolchain.
   void refuse(const Build& build);
 

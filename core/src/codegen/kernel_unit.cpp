@@ -1,3 +1,4 @@
+#include "codegen/library_units.hpp"
 #include "codegen/writer.hpp"
 
 namespace kiln::core {
@@ -5,17 +6,18 @@ namespace {
 
 std::string opaque(std::size_t size, std::size_t alignment) { return fmt::format("Opaque<{}, {}>", size, alignment); }
 
-std::string argument_type(Writer& writer, const Operands& operands, const Operand& operand, bool real_types) {
+std::string argument_type(Writer& writer, const Operands& operands, const Operand& operand, bool host) {
   const kiln_parameter& parameter = *operand.parameter;
   const auto index = &operand - operands.all().data();
   const auto item = [&](const char* name) {
     const TypeRef type = operands.type_named(name);
     if (!type) return opaque(1, 1);
-    return real_types || operands.exposed(name) ? writer.type(type.get()) : opaque(type->size, type->alignment);
+    return host || operands.exposed(name) ? writer.type(type.get()) : opaque(type->size, type->alignment);
   };
   const std::string state = fmt::format("Bytes<{}, {}>", operand.state_size, operand.state_alignment);
   switch (parameter.role) {
-    case KILN_ROLE_SIZE: return "Count";
+    case KILN_ROLE_SIZE:
+      return operand.has(KILN_PARAMETER_ON_DEVICE) && !host ? fmt::format("CountArg<{}>", index) : "Count";
     case KILN_ROLE_FLAG: return fmt::format("FlagArg<{}>", index);
     case KILN_ROLE_POINTER: return item(parameter.name) + "*";
     case KILN_ROLE_VALUE: return fmt::format("ValueArg<{}, {}, {}>", index, state, item(parameter.name));
@@ -28,8 +30,8 @@ std::string argument_type(Writer& writer, const Operands& operands, const Operan
       return fmt::format("OperatorArg<{}, {}, {}>", index, state, types);
     }
     default:
-      return fmt::format("IteratorArg<{}, {}, {}, {}, {}>", index, state, item(parameter.name), operand.pack,
-                         operand.present);
+      return fmt::format("IteratorArg<{}, {}, {}, {}, {}, {}>", index, state, item(parameter.name), operand.pack,
+                         operand.present, operand.has(KILN_PARAMETER_AT_MOST));
   }
 }
 
@@ -51,6 +53,7 @@ Unit kernel_unit(const Operands& operands, const kiln_recipe& recipe, kiln_targe
   writer.line("}}\n#include \"{}\"", host ? recipe.host_source : recipe.source);
   Unit unit = writer.finish();
   unit.files = recipe.files;
+  if (!host) unit.libraries = library_units(recipe);
   return unit;
 }
 

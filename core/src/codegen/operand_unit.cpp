@@ -67,12 +67,29 @@ void define_items(Writer& writer, const Operand& operand, std::ptrdiff_t index) 
   writer.line("KILN_DEFINE_CONSTANT({}, {})", index, traits);
 }
 
-void define(Writer& writer, const Operand& operand, std::ptrdiff_t index) {
+void define_absent_value(Writer& writer, std::ptrdiff_t index) {
+  writer.line("template <> void kiln::link::get<{}>(const void*, Count, void*) {{}}", index);
+}
+
+void define_count(Writer& writer, const Operand& operand, std::ptrdiff_t index) {
+  writer.line("KILN_DEFINE_CONSTANT({}, {})", index, operand.is_device_count());
+  if (!operand.is_device_count()) return define_absent_value(writer, index);
+  writer.line("using kiln_operand_{} = kiln::jit::Converted<kiln::Count, {}>;", index,
+              writer.iterator(*operand.iterator));
+  writer.line("KILN_DEFINE_GET({0}, kiln_operand_{0})", index);
+}
+
+void define(Writer& writer, const Operand& operand, std::ptrdiff_t index, kiln_target_kind target) {
   const kiln_role role = operand.parameter->role;
+  if (role == KILN_ROLE_SIZE) {
+    // On the host target, core reads a count before it calls the plugin's code.
+    if (operand.has(KILN_PARAMETER_ON_DEVICE) && target != KILN_TARGET_HOST) define_count(writer, operand, index);
+    return;
+  }
   if (role == KILN_ROLE_FLAG) return writer.line("KILN_DEFINE_CONSTANT({}, {})", index, operand.flag);
   if (role == KILN_ROLE_VALUE) {
     writer.line("KILN_DEFINE_CONSTANT({}, {})", index, operand.present);
-    if (!operand.present) writer.line("template <> void kiln::link::get<{}>(const void*, Count, void*) {{}}", index);
+    if (!operand.present) define_absent_value(writer, index);
   }
   if (operand.use.code) define_operator(writer, operand, index);
   if (operand.iterator && role != KILN_ROLE_POINTER) define_items(writer, operand, index);
@@ -86,7 +103,7 @@ Unit operand_unit(const Operands& operands, kiln_target_kind target) {
   writer.include("define.hpp");
   if (std::ranges::any_of(operands.all(), updated_among_gaps)) writer.assign_fieldwise();
   for (const Operand& operand : operands.all()) {
-    for_parameter(*operand.parameter, [&] { define(writer, operand, &operand - operands.all().data()); });
+    for_parameter(*operand.parameter, [&] { define(writer, operand, &operand - operands.all().data(), target); });
   }
   return writer.finish();
 }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/files.hpp"
-#include "kiln/plugin.h"
+#include "binding/child_call.hpp"
 
 // What a plugin's `describe` asks for.
 struct kiln_recipe {
@@ -14,4 +14,5 @@ struct kiln_recipe {
   std::string source;
   std::string host_source;
   std::map<std::string, std::int64_t> constants;
+  std::vector<kiln::core::DeclaredChild> children;
 };

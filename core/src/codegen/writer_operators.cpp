@@ -66,7 +66,7 @@ std::string Writer::call(const OperatorUse& use) {
   const std::string result = type(use.result.get());
   line("namespace {} {{\nstruct Code {{", space);
   line("  static KILN_INLINE {} own({}) {{ {} }}", own, parameters, body);
-  const std::string inner = fmt::format("own({})", names);
+  const std::string inner = fmt::format("{}own({})", code.negated ? "!" : "", names);
   line("  static KILN_INLINE {} call({}) {{ return {}; }}\n}};\n}}", result, parameters,
        use.result ? fmt::format("::kiln::jit::convert<{}>({})", result, inner) : inner);
 
@@ -88,7 +88,7 @@ std::string Writer::builtin_body(const OperatorUse& use) {
                                                                 : fmt::format("static_cast<{}>({})", operand, name));
   }
   return fmt::format("return ::kiln::jit::convert<{}>(::kiln::jit::builtin::{}<{}>({}));", type(own_result(use)),
-                     use.code->name, use.sorts, fmt::join(arguments, ", "));
+                     use.code->name, use.sorts || use.code->sorts, fmt::join(arguments, ", "));
 }
 
 std::string Writer::expression_body(const OperatorUse& use, const std::string& space) {

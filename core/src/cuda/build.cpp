@@ -50,6 +50,15 @@ BuildRef build_unit(Cache& cache, const Toolkit& toolkit, const std::string& alg
   return cache.get(key, toolchain_of(toolkit), [&] { return compile(toolkit, kind, unit, arch); });
 }
 
+std::vector<BuildRef> build_kernel_units(Cache& cache, const Toolkit& toolkit, const std::string& algorithm,
+                                         const Unit& kernel, int arch) {
+  std::vector<BuildRef> units{build_unit(cache, toolkit, algorithm, Key::Kind::kernel, kernel, arch)};
+  for (const Unit& library : kernel.libraries) {
+    units.push_back(build_unit(cache, toolkit, library.label, Key::Kind::kernel, library, arch));
+  }
+  return units;
+}
+
 BuildRef build_cubin(Cache& cache, const Toolkit& toolkit, const Origin& origin, const Unit& kernel,
                      const Unit& operands, Architectures arch) {
   Key key{Key::Kind::program, origin.algorithm, fmt::format("sm_{}", arch.machine)};
@@ -58,13 +67,18 @@ BuildRef build_cubin(Cache& cache, const Toolkit& toolkit, const Origin& origin,
   key.add("link options", fmt::to_string(fmt::join(link_options(operands, arch.machine), " ")));
   const auto link = [&] {
     // The user's code goes first, so that a mistake in it is reported at once.
-    const BuildRef operand_ltoir =
-        build_unit(cache, toolkit, origin.algorithm, Key::Kind::operand, operands, arch.features);
-    const BuildRef kernel_ltoir =
-        build_unit(cache, toolkit, origin.algorithm, Key::Kind::kernel, kernel, arch.features);
-    const bool known = !kernel_ltoir->inputs.empty() && !operand_ltoir->inputs.empty();
-    return Compiled{link_to_cubin(toolkit, kernel_ltoir->bytes, operand_ltoir->bytes, operands, arch.machine),
-                    known ? kernel_ltoir->inputs + operand_ltoir->inputs : ""};
+    std::vector<BuildRef> units{
+        build_unit(cache, toolkit, origin.algorithm, Key::Kind::operand, operands, arch.features)};
+    const std::vector<BuildRef> kernels = build_kernel_units(cache, toolkit, origin.algorithm, kernel, arch.features);
+    units.insert(units.begin(), kernels.begin(), kernels.end());
+    std::vector<std::string_view> ltoirs;
+    std::string inputs;
+    for (const BuildRef& unit : units) {
+      ltoirs.emplace_back(unit->bytes);
+      inputs += unit->inputs;
+    }
+    const bool known = std::ranges::none_of(units, [](const BuildRef& unit) { return unit->inputs.empty(); });
+    return Compiled{link_to_cubin(toolkit, ltoirs, operands, arch.machine), known ? inputs : ""};
   };
   Toolchain toolchain = toolchain_of(toolkit);
   toolchain.checks_shipped = names_installed_header(operands.source, operands.files);

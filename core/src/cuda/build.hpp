@@ -15,7 +15,11 @@ struct Architectures {
 BuildRef build_unit(Cache& cache, const Toolkit& toolkit, const std::string& algorithm, Key::Kind kind,
                     const Unit& unit, int arch);
 
-// The cubin of two units. Each unit, and their link, is cached under its own inputs.
+// That of a kernel unit, and then that of each of its libraries.
+std::vector<BuildRef> build_kernel_units(Cache& cache, const Toolkit& toolkit, const std::string& algorithm,
+                                         const Unit& kernel, int arch);
+
+// The cubin of a call's units. Each unit, and their link, is cached under its own inputs.
 BuildRef build_cubin(Cache& cache, const Toolkit& toolkit, const Origin& origin, const Unit& kernel,
                      const Unit& operands, Architectures arch);
 

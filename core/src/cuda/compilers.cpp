@@ -183,8 +183,8 @@ std::vector<std::string> link_options(const Unit& operands, int arch) {
   return options;
 }
 
-std::string link_to_cubin(const Toolkit& toolkit, const std::string& kernel_ltoir, const std::string& operand_ltoir,
-                          const Unit& operands, int arch) {
+std::string link_to_cubin(const Toolkit& toolkit, std::span<const std::string_view> units, const Unit& operands,
+                          int arch) {
   const Libraries& loaded = libraries(toolkit);
   loaded.require(arch);
   const NvJitLink& api = loaded.linker;
@@ -192,15 +192,15 @@ std::string link_to_cubin(const Toolkit& toolkit, const std::string& kernel_ltoi
   nvJitLinkHandle handle = nullptr;
   nvJitLinkResult result = api.nvJitLinkCreate(&handle, options.size(), c_strings(options).data());
   const std::unique_ptr<nvJitLinkHandle, decltype(api.nvJitLinkDestroy)> owner(&handle, api.nvJitLinkDestroy);
-  const auto add = [&](kiln_code_format format, const std::string& bytes, const char* name) {
-    if (result != NVJITLINK_SUCCESS) return;
-    result = format == KILN_PTX
-                 ? api.nvJitLinkAddData(handle, NVJITLINK_INPUT_PTX, bytes.c_str(), bytes.size() + 1, name)
-                 : api.nvJitLinkAddData(handle, NVJITLINK_INPUT_LTOIR, bytes.data(), bytes.size(), name);
+  const auto add = [&](nvJitLinkInputType format, std::string_view bytes, const char* name) {
+    if (result == NVJITLINK_SUCCESS) result = api.nvJitLinkAddData(handle, format, bytes.data(), bytes.size(), name);
   };
-  add(KILN_LTOIR, kernel_ltoir, "kernel unit");
-  add(KILN_LTOIR, operand_ltoir, "operand unit");
-  for (const LinkInput& input : operands.link_inputs) add(input.format, input.bytes, "compiled operator");
+  for (const std::string_view unit : units) add(NVJITLINK_INPUT_LTOIR, unit, "generated unit");
+  for (const LinkInput& input : operands.link_inputs) {
+    const bool is_ptx = input.format == KILN_PTX;  // The linker needs that with its closing zero byte.
+    add(is_ptx ? NVJITLINK_INPUT_PTX : NVJITLINK_INPUT_LTOIR,
+        {input.bytes.c_str(), input.bytes.size() + (is_ptx ? 1 : 0)}, "compiled operator");
+  }
   if (result == NVJITLINK_SUCCESS) result = api.nvJitLinkComplete(handle);
 
   // With PTX among the inputs, an unresolved function shows in the log alone.

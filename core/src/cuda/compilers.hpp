@@ -17,7 +17,7 @@ std::vector<std::string> compile_options(const Unit& unit, int arch);
 std::string compile_to_ltoir(const Toolkit& toolkit, const Unit& unit, int arch);
 
 std::vector<std::string> link_options(const Unit& operands, int arch);
-std::string link_to_cubin(const Toolkit& toolkit, const std::string& kernel_ltoir, const std::string& operand_ltoir,
-                          const Unit& operands, int arch);
+std::string link_to_cubin(const Toolkit& toolkit, std::span<const std::string_view> units, const Unit& operands,
+                          int arch);
 
 }  // namespace kiln::core::cuda

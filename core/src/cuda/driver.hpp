@@ -59,6 +59,7 @@ struct Driver {
   KILN_IMPORT(cuKernelGetParamInfo);
   KILN_IMPORT(cuKernelSetAttribute);
   KILN_IMPORT(cuOccupancyMaxActiveBlocksPerMultiprocessor);
+  KILN_IMPORT(cuOccupancyMaxActiveClusters);
   KILN_IMPORT(cuLaunchKernelEx);
   KILN_IMPORT(cuMemsetD8Async);
   KILN_IMPORT(cuMemcpyAsync);

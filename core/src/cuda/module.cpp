@@ -1,36 +1,44 @@
 #include "cuda/module.hpp"
 
 #include <algorithm>
-#include <array>
-#include <limits>
 
-using kiln::core::fail;
-using kiln::core::cuda::Driver;
+namespace kiln::core::cuda {
 
-namespace {
-constexpr std::size_t kMaxKernelParameters = 64;
+void check_cluster(int arch, std::uint32_t blocks) {
+  constexpr std::uint32_t kMostPortable = 8;
+  if (blocks < 1 || blocks > kMostPortable) {
+    fail(KILN_ERROR_PLUGIN, "a cluster has 1 to {} blocks, and it asks for {}", kMostPortable, blocks);
+  }
+  if (blocks > 1 && arch < 90) fail(KILN_ERROR_UNSUPPORTED, "clusters need sm_90 or newer, and this is sm_{}", arch);
 }
 
-kiln_module::kiln_module(kiln::core::cuda::Device& device, const std::string& cubin, int arch)
-    : device(device), arch(arch), listed_(kiln::core::cuda::kernels_of(cubin)) {
+Module::Module(Device& device, const std::string& cubin, int arch)
+    : device_(device), arch_(arch), listed_(kernels_of(cubin)) {
   const Driver& driver = device.driver;
   driver.check(driver.cuLibraryLoadData(&library_, cubin.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
                "load the kernels");
 }
 
-kiln_module::~kiln_module() {
-  const kiln::core::cuda::RelaxedCapture relaxed(device.driver);
-  device.driver.cuLibraryUnload(library_);
+Module::~Module() {
+  const RelaxedCapture relaxed(device_.driver);
+  device_.driver.cuLibraryUnload(library_);
 }
 
-kiln_kernel_info kiln_module::kernel(const char* name, std::uint32_t threads, std::uint32_t shared_bytes) {
-  const Driver& driver = device.driver;
-  kiln_kernel kernel{nullptr, name, threads, shared_bytes, {}};
+// This also loads the kernel into the context, which its first launch would otherwise wait for.
+CUfunction Module::function_of(const kiln_kernel& kernel) const {
+  CUfunction function = nullptr;
+  device_.driver.check(device_.driver.cuKernelGetFunction(&function, kernel.handle), "load a kernel");
+  return function;
+}
+
+kiln_kernel_info Module::kernel(const char* name, std::uint32_t threads, std::uint32_t shared_bytes) {
+  const Driver& driver = device_.driver;
+  kiln_kernel kernel{.handle = nullptr, .name = name, .threads = threads, .shared_bytes = shared_bytes, .arch = arch_};
   // The driver can count parameters only by failing, which compute-sanitizer reports as an error of the program.
-  const auto listed = std::ranges::find(listed_, name, &kiln::core::cuda::KernelResources::name);
+  const auto listed = std::ranges::find(listed_, name, &KernelResources::name);
   if (listed == listed_.end()) fail(KILN_ERROR_PLUGIN, "its source has no extern \"C\" kernel named {}", name);
-  if (listed->parameters > kMaxKernelParameters)
-    fail(KILN_ERROR_LIMIT, "the kernel {} has over {} parameters", name, kMaxKernelParameters);
+  if (listed->parameters > kiln_kernel::kMostParameters)
+    fail(KILN_ERROR_LIMIT, "the kernel {} has over {} parameters", name, kiln_kernel::kMostParameters);
   driver.check(driver.cuLibraryGetKernel(&kernel.handle, library_, name), "find a kernel");
   kernel.parameter_sizes.resize(listed->parameters);
   for (std::size_t i = 0, offset = 0; i < listed->parameters; ++i) {
@@ -38,67 +46,37 @@ kiln_kernel_info kiln_module::kernel(const char* name, std::uint32_t threads, st
   }
   if (shared_bytes > 0) {
     const CUresult result = driver.cuKernelSetAttribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                                        static_cast<int>(shared_bytes), kernel.handle, device.ordinal);
+                                                        static_cast<int>(shared_bytes), kernel.handle, device_.ordinal);
     if (result == CUDA_ERROR_INVALID_VALUE) {
       fail(KILN_ERROR_LIMIT, "the kernel {} needs {} bytes of shared memory, and a block on this GPU may have {}", name,
-           shared_bytes + listed->shared_bytes, device.info.shared_limit);
+           shared_bytes + listed->shared_bytes, device_.info.shared_limit);
     }
     driver.check(result, "give a kernel its shared memory");
   }
-  // This also loads the kernel into the context, which its first launch would otherwise wait for.
-  CUfunction function = nullptr;
-  driver.check(driver.cuKernelGetFunction(&function, kernel.handle), "load a kernel");
   int resident = 0;
-  driver.check(
-      driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(&resident, function, static_cast<int>(threads), shared_bytes),
-      "query a kernel");
+  driver.check(driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(&resident, function_of(kernel),
+                                                                  static_cast<int>(threads), shared_bytes),
+               "query a kernel");
   if (resident == 0)
     fail(KILN_ERROR_LIMIT, "a block of {} threads of the kernel {} does not fit on this GPU", threads, name);
   return {sizeof(kiln_kernel_info), &kernels_.emplace_back(std::move(kernel)), threads,
-          static_cast<std::uint32_t>(resident * device.info.multiprocessors)};
+          static_cast<std::uint32_t>(resident * device_.info.multiprocessors)};
 }
 
-void kiln_queue::launch(const kiln_kernel& kernel, std::int64_t blocks, std::uint32_t flags,
-                        std::span<const kiln_argument> arguments) {
-  if (arguments.size() != kernel.parameter_sizes.size()) {
-    fail(KILN_ERROR_PLUGIN, "the kernel {} takes {} arguments, and was given {}", kernel.name,
-         kernel.parameter_sizes.size(), arguments.size());
+kiln_kernel_info Module::in_clusters(const kiln_kernel* kernel, std::uint32_t blocks) {
+  check_cluster(arch_, blocks);
+  kiln_kernel clustered = required(kernel, "the kernel");
+  if (blocks == 1) return this->kernel(clustered.name.c_str(), clustered.threads, clustered.shared_bytes);
+  clustered.cluster_blocks = blocks;
+  CUlaunchAttribute attribute = clustered.cluster_attribute();
+  const CUlaunchConfig config{blocks, 1, 1, clustered.threads, 1, 1, clustered.shared_bytes, nullptr, &attribute, 1};
+  int resident = 0;
+  device_.driver.check(device_.driver.cuOccupancyMaxActiveClusters(&resident, function_of(clustered), &config),
+                       "query a kernel");
+  if (resident == 0) {
+    fail(KILN_ERROR_LIMIT, "a cluster of {} blocks of the kernel {} does not fit on this GPU", blocks, clustered.name);
   }
-  std::array<void*, kMaxKernelParameters> addresses;
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    if (arguments[i].size != kernel.parameter_sizes[i]) {
-      fail(KILN_ERROR_PLUGIN, "argument {} of the kernel {} takes {} bytes, and was given {}", i + 1, kernel.name,
-           kernel.parameter_sizes[i], arguments[i].size);
-    }
-    addresses[i] = const_cast<void*>(arguments[i].data);
-  }
-  if (blocks <= 0) return;
-  if (blocks > std::numeric_limits<int>::max()) {
-    fail(KILN_ERROR_LIMIT, "the input needs {} blocks, and CUDA's limit is 2^31 - 1", blocks);
-  }
-  CUlaunchAttribute dependent{};
-  dependent.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
-  dependent.value.programmaticStreamSerializationAllowed = 1;
-  const bool early = (flags & KILN_LAUNCH_DEPENDENT) != 0 && module.arch >= 90;
-  const CUlaunchConfig config{static_cast<unsigned>(blocks), 1,      1,          kernel.threads, 1, 1,
-                              kernel.shared_bytes,           stream, &dependent, early ? 1U : 0U};
-  const Driver& driver = module.device.driver;
-  check(driver.cuLaunchKernelEx(&config, reinterpret_cast<CUfunction>(kernel.handle), addresses.data(), nullptr),
-        "launch a kernel");
-  launched = true;
+  return {sizeof(kiln_kernel_info), &kernels_.emplace_back(std::move(clustered)), config.blockDimX, resident * blocks};
 }
 
-void kiln_queue::zero(void* memory, std::size_t bytes) const {
-  const Driver& driver = module.device.driver;
-  if (bytes > 0)
-    check(driver.cuMemsetD8Async(kiln::core::cuda::device_address(memory), 0, bytes, stream), "clear memory");
-}
-
-// A caller may answer KILN_ERROR_MEMORY by freeing memory and repeating the call. That would be wrong once a kernel has
-// started to change the arrays.
-void kiln_queue::check(CUresult result, const char* action) const {
-  if (result == CUDA_ERROR_OUT_OF_MEMORY && launched) {
-    fail(KILN_ERROR_DRIVER, "cannot {}: the GPU ran out of memory with part of the work already enqueued", action);
-  }
-  module.device.driver.check(result, action);
-}
+}  // namespace kiln::core::cuda

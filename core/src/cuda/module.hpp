@@ -1,8 +1,7 @@
-// A loaded cubin, its kernels, and the stream that they are launched on: what the plugin ABI's handles point to.
+// A loaded cubin and its kernels.
 #pragma once
 
 #include <deque>
-#include <span>
 #include <vector>
 
 #include "cuda/cubin.hpp"
@@ -10,38 +9,49 @@
 #include "kiln/plugin.h"
 
 struct kiln_kernel {
+  static constexpr std::size_t kMostParameters = 64;
+
+  // The launch attribute that makes its clusters.
+  CUlaunchAttribute cluster_attribute() const {
+    CUlaunchAttribute attribute{};
+    attribute.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+    attribute.value.clusterDim = {cluster_blocks, 1, 1};
+    return attribute;
+  }
+
   CUkernel handle;
   std::string name;
   std::uint32_t threads;
   std::uint32_t shared_bytes;
-  std::vector<std::size_t> parameter_sizes;
+  int arch;  // whose features it uses
+  std::uint32_t cluster_blocks = 1;
+  std::vector<std::size_t> parameter_sizes{};
 };
 
-struct kiln_module {
-  kiln_module(kiln::core::cuda::Device& device, const std::string& cubin, int arch);
-  kiln_module(const kiln_module&) = delete;
-  kiln_module& operator=(const kiln_module&) = delete;
-  ~kiln_module();
+namespace kiln::core::cuda {
 
-  // Needs a current context.
+// Refuses a cluster that not every card of the architecture can run.
+void check_cluster(int arch, std::uint32_t blocks);
+
+class Module {
+ public:
+  Module(Device& device, const std::string& cubin, int arch);
+  Module(const Module&) = delete;
+  Module& operator=(const Module&) = delete;
+  ~Module();
+
+  // These need a current context.
   kiln_kernel_info kernel(const char* name, std::uint32_t threads, std::uint32_t shared_bytes);
-
-  kiln::core::cuda::Device& device;
-  const int arch;  // whose features the kernels use
+  kiln_kernel_info in_clusters(const kiln_kernel* kernel, std::uint32_t blocks);
 
  private:
-  std::vector<kiln::core::cuda::KernelResources> listed_;
+  CUfunction function_of(const kiln_kernel& kernel) const;
+
+  Device& device_;
+  const int arch_;
+  std::vector<KernelResources> listed_;
   CUlibrary library_ = nullptr;
   std::deque<kiln_kernel> kernels_;
 };
 
-struct kiln_queue {
-  void launch(const kiln_kernel& kernel, std::int64_t blocks, std::uint32_t flags,
-              std::span<const kiln_argument> arguments);
-  void zero(void* memory, std::size_t bytes) const;
-  void check(CUresult result, const char* action) const;
-
-  const kiln_module& module;
-  CUstream stream;
-  bool launched = false;  // whether a kernel has been enqueued
-};
+}  // namespace kiln::core::cuda

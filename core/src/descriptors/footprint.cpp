@@ -26,6 +26,7 @@ void Footprint::move(std::int64_t offset, int direction) {
 }
 
 void Footprint::join(const Footprint& part) {
+  uneven |= part.uneven || (bounds && part.bounds && length() != part.length());
   if (bounds && part.bounds)
     bounds = {std::max(bounds->first, part.bounds->first), std::min(bounds->end, part.bounds->end)};
   if (!bounds) bounds = part.bounds;

@@ -39,6 +39,7 @@ struct Footprint {
   void join(const Footprint& part);
 
   std::optional<Bounds> bounds;
+  bool uneven = false;  // It was joined from parts of different lengths.
   std::vector<Region> regions;
 };
 

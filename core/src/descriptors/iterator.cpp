@@ -105,14 +105,19 @@ IteratorRef IteratorBuilder::finish() {
   return share(std::move(iterator));
 }
 
+void move_state(const IteratorCode& code, void* state, std::int64_t offset) {
+  for (const Step& step : code.steps) {
+    char* const place = static_cast<char*>(state) + step.offset;
+    std::uint64_t position = 0;
+    std::memcpy(&position, place, sizeof position);
+    position += static_cast<std::uint64_t>(offset) * static_cast<std::uint64_t>(step.amount);
+    std::memcpy(place, &position, sizeof position);
+  }
+}
+
 IteratorRef offset_iterator(const kiln_iterator& base, std::int64_t offset) {
   kiln_iterator moved = base;
-  for (const Step& step : base.code->steps) {
-    std::uint64_t position = 0;
-    std::memcpy(&position, &moved.state[step.offset], sizeof position);
-    position += static_cast<std::uint64_t>(offset) * static_cast<std::uint64_t>(step.amount);
-    std::memcpy(&moved.state[step.offset], &position, sizeof position);
-  }
+  move_state(*base.code, moved.state.data(), offset);
   moved.footprint.move(offset, 1);
   return share(std::move(moved));
 }
@@ -123,6 +128,7 @@ IteratorRef bounded_iterator(const kiln_iterator& base, std::int64_t length) {
   if (length > most) fail(KILN_ERROR_ARGUMENT, "an iterator of {} items cannot be bounded to {}", most, length);
   kiln_iterator bounded = base;
   bounded.footprint.bounds.reset();
+  bounded.footprint.uneven = false;
   if (length != KILN_UNKNOWN_LENGTH) bounded.footprint.bounds = {0, length};
   return share(std::move(bounded));
 }

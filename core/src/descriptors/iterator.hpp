@@ -82,6 +82,15 @@ namespace kiln::core {
 
 using IteratorRef = Ref<kiln_iterator>;
 
+// An iterator or an operator whose state is all zeros. It serves to build a call, but not to launch one.
+template <class Handle, class Code>
+Ref<Handle> stateless(const Ref<Code>& code, std::size_t state_size) {
+  Handle handle;
+  handle.code = code;
+  handle.state.resize(state_size);
+  return share(std::move(handle));
+}
+
 // Puts an iterator together, in the order of its state.
 class IteratorBuilder {
  public:
@@ -105,6 +114,9 @@ class IteratorBuilder {
   std::string state_;
   Footprint footprint_;
 };
+
+// Changes an iterator's state so that it starts `offset` items later.
+void move_state(const IteratorCode& code, void* state, std::int64_t offset);
 
 IteratorRef offset_iterator(const kiln_iterator& base, std::int64_t offset);
 IteratorRef bounded_iterator(const kiln_iterator& base, std::int64_t length);

@@ -170,7 +170,7 @@ Ref<OperatorCode> finish(OperatorCode code) {
   // The headers' names, which hash their text, stand in the snapshot's text.
   Hasher hasher(code.form, code.name, code.snapshot.text, code.definitions, code.commutes, code.declared_local,
                 code.reads_only, code.type ? code.type->hash : Hash(), code.state_type ? code.state_type->hash : Hash(),
-                code.flags.size());
+                code.flags.size(), code.negated, code.sorts);
   for (const std::string& flag : code.flags) hasher.add(flag);
   for (const TypeRef& parameter : code.parameters) hasher.add(parameter->hash);
   for (const LinkInput& input : code.link_inputs) hasher.add(Hasher(input.format, input.bytes).result());
@@ -220,6 +220,15 @@ OperatorRef function_operator(void (*function)(), const kiln_operator_options& o
   kiln_operator op = with_code(start(OperatorForm::function, "of the host", options), options.state);
   std::memcpy(op.state.data(), &function, sizeof function);
   return share(std::move(op));
+}
+
+OperatorRef negated_operator(const kiln_operator& op, bool sorts) {
+  OperatorCode code = *op.code;
+  code.negated = !code.negated;
+  code.sorts |= sorts;
+  kiln_operator negation = op;
+  negation.code = finish(std::move(code));
+  return share(std::move(negation));
 }
 
 OperatorRef with_state(const kiln_operator& op, const Type& state_type, const void* state) {

@@ -33,6 +33,8 @@ struct OperatorCode : Counted {
   bool declared_local = false;
   bool reads_only = false;  // it leaves alone an item that it may update
   bool free_of_pointers = false;
+  bool negated = false;  // a predicate whose answer is turned round
+  bool sorts = false;    // it was made from a sort's comparator, and so orders NaN as a sort does wherever it is used
   Hash hash;
 
   // Whether it probably reads memory.
@@ -101,6 +103,7 @@ OperatorRef expression_operator(std::string_view expression, const kiln_operator
 OperatorRef source_operator(std::string_view source, const std::string& name, const kiln_operator_options& options);
 OperatorRef compiled_operator(const kiln_code& code, const std::string& name, const kiln_operator_options& options);
 OperatorRef function_operator(void (*function)(), const kiln_operator_options& options);
+OperatorRef negated_operator(const kiln_operator& op, bool sorts);
 OperatorRef with_state(const kiln_operator& op, const Type& state_type, const void* state);
 
 }  // namespace kiln::core

@@ -127,11 +127,15 @@ Compiler::Compiler(const Settings& settings) : name(settings.host_compiler) {
   id = fmt::format("{} {}", fs::canonical(path).filename().string(), build_id(path));
 }
 
-BuildRef build_library(Cache& cache, const Compiler& compiler, const Origin& origin, const Unit& variant,
-                       const Unit& operands, const cuda::Toolkit* toolkit) {
+std::string target_name() {
   utsname system{};
   uname(&system);
-  Key key{Key::Kind::program, origin.algorithm, fmt::format("host-{}", system.machine)};
+  return fmt::format("host-{}", system.machine);
+}
+
+BuildRef build_library(Cache& cache, const Compiler& compiler, const Origin& origin, const Unit& variant,
+                       const Unit& operands, const cuda::Toolkit* toolkit) {
+  Key key{Key::Kind::program, origin.algorithm, target_name()};
   key.add("options", fmt::to_string(fmt::join(kOptions, " ")));
   variant.add_to(key);
   operands.add_to(key);

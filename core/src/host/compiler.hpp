@@ -20,4 +20,7 @@ struct Compiler {
 BuildRef build_library(Cache& cache, const Compiler& compiler, const Origin& origin, const Unit& variant,
                        const Unit& operands, const cuda::Toolkit* toolkit);
 
+// What the cache calls this machine's host target, such as "host-x86_64".
+std::string target_name();
+
 }  // namespace kiln::core::host

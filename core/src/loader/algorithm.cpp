@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cctype>
 #include <cstring>
-#include <ranges>
 #include <utility>
 
 #include "base/sized.hpp"
@@ -45,8 +44,15 @@ Algorithm::Algorithm(const kiln_algorithm& declared, std::string plugin_version,
     check_identifier(&required(parameters.back().name, "a parameter's name"), "a parameter's name");
   }
   for (const kiln_parameter& parameter : parameters) {
-    within(fmt::format("{}: parameter '{}'", name, parameter.name), [&] { check_parameter(parameter); });
+    within(fmt::format("{}: parameter '{}'", name, parameter.name), [&] {
+      check_parameter(parameter);
+      const char* const extent = parameter.role == KILN_ROLE_VALUE ? "1" : parameter.extent;
+      extents.push_back(extent != nullptr ? std::optional(Extent(extent, parameters)) : std::nullopt);
+    });
+    const char* const* const texts = entry.parameter_descriptions;
+    descriptions.push_back(texts != nullptr && texts[descriptions.size()] != nullptr ? texts[descriptions.size()] : "");
   }
+  if (entry.description == nullptr) entry.description = "";
 }
 
 int Algorithm::find(const char* parameter) const {
@@ -56,34 +62,25 @@ int Algorithm::find(const char* parameter) const {
   return kNone;
 }
 
-std::optional<std::vector<int>> Algorithm::extent_of(const kiln_parameter& parameter) const {
-  std::vector<int> sizes;
-  if (parameter.role == KILN_ROLE_VALUE) return sizes;
-  if (parameter.extent == nullptr) return std::nullopt;
-  for (const auto factor : std::views::split(std::string_view(parameter.extent), '*')) {
-    const std::string text(factor.begin(), factor.end());
-    if (text == "1") continue;
-    sizes.push_back(find(text.c_str()));
-    if (sizes.back() == kNone || parameters[sizes.back()].role != KILN_ROLE_SIZE) {
-      fail(KILN_ERROR_PLUGIN, "its extent '{}' is not a SIZE parameter", text);
-    }
-  }
-  return sizes;
-}
-
 void Algorithm::check_parameter(const kiln_parameter& parameter) const {
   if (&parameters[find(parameter.name)] != &parameter) fail(KILN_ERROR_PLUGIN, "the name is used twice");
   unsigned role = 0;  // C lets it hold values that C++ may not read as the enum.
   std::memcpy(&role, &parameter.role, sizeof role);
   if (role > KILN_ROLE_FLAG) fail(KILN_ERROR_PLUGIN, "unknown role");
-  if (parameter.traits >= 2 * KILN_PARAMETER_INDEXED) fail(KILN_ERROR_PLUGIN, "unknown trait");
+  if (parameter.traits >= 2 * KILN_PARAMETER_DISTINCT) fail(KILN_ERROR_PLUGIN, "unknown trait");
+  if (has_trait(parameter, KILN_PARAMETER_ON_DEVICE) && parameter.role != KILN_ROLE_SIZE) {
+    fail(KILN_ERROR_PLUGIN, "only a SIZE can lie on the device");
+  }
+  if (has_trait(parameter, KILN_PARAMETER_AT_MOST) &&
+      (parameter.role != KILN_ROLE_OUTPUT || parameter.extent == nullptr)) {
+    fail(KILN_ERROR_PLUGIN, "only the extent of an OUTPUT can be a bound");
+  }
   if (parameter.role == KILN_ROLE_POINTER && (parameter.type == nullptr || !find_type(parameter.type))) {
     fail(KILN_ERROR_PLUGIN, "a POINTER needs a scalar type");
   }
   check_type_name(parameter.type);
   for (const char* argument : parameter.arguments) check_type_name(argument);
 
-  extent_of(parameter);
   if (parameter.in_place != nullptr && find(parameter.in_place) == kNone) {
     fail(KILN_ERROR_PLUGIN, "its in_place '{}' is not a parameter", parameter.in_place);
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "kiln/plugin.h"
+#include "loader/extent.hpp"
 
 namespace kiln::core {
 
@@ -20,9 +21,6 @@ class Algorithm {
 
   // The index of a parameter, or kNone. `parameter` may be null.
   int find(const char* parameter) const;
-
-  // The sizes whose product is a parameter's extent: none for one item. Nothing if the extent is unknown.
-  std::optional<std::vector<int>> extent_of(const kiln_parameter& parameter) const;
 
   // Calls one of the plugin's functions, and throws the error that it recorded or let escape.
   template <class Function, class... Args>
@@ -43,6 +41,8 @@ class Algorithm {
   std::string version;
   std::filesystem::path file;
   std::vector<kiln_parameter> parameters;
+  std::vector<std::optional<Extent>> extents;  // of each parameter, where the table gives one
+  std::vector<const char*> descriptions;       // of each parameter; never null
 
  private:
   void check_parameter(const kiln_parameter& parameter) const;
@@ -52,5 +52,9 @@ class Algorithm {
 
   std::shared_ptr<const void> library_;
 };
+
+using AlgorithmRef = std::shared_ptr<const Algorithm>;
+
+inline bool has_trait(const kiln_parameter& parameter, std::uint32_t trait) { return (parameter.traits & trait) != 0; }
 
 }  // namespace kiln::core

@@ -35,6 +35,13 @@ Plugin read_entry(const fs::path& file, const std::shared_ptr<const SharedLibrar
     fail(KILN_ERROR_PLUGIN, "it was built for plugin ABI {}, and this Kiln has ABI {}", entry.abi_major,
          KILN_ABI_MAJOR);
   }
+  // Version 2 of the headers under kiln/jit only added to version 1, so the kernels of older plugins still compile.
+  if (entry.jit_version > KILN_JIT_VERSION) {
+    fail(KILN_ERROR_PLUGIN,
+         "its kernels need version {} of the headers under kiln/jit, and this Kiln has version {}; rebuild the plugin "
+         "against this Kiln",
+         entry.jit_version, KILN_JIT_VERSION);
+  }
   Plugin plugin{.file = file, .version = &required(entry.version, "version")};
   for (const kiln_algorithm* declared : required(entry.algorithms, entry.algorithm_count, "algorithms")) {
     plugin.algorithms.push_back(

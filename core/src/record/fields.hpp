@@ -56,6 +56,8 @@ void fields(Is<OperatorCode> auto& self, auto&& field) {
   field("declared_local", self.declared_local);
   field("reads_only", self.reads_only);
   field("free_of_pointers", self.free_of_pointers);
+  field("negated", self.negated);
+  field("sorts", self.sorts);
 }
 
 void fields(Is<OperatorUse> auto& self, auto&& field) {

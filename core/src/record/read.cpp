@@ -99,15 +99,6 @@ class Decoder {
   std::tuple<std::vector<Ref<Type>>, std::vector<Ref<OperatorCode>>, std::vector<Ref<IteratorCode>>> lists_;
 };
 
-// An operator or iterator whose state is all zeros.
-template <class Handle, class Code>
-Ref<Handle> stateless(const Ref<Code>& code, std::size_t state_size) {
-  Handle handle;
-  handle.code = code;
-  handle.state.resize(state_size);
-  return share(std::move(handle));
-}
-
 }  // namespace
 
 RecordedCall::RecordedCall(std::string_view record) try {
@@ -120,6 +111,8 @@ RecordedCall::RecordedCall(std::string_view record) try {
     kiln_arg arg;
     if (given.contains("pointer")) {
       arg = kiln_arg_array(keep(decoder.at<Type>(given.at("pointer"))), nullptr, length);
+    } else if (given.contains("count")) {
+      arg = kiln_arg_device_count(keep(decoder.at<Type>(given.at("count"))), nullptr, 0);
     } else if (given.contains("value")) {
       arg = kiln_arg_value(keep(decoder.at<Type>(given.at("value"))), nullptr);
     } else if (given.contains("iterator")) {

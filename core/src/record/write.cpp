@@ -16,6 +16,7 @@ class Encoder {
  public:
   Json argument(const kiln_parameter& parameter, const kiln_arg& arg) {
     if (parameter.role == KILN_ROLE_FLAG) return {{"integer", integer_of(arg)}};
+    if (arg.kind == KILN_ARG_DEVICE_COUNT) return {{"count", encode(TypeRef(&type_of(arg)))}};
     switch (parameter.role == KILN_ROLE_SIZE ? KILN_ARG_INTEGER : arg.kind) {
       case KILN_ARG_POINTER: return {{"pointer", encode(TypeRef(&type_of(arg)))}};
       case KILN_ARG_VALUE: return {{"value", encode(TypeRef(&type_of(arg)))}};

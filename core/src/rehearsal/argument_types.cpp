@@ -61,7 +61,8 @@ void add_mistakes(const Algorithm& algorithm, const Passed& argument, const std:
 
   // Sizes and pointers have plain types, which say only that they are sizes or pointers.
   for (const kiln_parameter& other : algorithm.parameters) {
-    if (&other == given || other.role == KILN_ROLE_SIZE || other.role == KILN_ROLE_POINTER) continue;
+    const bool is_plain_size = other.role == KILN_ROLE_SIZE && !has_trait(other, KILN_PARAMETER_ON_DEVICE);
+    if (&other == given || is_plain_size || other.role == KILN_ROLE_POINTER) continue;
     add(fmt::format("::kiln::same<{}, ::kiln::arg::{}>", type, other.name), fmt::format("arg::{}", other.name));
   }
   if (given == nullptr || given->role == KILN_ROLE_POINTER) {

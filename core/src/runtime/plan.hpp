@@ -9,22 +9,24 @@ struct kiln_plan : kiln::core::Counted {
   using Frame = kiln::core::Frame;
 
   explicit kiln_plan(const kiln::core::Request& request)
-      : algorithm(request.algorithm), signature_(*algorithm, request.operands) {}
+      : algorithm(request.call.algorithm), signature(*algorithm, request.operands) {}
 
+  // These take a caller's arguments, and check them. `run` launches with scratch of its own.
   virtual std::size_t scratch_size(Arguments arguments) const = 0;
   virtual void launch(Arguments arguments, std::span<std::byte> scratch, kiln_stream stream) const = 0;
-
-  // Launches with scratch of its own.
   virtual void run(Arguments arguments, kiln_stream stream) const = 0;
 
-  const std::shared_ptr<const kiln::core::Algorithm> algorithm;
+  // These take a filled frame, which for a child comes from its parent. `check` lets the plugin refuse it.
+  void check(const Frame& frame) const;
+  virtual std::size_t needed_scratch(const Frame& frame) const = 0;
+  virtual void enqueue(Frame& frame, void* scratch, kiln_queue& queue) const = 0;
+
+  const kiln::core::AlgorithmRef algorithm;
+  const kiln::core::Signature signature;
 
  protected:
   void prepare_to_measure(Arguments arguments, Frame& frame) const;
   void prepare_to_launch(Arguments arguments, Frame& frame) const;
-
- private:
-  kiln::core::Signature signature_;
 };
 
 namespace kiln::core {
@@ -35,7 +37,13 @@ class Device;
 
 using PlanRef = Ref<kiln_plan>;
 
-PlanRef load_cuda_plan(const Request& request, cuda::Device& device, const std::string& cubin);
-PlanRef load_host_plan(const Request& request, const std::string& library);
+// The ABI promises plugins scratch that is aligned to this.
+constexpr std::size_t kScratchAlignment = 256;
+
+// `program` is the cubin or the shared library, and null if the request has no code. `children` has a plan for each of
+// the request's.
+PlanRef load_cuda_plan(const Request& request, cuda::Device& device, const std::string* program,
+                       std::span<const PlanRef> children);
+PlanRef load_host_plan(const Request& request, const std::string* program, std::span<const PlanRef> children);
 
 }  // namespace kiln::core

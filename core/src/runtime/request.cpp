@@ -4,28 +4,47 @@
 #include "runtime/services.hpp"
 
 namespace kiln::core {
+namespace {
 
-Request::Request(std::shared_ptr<const Algorithm> wanted, Arguments arguments, int arch)
-    : Request(std::move(wanted), arguments, arch, cuda::shared_limit(arch)) {}
+void refuse_cycle(const Call& parent, const Algorithm& child) {
+  for (const Call* ancestor = &parent; ancestor != nullptr; ancestor = ancestor->parent) {
+    if (ancestor->algorithm.get() != &child) continue;
+    fail(KILN_ERROR_PLUGIN, "children form a cycle: {} ({}) calls {} ({}), which is already among its callers",
+         parent.algorithm->name, parent.algorithm->file.string(), child.name, child.file.string());
+  }
+}
 
-Request::Request(std::shared_ptr<const Algorithm> wanted, Arguments arguments, int arch, int shared_limit)
-    : algorithm(std::move(wanted)), operands(*algorithm, arguments) {
+}  // namespace
+
+Request::Request(Loader& loader, const Call& wanted, int arch)
+    : Request(loader, wanted, arch, cuda::shared_limit(arch)) {}
+
+Request::Request(Loader& loader, const Call& wanted, int arch, int shared_limit)
+    : call(wanted), operands(*call.algorithm, call.arguments) {
   for (const Operand& operand : operands.all()) shapes_.push_back(operand.shape());
   for (const kiln_shape& shape : shapes_) addresses_.push_back(&shape);
   request_ = {sizeof request_, static_cast<std::uint32_t>(arch), static_cast<std::uint32_t>(shared_limit),
               addresses_.data()};
+  describe();
+  // A host variant does all the work itself.
+  if (arch != 0 || !has_code()) bind_children(loader);
 }
 
-kiln_recipe Request::describe() const {
-  kiln_recipe recipe;
-  algorithm->call(&kiln_algorithm::describe, &kServices, &request_, &recipe);
-  if (request_.arch == 0 && recipe.host_source.empty()) {
-    fail(KILN_ERROR_UNSUPPORTED, "its plugin has no variant for the host target");
+void Request::describe() {
+  call.algorithm->call(&kiln_algorithm::describe, &kServices, &request_, &recipe);
+  if (has_code() || (recipe.source.empty() && !recipe.children.empty())) return;
+  if (arch() == 0) fail(KILN_ERROR_UNSUPPORTED, "its plugin has no variant for the host target");
+  fail(KILN_ERROR_PLUGIN, "plugin {}: its recipe names no source", call.algorithm->file.string());
+}
+
+void Request::bind_children(Loader& loader) {
+  for (const DeclaredChild& declared : recipe.children) {
+    for_child(declared.algorithm, [&] {
+      const AlgorithmRef& algorithm = loader.find(declared.algorithm);
+      refuse_cycle(call, *algorithm);
+      children.emplace_back(declared, algorithm, operands);
+    });
   }
-  if (request_.arch != 0 && recipe.source.empty()) {
-    fail(KILN_ERROR_PLUGIN, "plugin {}: its recipe names no source", algorithm->file.string());
-  }
-  return recipe;
 }
 
 }  // namespace kiln::core

@@ -1,28 +1,56 @@
 #pragma once
 
-#include "binding/operands.hpp"
 #include "codegen/recipe.hpp"
+#include "loader/loader.hpp"
 
 namespace kiln::core {
 
-// One build, as the plugin is told of it.
+// A call that is to be built, and the one whose child it is.
+struct Call {
+  AlgorithmRef algorithm;
+  Arguments arguments;
+  const Call* parent = nullptr;
+};
+
+// One build, as the plugin is told of it, and the plugin's answer.
 class Request {
  public:
   // `arch` is 0 for the host target. A block may use `shared_limit` bytes of shared memory, or by default all that
-  // the architecture allows.
-  Request(std::shared_ptr<const Algorithm> wanted, Arguments arguments, int arch);
-  Request(std::shared_ptr<const Algorithm> wanted, Arguments arguments, int arch, int shared_limit);
+  // the architecture allows. The loader finds the children.
+  Request(Loader& loader, const Call& wanted, int arch);
+  Request(Loader& loader, const Call& wanted, int arch, int shared_limit);
   Request(const Request&) = delete;
   Request& operator=(const Request&) = delete;
   ~Request() = default;
 
   const kiln_request* get() const { return &request_; }
-  kiln_recipe describe() const;
+  int arch() const { return static_cast<int>(request_.arch); }
 
-  const std::shared_ptr<const Algorithm> algorithm;
+  // Whether there is anything to compile for this target. A plugin may consist of children alone.
+  bool has_code() const { return !(arch() == 0 ? recipe.host_source : recipe.source).empty(); }
+
+  // Gives what `build(call)` returns for each child.
+  template <class Build>
+  auto map_children(Build&& build) const {
+    std::vector<decltype(build(call))> built;
+    built.reserve(children.size());
+    for (const ChildCall& child : children) {
+      built.push_back(for_child(child.algorithm->name, [&] {
+        return build(Call{child.algorithm, child.arguments(), &call});
+      }));
+    }
+    return built;
+  }
+
+  const Call call;
   const Operands operands;
+  kiln_recipe recipe;
+  std::vector<ChildCall> children;
 
  private:
+  void describe();
+  void bind_children(Loader& loader);
+
   std::vector<kiln_shape> shapes_;
   std::vector<const kiln_shape*> addresses_;
   kiln_request request_{};

@@ -32,13 +32,17 @@ int shared_limit_on(const cuda::Device& device, int features) {
   return std::min(cuda::shared_limit(features), device.info.shared_limit);
 }
 
+Origin origin_of(const Call& call) {
+  return {call.algorithm->name, [&call] { return record_call(*call.algorithm, call.arguments); }};
+}
+
 }  // namespace
 
 kiln_runtime::kiln_runtime(std::span<const kiln_setting> given)
     : settings(given), loader(settings.plugin_path), cache(settings), plans_(kPlansInMemory) {}
 
 PlanRef kiln_runtime::plan(kiln_target target, const char* name, Arguments arguments) {
-  const std::shared_ptr<const Algorithm>& algorithm = loader.find(name);
+  const AlgorithmRef& algorithm = loader.find(name);
   cuda::Device* const device = is_host(target) ? nullptr : &cuda::Device::get(target.device);
   const int arch = device != nullptr ? features(target, device->arch) : 0;
 
@@ -53,27 +57,33 @@ PlanRef kiln_runtime::plan(kiln_target target, const char* name, Arguments argum
   }
   const Hash key = hash_bytes({reinterpret_cast<const char*>(identity.data()), count * sizeof(Hash)});
 
-  return plans_.get(key, [&] {
-    if (device == nullptr) return load(Request(algorithm, arguments, 0), arguments, nullptr, 0);
-    if (toolkit().id.empty()) return load_without_toolkit(algorithm, arguments, *device, arch);
-    const int built = cuda::nearest_buildable(toolkit(), arch);
-    const Request request(algorithm, arguments, built, shared_limit_on(*device, built));
-    return load(request, arguments, device, cuda::nearest_buildable(toolkit(), device->arch));
-  });
+  return plans_.get(key, [&] { return load({algorithm, arguments}, device, arch).plan; });
 }
 
 void kiln_runtime::precompile(kiln_target target, const char* name, Arguments arguments) {
-  const int arch = arch_to_precompile(target);
-  compile(Request(loader.find(name), arguments, arch), arguments, arch);
+  precompile({loader.find(name), arguments}, arch_to_precompile(target));
+}
+
+Hash kiln_runtime::precompile(const Call& call, int arch) {
+  const Request request(loader, call, arch);
+  const BuildRef own = compile(request, arch);
+  return note_children(request, own, request.map_children([&](const Call& child) { return precompile(child, arch); }));
 }
 
 void kiln_runtime::compile_kernel_unit(kiln_target target, const char* name, Arguments arguments) {
   if (is_host(target)) fail(KILN_ERROR_UNSUPPORTED, "the host target has no kernel unit");
-  const int arch = arch_to_precompile(target);
-  const Request request(loader.find(name), arguments, arch);
-  const kiln_recipe recipe = request.describe();
-  cuda::build_unit(cache, toolkit(), request.algorithm->name, Key::Kind::kernel,
-                   kernel_unit(request.operands, recipe, KILN_TARGET_CUDA), arch);
+  compile_kernel_unit({loader.find(name), arguments}, arch_to_precompile(target));
+}
+
+void kiln_runtime::compile_kernel_unit(const Call& call, int arch) {
+  const Request request(loader, call, arch);
+  if (request.has_code()) {
+    cuda::build_kernel_units(cache, toolkit(), call.algorithm->name,
+                             kernel_unit(request.operands, request.recipe, KILN_TARGET_CUDA), arch);
+  }
+  for (const ChildCall& child : request.children) {
+    for_child(child.algorithm->name, [&] { compile_kernel_unit({child.algorithm, child.arguments(), &call}, arch); });
+  }
 }
 
 int kiln_runtime::arch_to_precompile(kiln_target target) {
@@ -82,38 +92,55 @@ int kiln_runtime::arch_to_precompile(kiln_target target) {
   return cuda::nearest_buildable(toolkit(), arch);
 }
 
-PlanRef kiln_runtime::load(const Request& request, Arguments arguments, cuda::Device* device, int machine) {
-  const auto load_build = [&](const Build& build) {
-    return device != nullptr ? load_cuda_plan(request, *device, build.bytes) : load_host_plan(request, build.bytes);
-  };
-  const BuildRef build = compile(request, arguments, machine);
+kiln_runtime::Loaded kiln_runtime::load(const Call& call, Device* device, int features) {
+  if (device != nullptr && toolkit().id.empty()) return load_without_toolkit(call, *device, features);
+  const int arch = device != nullptr ? cuda::nearest_buildable(toolkit(), features) : 0;
+  const int machine = device != nullptr ? cuda::nearest_buildable(toolkit(), device->arch) : 0;
+  const Request request(loader, call, arch, device != nullptr ? shared_limit_on(*device, arch) : cuda::shared_limit(0));
+  const BuildRef build = compile(request, machine);
   try {
-    return load_build(*build);
+    return load_build(request, build, device, features);
   } catch (const kiln::Error& error) {
     // A lack of memory is no fault of the build.
-    if (!build->foreign || error.status() == KILN_ERROR_MEMORY) throw;
+    if (!build || !build->foreign || error.status() == KILN_ERROR_MEMORY) throw;
     cache.disk.warn_once(fmt::format("a build by another toolchain does not load here: {}", error.what()));
   }
   cache.refuse(*build);
-  return load_build(*compile(request, arguments, machine));
+  return load_build(request, compile(request, machine), device, features);
+}
+
+// A child's plan belongs to its parent alone. Were it shared through `plans_`, two threads that build plugins which
+// call each other would wait for each other, instead of finding the cycle.
+kiln_runtime::Loaded kiln_runtime::load_build(const Request& request, const BuildRef& build, Device* device,
+                                              int features) {
+  std::vector<Hash> keys;
+  const std::vector<PlanRef> children = request.map_children([&](const Call& child) {
+    const Loaded loaded = load(child, device, features);
+    keys.push_back(loaded.key);
+    return loaded.plan;
+  });
+  const std::string* const program = build ? &build->bytes : nullptr;
+  return {device != nullptr ? load_cuda_plan(request, *device, program, children)
+                            : load_host_plan(request, program, children),
+          note_children(request, build, keys)};
 }
 
 // Nothing can be compiled, so any stored cubin that runs on the device will do: one for a lower minor version too. That
 // version may have more shared memory, as sm_80 has beside sm_86. Its cubin is first sought under the device's own
 // limit, which finds it if the plugin's kernels do not depend on the limit. Otherwise it serves if its blocks fit.
-PlanRef kiln_runtime::load_without_toolkit(const AlgorithmRef& algorithm, Arguments arguments, cuda::Device& device,
-                                           int features) {
+kiln_runtime::Loaded kiln_runtime::load_without_toolkit(const Call& call, Device& device, int features) {
   // A miss's message compares the call with every stored one, so it is asked for only if no attempt succeeds.
   std::exception_ptr reason;
-  const auto attempt = [&](int machine, int arch, int shared_limit) -> PlanRef {
-    const Request request(algorithm, arguments, arch, shared_limit);
+  const auto attempt = [&](int machine, int arch, int shared_limit) -> std::optional<Loaded> {
+    const Request request(loader, call, arch, shared_limit);
+    if (!request.has_code()) return load_build(request, nullptr, &device, features);
     BuildRef build;
     try {
-      build = compile(request, arguments, machine);
-      return load_cuda_plan(request, device, build->bytes);
+      build = compile(request, machine);
+      return load_build(request, build, &device, features);
     } catch (const kiln::Error& error) {
       const bool too_large = build && error.status() == KILN_ERROR_LIMIT && machine != device.arch;
-      if (!too_large && error.status() != KILN_ERROR_TOOLCHAIN) throw;
+      if (!too_large && (build || error.status() != KILN_ERROR_TOOLCHAIN)) throw;
       if (too_large) {
         reason = std::make_exception_ptr(
             kiln::Error(KILN_ERROR_LIMIT, fmt::format("the one for sm_{} does not fit: {}", machine, error.what())));
@@ -125,9 +152,9 @@ PlanRef kiln_runtime::load_without_toolkit(const AlgorithmRef& algorithm, Argume
   for (const int machine : cuda::compatible_architectures(device.arch)) {
     const int arch = std::min(features, machine);
     const int limit = shared_limit_on(device, arch);
-    if (PlanRef plan = attempt(machine, arch, limit)) return plan;
+    if (auto loaded = attempt(machine, arch, limit)) return *loaded;
     if (limit == cuda::shared_limit(arch)) continue;
-    if (PlanRef plan = attempt(machine, arch, cuda::shared_limit(arch))) return plan;
+    if (auto loaded = attempt(machine, arch, cuda::shared_limit(arch))) return *loaded;
   }
   try {
     std::rethrow_exception(reason);
@@ -138,17 +165,29 @@ PlanRef kiln_runtime::load_without_toolkit(const AlgorithmRef& algorithm, Argume
   }
 }
 
-BuildRef kiln_runtime::compile(const Request& request, Arguments arguments, int machine) {
-  const kiln_recipe recipe = request.describe();
-  const Origin origin{request.algorithm->name, [&] { return record_call(*request.algorithm, arguments); }};
-  if (machine != 0) {
-    return cuda::build_cubin(cache, toolkit(), origin, kernel_unit(request.operands, recipe, KILN_TARGET_CUDA),
-                             operand_unit(request.operands, KILN_TARGET_CUDA),
-                             {static_cast<int>(request.get()->arch), machine});
-  }
-  const Unit operands = operand_unit(request.operands, KILN_TARGET_HOST);
-  return host::build_library(cache, host_compiler(), origin, kernel_unit(request.operands, recipe, KILN_TARGET_HOST),
-                             operands, operands.needs_toolkit ? &toolkit() : nullptr);
+BuildRef kiln_runtime::compile(const Request& request, int machine) {
+  if (!request.has_code()) return nullptr;
+  const Origin origin = origin_of(request.call);
+  const kiln_target_kind target = machine != 0 ? KILN_TARGET_CUDA : KILN_TARGET_HOST;
+  const Unit operands = operand_unit(request.operands, target);
+  const Unit kernel = kernel_unit(request.operands, request.recipe, target);
+  if (machine != 0) return cuda::build_cubin(cache, toolkit(), origin, kernel, operands, {request.arch(), machine});
+  return host::build_library(cache, host_compiler(), origin, kernel, operands,
+                             operands.needs_toolkit ? &toolkit() : nullptr);
+}
+
+// A call with children leaves an entry that holds no code. It has the recorded call, and its key names the programs
+// that the call runs, so that `kiln warm` and an export of this algorithm find those.
+Hash kiln_runtime::note_children(const Request& request, const BuildRef& own, std::span<const Hash> children) {
+  if (children.empty()) return own->key;
+  const Origin origin = origin_of(request.call);
+  Key key{Key::Kind::program, origin.algorithm,
+          request.arch() != 0 ? fmt::format("sm_{}", request.arch()) : host::target_name()};
+  key.add("parent", origin.algorithm);
+  if (own) key.add("own program", own->key.hex());
+  for (std::size_t i = 0; i < children.size(); ++i) key.add("child " + request.children[i].name, children[i].hex());
+  cache.note(key, origin.record);
+  return key.hash();
 }
 
 const cuda::Toolkit& kiln_runtime::toolkit() {

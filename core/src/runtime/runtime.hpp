@@ -21,17 +21,29 @@ struct kiln_runtime {
   kiln::core::Cache cache;
 
  private:
-  using AlgorithmRef = std::shared_ptr<const kiln::core::Algorithm>;
+  using Call = kiln::core::Call;
+  using Request = kiln::core::Request;
+  using Hash = kiln::core::Hash;
+  using Device = kiln::core::cuda::Device;
+
+  struct Loaded {
+    kiln::core::PlanRef plan;
+    Hash key;  // of the cache's entry that stands for the call
+  };
 
   // It is 0 for the host target.
   int arch_to_precompile(kiln_target target);
+  Hash precompile(const Call& call, int arch);
+  void compile_kernel_unit(const Call& call, int arch);
 
-  // `device` is null, and `machine` 0, for the host target.
-  kiln::core::PlanRef load(const kiln::core::Request& request, Arguments arguments, kiln::core::cuda::Device* device,
-                           int machine);
-  kiln::core::PlanRef load_without_toolkit(const AlgorithmRef& algorithm, Arguments arguments,
-                                           kiln::core::cuda::Device& device, int features);
-  kiln::core::BuildRef compile(const kiln::core::Request& request, Arguments arguments, int machine);
+  // `device` is null, and `features` 0, for the host target.
+  Loaded load(const Call& call, Device* device, int features);
+  Loaded load_without_toolkit(const Call& call, Device& device, int features);
+  Loaded load_build(const Request& request, const kiln::core::BuildRef& build, Device* device, int features);
+
+  // Null if the request has no code. `machine` is 0 for the host target.
+  kiln::core::BuildRef compile(const Request& request, int machine);
+  Hash note_children(const Request& request, const kiln::core::BuildRef& own, std::span<const Hash> children);
 
   const kiln::core::cuda::Toolkit& toolkit();
   const kiln::core::host::Compiler& host_compiler();

@@ -70,6 +70,9 @@ struct Exported<Algorithm, void (Algorithm::*)(Queue&, Parameters...) const> {
 
   static kiln_status describe(const kiln_services* services, const kiln_request* request, kiln_recipe* handle) {
     return guard(services, [&] {
+      if (services->size < sizeof(kiln_services)) {
+        throw Error(KILN_ERROR_PLUGIN, "it was built against a newer Kiln; rebuild it against this one");
+      }
       Recipe recipe({*services, *request, table}, handle);
       Algorithm::describe(recipe);
     });

@@ -1,0 +1,53 @@
+#include "codegen/library_units.hpp"
+
+#include <algorithm>
+
+#include "cache/header_names.hpp"
+
+namespace kiln::core {
+namespace {
+
+namespace fs = std::filesystem;
+
+const SourceFile* find_file(const kiln_recipe& recipe, const std::string& name) {
+  const auto found = std::ranges::find(recipe.files, name, &SourceFile::name);
+  return found != recipe.files.end() ? &*found : nullptr;
+}
+
+// The file `root`, and those of the recipe that it includes at any depth.
+std::vector<const SourceFile*> included_files(const kiln_recipe& recipe, const std::string& root) {
+  std::vector<const SourceFile*> reached;
+  const auto reach = [&](const std::string& name) {
+    const SourceFile* const file = find_file(recipe, name);
+    if (file != nullptr && std::ranges::count(reached, file) == 0) reached.push_back(file);
+    return file != nullptr;
+  };
+  reach(root);
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile
+  for (std::size_t i = 0; i < reached.size(); ++i) {
+    for (const HeaderName& header : header_names(reached[i]->text)) {
+      if (!reach(header.name)) reach((fs::path(reached[i]->name).parent_path() / header.name).lexically_normal());
+    }
+  }
+  return reached;
+}
+
+}  // namespace
+
+std::vector<Unit> library_units(const kiln_recipe& recipe) {
+  constexpr std::string_view kHeaderSuffix = ".cuh";
+  std::vector<Unit> units;
+  for (const SourceFile* header : included_files(recipe, recipe.source)) {
+    if (!header->name.ends_with(kHeaderSuffix)) continue;
+    const std::string name = header->name.substr(0, header->name.size() - kHeaderSuffix.size()) + ".lib.cu";
+    if (find_file(recipe, name) == nullptr) continue;
+    Unit& unit = units.emplace_back();
+    unit.label = "library";
+    unit.source = fmt::format("#include \"{}\"\n", name);
+    // It gets no other file, so that all the plugins that embed it share one build.
+    for (const SourceFile* file : included_files(recipe, name)) unit.files.push_back(*file);
+  }
+  return units;
+}
+
+}  // namespace kiln::core

@@ -1,0 +1,13 @@
+// Parsing a header of CUB or libcu++ takes up to 1.5 s, which a kernel unit would pay again for each shape. Code that
+// needs such headers, but knows nothing of the call, goes into a library unit instead. That is compiled once for an
+// architecture, and the linker inlines its functions into the kernels.
+#pragma once
+
+#include "codegen/unit.hpp"
+
+namespace kiln::core {
+
+// A unit for each file X.lib.cu of the recipe whose header X.cuh the kernels include.
+std::vector<Unit> library_units(const kiln_recipe& recipe);
+
+}  // namespace kiln::core

@@ -1,0 +1,1 @@
+kiln_add_plugin(run_length_encode SOURCES run_length_encode.cpp)
