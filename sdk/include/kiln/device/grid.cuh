@@ -50,17 +50,24 @@ KILN_INLINE T* dynamic_shared(int byte_offset = 0) {
   return reinterpret_cast<T*>(kiln_dynamic_shared + byte_offset);
 }
 
+// A pointer into shared memory as its 32-bit offset there, which takes one register instead of two.
+KILN_INLINE unsigned shared_address(const void* pointer) { return __cvta_generic_to_shared(pointer); }
+
+// Starts bringing the 32-byte sector at a global address into L2. CUDA 13.0's cuda::ptx has no prefetch. Pass it the
+// address of addressable items only: nvJitLink 13.0 crashes on a prefetch of a constant null.
+KILN_INLINE void prefetch_sector(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
+
 // In a kernel of Queue::launch_dependent: returns when the kernel before it is done and its writes are visible.
 KILN_INLINE void wait_for_previous_kernel() {
 #if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.wait;" ::: "memory");
+  cudaGridDependencySynchronize();
 #endif
 }
 
 // Lets a dependent kernel be placed on the GPU before this one ends.
 KILN_INLINE void admit_next_kernel() {
 #if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.launch_dependents;");
+  cudaTriggerProgrammaticLaunchCompletion();
 #endif
 }
 

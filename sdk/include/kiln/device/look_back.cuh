@@ -5,7 +5,7 @@
 // number, so floats give the same bits on every run, and no tile waits for another's prefix, so there is no chain.
 #pragma once
 
-#include "kiln/device/mailbox.cuh"
+#include "kiln/device/post_and_wait.cuh"
 #include "kiln/device/warp.cuh"
 
 namespace kiln {

@@ -8,6 +8,7 @@
 
 #include "kiln/device/grid.cuh"
 #include "kiln/device/layout.hpp"
+#include "kiln/device/ptx.cuh"
 
 namespace kiln {
 
@@ -41,8 +42,8 @@ KILN_INLINE void stagger(Count tile, const Pacing& pacing) {
 // The same, for a kernel that takes no Pacing.
 template <int BlocksPerMultiprocessor>
 KILN_INLINE void stagger(Count tile) {
-  unsigned multiprocessors, tile_bytes;
-  asm("mov.u32 %0, %%nsmid; mov.u32 %1, %%dynamic_smem_size;" : "=r"(multiprocessors), "=r"(tile_bytes));
+  const unsigned multiprocessors = ptx::multiprocessors();
+  const unsigned tile_bytes = ptx::dynamic_shared_bytes();
   stagger(tile, {.resident_blocks = BlocksPerMultiprocessor * multiprocessors,
                  .cycles_per_tile = tile_bytes / (kBytesPerCycle * multiprocessors)});
 }

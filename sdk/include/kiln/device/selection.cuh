@@ -1,33 +1,116 @@
-// Stream compaction: which items of a tile are kept, where each goes, and writing them there.
+// Stream compaction within one tile: which of its items are kept, and where each goes. A block takes three steps.
+//
+//   1. mark()                 tests each item, and sets a bit for each one that is kept.
+//   2. count()                counts the bits.
+//   3. compact() or write()   moves the kept items together, in order.
+//
+// The last step gathers, where the usual compaction scatters: a thread takes a place in the output, and looks up the
+// item that belongs there (see kept_bits.cuh). So stores are coalesced, and the cost follows how many items are kept.
 #pragma once
 
-#include <cub/block/block_scan.cuh>
-
+#include "kiln/device/kept_bits.cuh"
 #include "kiln/device/tile.cuh"
 
 namespace kiln {
 
-// A bit for each item of a tile, and a count before each word of bits. It lives in selection_bytes() of shared memory.
-// Output is driven from the other side: a thread looks up the kept items that belong at its place, so stores are
-// coalesced and their cost follows what is kept.
+// `Threads` is the block's size, which is a multiple of 32.
 template <int Threads>
 class Selection {
  public:
-  // For a tile of `count` items, which is at most kMostSelected.
-  KILN_INLINE Selection(void* memory, int count)
-      : count_(count),
-        words_((count + 31) / 32),
-        bits_(static_cast<unsigned*>(memory)),
-        before_(reinterpret_cast<unsigned short*>(bits_ + words_)) {}
+  // For a tile of `count` items, which is at most kMostSelected. `memory` is selection_bytes(count) of shared memory.
+  KILN_INLINE Selection(void* memory, int count) : bits_(memory, count) {}
 
   // Keeps the items for which `keep(previous, item, first)` holds: `previous` is the item before it, from tile[-1] on,
   // and `first` says that it is tile[0]. The whole block calls it, and it ends with a barrier. `tile` is aligned for
   // packs of K.
   template <int K, class T, class Keep>
   KILN_INLINE void mark(const T* tile, Keep keep) {
-    // Whole rows of 32 packs go without a branch. The first is left out, since its first item may have no neighbour.
-    const int rows = count_ / (32 * K);
-#pragma unroll sizeof(Pack<T, K>) <= 16 && K <= 4 ? 4 : sizeof(T) <= 64 ? 2 : 1
+    // A row is a pack for each lane of a warp. Only the first row and the unfinished last one have items that need a
+    // test of their place, so the rows between them go without.
+    //
+    //   | row 0 | row 1 | ... | row (rows - 1) | unfinished |
+    //     edge   <--------- inner rows ------->  edge
+    const int rows = bits_.items() / (32 * K);
+    mark_inner_rows<K>(tile, rows, keep);
+    mark_edges<K>(tile, rows, keep);
+    __syncthreads();
+  }
+
+  // Counts the kept items. The whole block calls it. size() is then ready at once, and compact() and write() after the
+  // next barrier.
+  KILN_INLINE void count() { bits_.template build_index<Threads>(); }
+
+  // The number of kept items.
+  KILN_INLINE int size() const { return bits_.kept(); }
+
+  // The bits of items i to i + 31. Those past the tile's end are garbage.
+  KILN_INLINE unsigned bits_from(int i) const {
+    return __funnelshift_r(bits_.word(i / 32), bits_.word(min(i / 32 + 1, bits_.words() - 1)), i);
+  }
+
+  // The block calls `visit(i)` for each kept item, in no order.
+  template <class Visit>
+  KILN_INLINE void for_each(Visit visit) const {
+#pragma unroll 1
+    for (int w = threadIdx.x; w < bits_.words(); w += Threads) {
+      for (unsigned bits = bits_.word(w); bits != 0; bits &= bits - 1) visit(32 * w + __ffs(bits) - 1);
+    }
+  }
+
+  // Moves the kept items to the front of `tile`, which is aligned to 16 bytes. The whole block calls it.
+  template <class T>
+  KILN_INLINE void compact(T* tile) const {
+    if (keeps_all()) return;
+    if (kInWord<T> > 1 && dense()) return compact_in_rounds<kInWord<T>>(tile);
+    compact_in_rounds<1>(tile);
+  }
+
+  // Writes `fetch(i)` for the kept items i to out[first], out[first + 1], ... The whole block calls it.
+  template <class Out, class Fetch>
+  KILN_INLINE void write(const Out& out, Count first, Fetch fetch) const {
+    using Item = typename Out::Item;
+    constexpr int K = kInWord<Item>;
+    out.check_room(first + size());
+
+    // Where it can, it stores whole aligned words of K items, which follow `head` single items.
+    int head = size();
+    int packs = 0;
+    if (K > 1 && out.contiguous() && dense() && misalignment(out.address(first)) % sizeof(Item) == 0) {
+      head = min((-misalignment(out.address(first)) & 15) / int(sizeof(Item)), size());
+      packs = (size() - head) / K;
+      auto* const words = reinterpret_cast<Pack<Item, K>*>(out.address(first + head));
+      in_batches<Threads, K <= 4 ? 2 : 1>(
+          threadIdx.x, packs, [&](int p) { return gather<Item, K>(head + p * K, fetch); },
+          [&](int p, const auto& pack) { copy_words(words + p, &pack); });
+    }
+
+    // The items before and after those words go one at a time.
+    const auto place = [&](int single) { return single < head ? single : single + packs * K; };
+    in_batches<Threads, sizeof(Item) <= 32 ? 2 : 1>(
+        threadIdx.x, size() - packs * K,
+        [&](int single) {
+          auto cursor = bits_.find(place(single));
+          return fetch(bits_.next(cursor));
+        },
+        [&](int single, const Item& item) { out.store(first + place(single), item); });
+  }
+
+ private:
+  // How many items fill a 16-byte word exactly, or else 1.
+  template <class T>
+  static constexpr int kInWord = 16 % sizeof(T) == 0 ? 16 / sizeof(T) : 1;
+
+  KILN_INLINE bool keeps_all() const { return size() == bits_.items(); }
+
+  // Whether so many items are kept that the next one is found sooner by walking the bits than by another search.
+  KILN_INLINE bool dense() const { return size() >= bits_.items() / 16; }
+
+  // Each thread tests a pack at a time.
+  template <int K, class T, class Keep>
+  KILN_INLINE void mark_inner_rows(const T* tile, int rows, Keep& keep) {
+    constexpr bool kLittleCode = sizeof(Pack<T, K>) <= 16 && K <= 4;
+    constexpr int kUnrolled = kLittleCode ? 4 : unroll_if_small(sizeof(T), 2);
+#pragma unroll kUnrolled
     for (int p = 32 + threadIdx.x; p < 32 * rows; p += Threads) {
       unsigned bits;
       if constexpr (K == 1) {
@@ -39,174 +122,58 @@ class Selection {
 #pragma unroll
         for (int k = 1; k < K; ++k) bits |= keep(pack.items[k - 1], pack.items[k], false) << k;
       }
-      store_bits<K>(p, bits);
-    }
-    const int skipped = max(rows - 1, 0) * K;
-#pragma unroll 1
-    for (int w = Threads / 32 - 1 - warp(); w < words_ - skipped; w += Threads / 32) {
-      const int i = 32 * (w < K ? w : w + skipped) + lane();
-      store_bits<1>(i, i < count_ && keep(load_item(tile, i - 1), load_item(tile, i), i == 0));
-    }
-    __syncthreads();
-  }
-
-  // Counts the kept items, for `size` at once and for the others after the next barrier. The whole block calls it.
-  KILN_INLINE void count() {
-    using Scan = cub::BlockScan<int, Threads, cub::BLOCK_SCAN_WARP_SCANS>;
-    __shared__ typename Scan::TempStorage storage;
-    const int each = (words_ + Threads - 1) / Threads;
-    const int first = threadIdx.x * each;
-    const int last = min(first + each, words_);
-    int kept = 0;
-#pragma unroll 1
-    for (int w = first; w < last; ++w) kept += __popc(bits_[w]);
-    Scan(storage).ExclusiveSum(kept, kept, size_);
-#pragma unroll 1
-    for (int w = first; w < last; kept += __popc(bits_[w++])) before_[w] = kept;
-  }
-
-  KILN_INLINE int size() const { return size_; }
-
-  // The bits of items i to i + 31. Those past the tile's end are garbage.
-  KILN_INLINE unsigned bits_from(int i) const {
-    return __funnelshift_r(bits_[i / 32], bits_[min(i / 32 + 1, words_ - 1)], i);
-  }
-
-  // The block calls `visit(i)` for each kept item, in no order.
-  template <class Visit>
-  KILN_INLINE void for_each(Visit visit) const {
-#pragma unroll 1
-    for (int w = threadIdx.x; w < words_; w += Threads) {
-      for (unsigned bits = bits_[w]; bits != 0; bits &= bits - 1) visit(32 * w + __ffs(bits) - 1);
+      bits_.template store<K>(p, bits);
     }
   }
 
-  // Moves the kept items to the front of `tile`, which is aligned to 16 bytes. The whole block calls it.
-  template <class T>
-  KILN_INLINE void compact(T* tile) const {
-    constexpr int K = 16 % sizeof(T) == 0 ? 16 / sizeof(T) : 1;
-    if (size_ == count_) return;
-    if (K > 1 && dense()) return compact_in_rounds<K>(tile);
-    compact_in_rounds<1>(tile);
+  // Each warp fills a word of the bitmap at a time, and a row has K words. The block's last warps go first, since they
+  // may have had one inner row less.
+  template <int K, class T, class Keep>
+  KILN_INLINE void mark_edges(const T* tile, int rows, Keep& keep) {
+    constexpr int kWarps = Threads / 32;
+    const int inner_words = max(rows - 1, 0) * K;
+#pragma unroll 1
+    for (int w = kWarps - 1 - warp(); w < bits_.words() - inner_words; w += kWarps) {
+      const int i = 32 * (w < K ? w : w + inner_words) + lane();
+      bits_.template store<1>(i, i < bits_.items() && keep(load_item(tile, i - 1), load_item(tile, i), i == 0));
+    }
   }
 
-  // Writes `fetch(i)` for the kept items i to out[first], out[first + 1], ...
-  template <class Out, class Fetch>
-  KILN_INLINE void write(const Out& out, Count first, Fetch fetch) const {
-    using Item = typename Out::Item;
-    constexpr int K = 16 % sizeof(Item) == 0 ? 16 / sizeof(Item) : 1;
-    // Where many are kept, a thread gathers a whole aligned word, and finds its items by walking the bits.
-    int head = size_;
-    int packs = 0;
-    if (K > 1 && out.contiguous() && dense() && misalignment(out.address(first)) % sizeof(Item) == 0) {
-      head = min((-misalignment(out.address(first)) & 15) / int(sizeof(Item)), size_);
-      packs = (size_ - head) / K;
-      in_batches<Threads, K <= 4 ? 2 : 1>(
-          threadIdx.x, packs,
-          [&](int p) {
-            Pack<Item, K> pack;
-            if (size_ == count_) {
+  // The K kept items from number j on, which all exist.
+  template <class Item, int K, class Fetch>
+  KILN_INLINE Pack<Item, K> gather(int j, Fetch& fetch) const {
+    Pack<Item, K> pack;
+    if (keeps_all()) {
 #pragma unroll
-              for (int k = 0; k < K; ++k) pack.items[k] = fetch(head + p * K + k);
-              return pack;
-            }
-            Cursor cursor = find(head + p * K);
-#pragma unroll
-            for (int k = 0; k < K; ++k) pack.items[k] = fetch(next(cursor));
-            return pack;
-          },
-          [&](int p, const auto& pack) {
-            copy_words(reinterpret_cast<Pack<Item, K>*>(out.address(first + head)) + p, &pack);
-          });
+      for (int k = 0; k < K; ++k) pack.items[k] = fetch(j + k);
+      return pack;
     }
-    const auto place = [&](int j) { return j < head ? j : j + packs * K; };
-    in_batches<Threads, sizeof(Item) <= 32 ? 2 : 1>(
-        threadIdx.x, size_ - packs * K,
-        [&](int j) {
-          Cursor cursor = find(place(j));
-          return fetch(next(cursor));
-        },
-        [&](int j, const Item& item) { out.store(first + place(j), item); });
+    auto cursor = bits_.find(j);
+#pragma unroll
+    for (int k = 0; k < K; ++k) pack.items[k] = fetch(bits_.next(cursor));
+    return pack;
   }
 
- private:
-  struct Cursor {
-    int word;
-    unsigned bits;  // those of the word that are still to come
-  };
-
-  // Whether the next kept item is usually near enough to be found by walking the bits.
-  KILN_INLINE bool dense() const { return size_ >= count_ / 16; }
-
-  // Items only move down, so a round overwrites nothing that a later one reads.
+  // In each round, every thread reads the K kept items from number j on, and after a barrier stores them at tile[j].
+  // Items only move towards the front, so a round overwrites nothing that a later one reads.
   template <int K, class T>
   KILN_INLINE void compact_in_rounds(T* tile) const {
 #pragma unroll 1
-    for (int j = threadIdx.x * K; j - threadIdx.x * K < size_; j += Threads * K) {
+    for (int j = threadIdx.x * K; j - threadIdx.x * K < size(); j += Threads * K) {
       Pack<T, K> pack{};
-      if (j < size_) {
-        Cursor cursor = find(j);
+      if (j < size()) {
+        auto cursor = bits_.find(j);
 #pragma unroll
         for (int k = 0; k < K; ++k) {
-          if (j + k < size_) pack.items[k] = load_item(tile, next(cursor));
+          if (j + k < size()) pack.items[k] = load_item(tile, bits_.next(cursor));
         }
       }
       __syncthreads();
-      if (j < size_) BankOrder<Pack<T, K>>::store(reinterpret_cast<Pack<T, K>*>(tile + j), pack);
+      if (j < size()) BankOrder<Pack<T, K>>::store(reinterpret_cast<Pack<T, K>*>(tile + j), pack);
     }
   }
 
-  // Lanes join their bits until they have a whole byte.
-  template <int K>
-  KILN_INLINE void store_bits(int p, unsigned bits) {
-    if constexpr (K == 1) {
-      bits = __ballot_sync(kAllLanes, bits);
-      if (lane() == 0) bits_[p / 32] = bits;
-    } else {
-      constexpr int lanes = K < 8 ? 8 / K : 1;
-#pragma unroll
-      for (int d = 1; d < lanes; d *= 2) bits |= __shfl_down_sync(kAllLanes, bits, d) << d * K;
-      if (p % lanes == 0) reinterpret_cast<Word<K * lanes / 8>*>(bits_)[p / lanes] = bits;
-    }
-  }
-
-  // Stands at kept item number j.
-  KILN_INLINE Cursor find(int j) const { return find(j, words_, count_ - size_, shared_address(bits_)); }
-
-  // Out of line, which keeps links short.
-  static __attribute__((noinline)) Cursor find(int j, int words, int dropped, unsigned memory) {
-    const auto* all_bits = static_cast<const unsigned*>(__cvta_shared_to_generic(memory));
-    const auto* before = reinterpret_cast<const unsigned short*>(all_bits + words);
-    // At most 32 are kept in a word, and at most as many are dropped before it as in all.
-    int word = j / 32;
-    for (int range = min(words, (j + dropped) / 32 + 1) - word; range > 1;) {
-      const int half = range / 2;
-      if (before[word + half] <= j) word += half;
-      range -= half;
-    }
-    const unsigned bits = all_bits[word];
-    int rank = j - before[word];
-    int position = 0;
-#pragma unroll
-    for (int width = 16; width > 0; width /= 2) {
-      const int below = __popc(bits >> position & (1U << width) - 1);
-      if (below <= rank) rank -= below, position += width;
-    }
-    return {word, bits >> position << position};
-  }
-
-  KILN_INLINE int next(Cursor& cursor) const {
-    while (cursor.bits == 0) cursor.bits = bits_[++cursor.word];
-    const int i = 32 * cursor.word + __ffs(cursor.bits) - 1;
-    cursor.bits &= cursor.bits - 1;
-    return i;
-  }
-
-  int count_;
-  int words_;
-  unsigned* bits_;
-  unsigned short* before_;
-  int size_ = 0;
+  KeptBits bits_;
 };
 
 }  // namespace kiln

@@ -1,8 +1,10 @@
-// Warp collectives for any item. Unlike cub::WarpScan, they call the operator only on neighbours that both exist.
-// All 32 lanes must call each of them.
+// Warp collectives for any item and any operator. All 32 lanes must call each of them.
+//
+// They are not CUB's, for two reasons. cub::WarpScan calls the operator in every lane, even in those that hold no item,
+// and Kiln promises that an operator sees only real items. And CUB's shuffles are templates of the item's type, so they
+// cannot lie in a library unit, and each new shape would take a second longer to parse them. Sums of integers have
+// neither trouble, and sums.cuh takes those from CUB.
 #pragma once
-
-#include <cub/util_ptx.cuh>
 
 #include "kiln/device/grid.cuh"
 
@@ -10,10 +12,10 @@ namespace kiln {
 
 constexpr unsigned kAllLanes = 0xffffffff;
 
-// Unrolling is for small items. For others it only slows the link.
+// The count for a `#pragma unroll`. Unrolling a loop over items of more than 64 bytes only slows the link.
 constexpr int unroll_if_small(int item_size, int count) { return item_size <= 64 ? count : 1; }
 
-// By value, so that both stay in registers.
+// `first ? a : b`. That operator would choose between two addresses, and so force both items out of registers.
 template <class T>
 KILN_INLINE T pick(bool first, T a, T b) {
   if (!first) a = b;
@@ -27,7 +29,7 @@ KILN_INLINE int first_lane(Test holds) {
   return __ffs(__ballot_sync(kAllLanes, lane() >= Most || holds(lane()))) - 1;
 }
 
-// A fold that may still be empty, since no identity is known.
+// A fold that may still be empty. An operator comes with no identity, so there is no value to start from.
 template <class T>
 struct Partial {
   template <class Op>
@@ -40,34 +42,42 @@ struct Partial {
   bool filled = false;
 };
 
+// Applies `shuffle`, which moves 32 bits, to each piece of an item.
 template <class T, class Shuffle>
 KILN_INLINE T shuffle_words(const T& item, Shuffle shuffle) {
+  T result;
   if constexpr (!kLarge<T>) {
-    return shuffle(item);
-  } else {
-    using W = Word<widest(alignof(T), 8)>;
-    T result;
-#pragma unroll 2
-    for (int w = 0; w < sizeof(T) / sizeof(W); ++w) {
-      reinterpret_cast<W*>(&result)[w] = shuffle(reinterpret_cast<const W*>(&item)[w]);
+    using Piece = Word<widest(alignof(T), 4)>;
+#pragma unroll
+    for (int p = 0; p < sizeof(T) / sizeof(Piece); ++p) {
+      reinterpret_cast<Piece*>(&result)[p] = shuffle(unsigned(reinterpret_cast<const Piece*>(&item)[p]));
     }
-    return result;
+  } else {
+    // A large item lies in local memory, so a loop takes it in the pieces that load fastest.
+    using Piece = Word<widest(alignof(T), 8)>;
+#pragma unroll 2
+    for (int p = 0; p < sizeof(T) / sizeof(Piece); ++p) {
+      const Piece piece = reinterpret_cast<const Piece*>(&item)[p];
+      reinterpret_cast<Piece*>(&result)[p] = shuffle_words(piece, shuffle);
+    }
   }
+  return result;
 }
 
+// The item of the lane that is `distance` below this one. A lane that has none below it gets its own.
 template <class T>
 KILN_INLINE T from_lane_below(const T& item, int distance) {
-  return shuffle_words(item, [&](const auto& part) { return cub::ShuffleUp<32>(part, distance, 0, kAllLanes); });
+  return shuffle_words(item, [&](unsigned piece) { return __shfl_up_sync(kAllLanes, piece, distance); });
 }
 
 template <class T>
 KILN_INLINE T from_lane_above(const T& item, int distance) {
-  return shuffle_words(item, [&](const auto& part) { return cub::ShuffleDown<32>(part, distance, 31, kAllLanes); });
+  return shuffle_words(item, [&](unsigned piece) { return __shfl_down_sync(kAllLanes, piece, distance); });
 }
 
 template <class T>
 KILN_INLINE T from_lane(const T& item, int source) {
-  return shuffle_words(item, [&](const auto& part) { return cub::ShuffleIndex<32>(part, source, kAllLanes); });
+  return shuffle_words(item, [&](unsigned piece) { return __shfl_sync(kAllLanes, piece, source); });
 }
 
 // Gives lane 0 the fold of the items of the first `lanes` lanes, which are at most `Most`.
