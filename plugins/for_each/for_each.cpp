@@ -4,13 +4,22 @@ namespace {
 
 using namespace kiln;
 
+// Items of more than 128 bytes get fewer threads, so that a tile of them still fits in static shared memory.
 int threads(const kiln_shape& items) { return items.item_size <= 128 ? 256 : 64; }
 
-// The packs that a thread takes: about 32 bytes.
-Count packs_per_thread(const kiln_shape& items) { return std::max<Count>(32 / (items.pack * items.item_size), 1); }
+Count packs_per_thread(const kiln_shape& items) {
+  constexpr Count kBytesPerThread = 32;  // Two vectorised loads in flight for each thread keep memory busy.
+  return std::max<Count>(kBytesPerThread / (Count{items.pack} * items.item_size), 1);
+}
 
 struct ForEach {
   static constexpr auto name = "for_each";
+  static constexpr auto description = "Calls an operator once for each item, in no set order.";
+  static constexpr Help help[] = {
+      {"items", "The items. The operator may change them, if they can be written."},
+      {"n", "The number of items."},
+      {"op", "An operator on one item. It returns nothing."},
+  };
 
   static void describe(Recipe& recipe) {
     recipe.source("for_each.cuh");
@@ -23,9 +32,9 @@ struct ForEach {
       : kernel(module, "for_each", threads(module["items"])),
         tiling(kernel.threads() * packs_per_thread(module["items"]) * module["items"].pack, module["items"]) {}
 
-  void run(Queue& queue, Update<"items", Extent<"n">> items, Size<"n"> n, Action<"op", "items"> op) const {
-    const EvenTiles tiles = tiling.tiles(kernel, n, items.address());
-    queue.launch(kernel, tiles.count(n), items, n, op, tiles);
+  void run(Queue& queue, Update<"items", Extent<"n">> items, Size<"n", OnDevice> n, Action<"op", "items"> op) const {
+    const auto [blocks, plan] = tiling.launch(kernel, n, items.address());
+    queue.launch(kernel, blocks, items, n, op, plan);
   }
 
   Kernel kernel;

@@ -9,13 +9,21 @@ struct Tuning {
     const kiln_shape& values = shapes["values_in"];
     const Count alignment = std::max<Count>(values.item_alignment, 4);
     carry_size = (divide_up(sizeof(Count), alignment) + divide_up(values.item_size, alignment)) * alignment;
-    threads = values.item_size <= 256
-                  ? CompactTiles::threads(std::max(shapes["keys_in"].item_size, 2 * values.item_size))
-                  : 32;
-    // The look-back keeps a carry for each warp and each level.
-    const int carries = static_cast<int>(carry_size) * (threads / 32 + 7);
-    blocks = values.item_size > 256 ? 1 : CompactTiles::blocks(shapes);
-    shared_bytes = shared_per_block(shapes, blocks) - carries;
+
+    constexpr std::uint32_t kLargestInRegisters = 256;
+    if (values.item_size <= kLargestInRegisters) {
+      // A thread holds two values at once, so they count double.
+      threads = CompactTiles::threads(std::max(shapes["keys_in"].item_size, 2 * values.item_size));
+      blocks = CompactTiles::blocks(shapes);
+    } else {
+      // Larger values leave room for the carries of only one warp beside a tile.
+      threads = 32;
+      blocks = 1;
+    }
+
+    // The look-back keeps a carry in shared memory for each warp, and for each level of its tree.
+    constexpr int kLevels = 7;
+    shared_bytes = shared_per_block(shapes, blocks) - static_cast<int>(carry_size) * (threads / 32 + kLevels);
   }
 
   std::size_t carry_size;  // of the kernel's Carry
@@ -26,12 +34,23 @@ struct Tuning {
 
 struct ReduceByKey {
   static constexpr auto name = "reduce_by_key";
+  static constexpr auto description = "Folds the values of each run of equal neighbouring keys.";
+  static constexpr Help help[] = {
+      {"keys_in", "The keys. Sort them first to get one result for each distinct key."},
+      {"values_in", "A value for each key."},
+      {"keys_out", "Gets the first key of each run. It needs room only for those."},
+      {"values_out", "Gets the fold of each run's values. It needs room only for those."},
+      {"count_out", "Gets the number of runs."},
+      {"n", "The number of keys in `keys_in`."},
+      {"op", "An associative operator on two values. It need not commute."},
+      {"equal", "Says whether a key and the one after it are equal."},
+  };
 
   static void describe(Recipe& recipe) {
     const Tuning tuning(recipe);
     recipe.source("reduce_by_key.cuh");
-    recipe.constant("blocks", tuning.blocks);
     recipe.host_source("reduce_by_key_host.hpp");
+    recipe.constant("blocks", tuning.blocks);
     recipe.constant("threads", tuning.threads);
     recipe.constant("carry_size", static_cast<Count>(tuning.carry_size));
   }
@@ -43,12 +62,12 @@ struct ReduceByKey {
         tiles(tuning.shared_bytes, module["keys_in"].item_size, module["values_in"].item_size) {}
 
   void run(Queue& queue, Input<"keys_in", Extent<"n">> keys_in, Input<"values_in", As<"op">, Extent<"n">> values_in,
-           Output<"keys_out", As<"keys_in">, Extent<"n">> keys_out,
-           Output<"values_out", As<"op">, Extent<"n">> values_out, CountOutput<"count_out"> count_out, Size<"n"> n,
-           Fold<"op"> op, Predicate<"equal", "keys_in", "keys_in"> equal) const {
+           Output<"keys_out", As<"keys_in">, AtMost<"n">> keys_out,
+           Output<"values_out", As<"op">, AtMost<"n">> values_out, CountOutput<"count_out"> count_out,
+           Size<"n", OnDevice> n, Fold<"op"> op, Predicate<"equal", "keys_in", "keys_in"> equal) const {
     const Tiling tiling = tiles.tiling(n, kernel, tuning.carry_size);
-    queue.launch(kernel, tiling.tiles, keys_in, values_in, keys_out, values_out, count_out, n, op, equal,
-                 tiles.layout(tiling), pacing, tiling.look_back_scratch(queue));
+    queue.launch(kernel, tiling.blocks(), keys_in, values_in, keys_out, values_out, count_out, n, op, equal,
+                 tiles.layout(tiling), tiling.plan(), pacing, tiling.look_back_scratch(queue));
   }
 
   Tuning tuning;

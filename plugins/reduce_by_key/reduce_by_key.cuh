@@ -1,3 +1,21 @@
+// Folds the values of each run of equal keys, in one pass. A run's first key is its head. The kernel replaces each
+// head's value by the total of the run that ends just before it, and then keeps the heads, as `unique` does.
+//
+//   keys        a  a  b  b  b  c  c
+//   values      1  2  3  4  5  6  7
+//   replaced    -     3        12         No head follows the last run, so its total of 13 is stored apart.
+//   keys_out    a  b  c
+//   values_out  3  12 13                  A head's total belongs one place before its key.
+//
+// A block takes a tile, and each of its threads owns a strip of it: some items in a row.
+//
+//   1. The keys and values are loaded into shared memory, and the heads are marked in a bitmap.
+//   2. Each thread folds its strip, and leaves a total at each head. That of its first head is incomplete, because the
+//      run may have begun before the strip.
+//   3. A decoupled look-back gives each thread the Carry of all that comes before its strip. Meanwhile the heads move
+//   to
+//      the front of the tile.
+//   4. Each thread completes the total at its first head, and the heads are stored.
 #include "kiln/device/compact.cuh"
 
 using namespace kiln;
@@ -5,51 +23,26 @@ using Key = arg::keys_in::Item;
 using Value = arg::values_in::Item;
 using constant::threads;
 
-// What some items pass on: how many runs start among them, and the fold of those from the last start on.
-// The count is in two halves, so that with a small value it fits one word of a mailbox.
+// What some items in a row pass on to the later ones.
 struct Carry {
+  // How many heads are among them. It is kept in halves, so that with a value of 4 bytes a Carry has 12, and fits one
+  // word of a mailbox.
   KILN_INLINE Count heads() const { return Count(high) << 32 | low; }
 
   unsigned low, high;
-  Value open;
+  Value open;  // the fold of the values from the last head on, or of them all if there is no head
 };
 static_assert(sizeof(Carry) == constant::carry_size);
 
-// Each head's value is replaced by the total of the run that ends before it. The heads are then written out.
-extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
-    reduce_by_key(arg::keys_in keys_in, arg::values_in values_in, arg::keys_out keys_out, arg::values_out values_out,
-                  arg::count_out count_out, Count n, arg::op op, arg::equal equal, CompactLayout layout, Pacing pacing,
-                  char* scratch) {
-  if (n == 0) {
-    if (threadIdx.x == 0) count_out.store(0, 0);
-    return;
-  }
-  __shared__ LookBack<Carry, threads>::Shared shared;
-  Loads<threads> loads;
-  LookBack<Carry, threads> look_back(shared, scratch);
-  stagger(look_back.tile(), pacing);
-  const Count first = look_back.tile() * layout.items;
-  const int count = items_before(n, first, layout.items);
-  Key* const keys = dynamic_shared<Key>(layout.keys);
-  Value* const values = dynamic_shared<Value>(layout.values);
+using Tiles = OrderedTiles<Carry, threads>;
 
-  start_keys(loads, keys, keys_in, first, count);
-  start_tile(loads, values, values_in, first, count);
-  prefetch_ahead(keys_in, first, layout.items, n, pacing.tiles_ahead);
-  prefetch_ahead(values_in, first, layout.items, n, pacing.tiles_ahead);
-  loads.finish();
-  Selection<threads> heads(dynamic_shared<char>(layout.selection), count);
-  mark_heads<keys_in.pack>(heads, keys, first, equal);
-  heads.count();
-
-  // Each thread folds an odd number of values in a row, which keeps neighbours out of each other's banks.
-  const int run = (layout.items + threads - 1) / threads | 1;
-  const int begin = threadIdx.x * run;
-  const int end = min(begin + run, count);
+// Step 2, for values [begin, end) of the tile. It sets `first_head` to the place of the first head, if there is one.
+KILN_INLINE Carry fold_strip(Value* values, int begin, int end, const Selection<threads>& heads, const arg::op& op,
+                             int& first_head) {
   Carry carry{};
-  int first_head = -1;
 #pragma unroll 1
   for (int i = begin; i < end;) {
+    // It takes up to 32 items at a time. The lowest of `bits` always says whether item i is a head.
     const int stop = min(i + 32, end);
     unsigned bits = heads.bits_from(i) & ~0U >> (32 - (stop - i));
     if (first_head < 0 && bits != 0) first_head = i + __ffs(bits) - 1;
@@ -62,28 +55,60 @@ extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
       carry.open = bits & 1 ? value : op(carry.open, value);
     }
   }
+  return carry;
+}
 
-  // The run that ends at a thread's first head may have begun in other threads and tiles.
-  const auto join = [&](const Carry& a, const Carry& b) {
-    const Count heads = a.heads() + b.heads();
-    return Carry{unsigned(heads), unsigned(heads >> 32), b.heads() > 0 ? b.open : op(a.open, b.open)};
-  };
-  Partial<Carry> before;
-  look_back.scan(carry, (count + run - 1) / run, before, join, [&] { heads.compact(keys), heads.compact(values); });
-  __shared__ Count place;
-  if (threadIdx.x == 0) place = before.filled ? before.value.heads() : 0;
-  __syncthreads();
-  if (first_head >= 0 && before.filled) {
-    Value& ended = values[before.value.heads() - place];
-    ended = first_head == begin ? before.value.open : op(before.value.open, ended);
-  }
-  if (begin < end && first + end == n) {
-    before.append(carry, join);
-    values_out.store(before.value.heads() - 1, before.value.open);
-    count_out.store(0, before.value.heads());
-  }
+extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
+    reduce_by_key(arg::keys_in keys_in, arg::values_in values_in, arg::keys_out keys_out, arg::values_out values_out,
+                  arg::count_out count_out, arg::n n, arg::op op, arg::equal equal, CompactLayout layout, TilePlan plan,
+                  Pacing pacing, char* scratch) {
+  const Tiles tiles(n, plan, pacing, scratch);
+  if (tiles.empty()) return write_none_kept(count_out);
+  tiles.for_each([&](const Tiles::Tile& tile) {
+    Key* const keys = dynamic_shared<Key>(layout.keys);
+    Value* const values = dynamic_shared<Value>(layout.values);
 
-  const int skipped = first == 0 ? 1 : 0;  // No run ends before the very first head.
-  store_tile<threads, kStorePieceBytes>(keys_out, place, keys, heads.size());
-  store_tile<threads, kStorePieceBytes>(values_out, place - 1 + skipped, values + skipped, heads.size() - skipped);
+    // 1. Load, and mark the heads.
+    start_keys(tile.loads, keys, keys_in, tile.first, tile.count);
+    start_tile(tile.loads, values, values_in, tile.first, tile.count);
+    tile.prefetch_ahead(keys_in);
+    tile.prefetch_ahead(values_in);
+    tile.loads.finish();
+    Selection<threads> heads(dynamic_shared<char>(layout.selection), tile.count);
+    mark_heads<arg::keys_in::pack>(heads, keys, tile.first, equal);
+    heads.count();
+
+    // 2. Fold each strip. Its length is odd, so that neighbouring threads meet no bank conflicts.
+    const int strip = (tile.capacity + threads - 1) / threads | 1;
+    const int begin = threadIdx.x * strip;
+    const int end = min(begin + strip, tile.count);
+    int first_head = -1;
+    const Carry carry = fold_strip(values, begin, end, heads, op, first_head);
+
+    // 3. Look back.
+    const auto join = [&](const Carry& a, const Carry& b) {
+      const Count both = a.heads() + b.heads();
+      return Carry{unsigned(both), unsigned(both >> 32), b.heads() > 0 ? b.open : op(a.open, b.open)};
+    };
+    const int strips = (tile.count + strip - 1) / strip;
+    Partial<Carry> before;
+    tile.look_back.scan(carry, strips, before, join, [&] { heads.compact(keys), heads.compact(values); });
+    __shared__ Count place;  // in the output, of the tile's first head
+    if (threadIdx.x == 0) place = before.filled ? before.value.heads() : 0;
+    __syncthreads();
+
+    // 4. Complete the totals, and store. The thread that owns the very last item stores the last run's total.
+    if (first_head >= 0 && before.filled) {
+      Value& total = values[before.value.heads() - place];
+      total = first_head == begin ? before.value.open : op(before.value.open, total);
+    }
+    if (begin < end && tile.first + end == tile.n) {
+      before.append(carry, join);
+      values_out.store(before.value.heads() - 1, before.value.open);
+      count_out.store(0, before.value.heads());
+    }
+    const int skipped = tile.first == 0 ? 1 : 0;  // No run ends before the very first head.
+    store_tile<threads, kStorePieceBytes>(keys_out, place, keys, heads.size());
+    store_tile<threads, kStorePieceBytes>(values_out, place - 1 + skipped, values + skipped, heads.size() - skipped);
+  });
 }

@@ -8,7 +8,8 @@ void run(kiln::arg::keys_in keys_in, kiln::arg::values_in values_in, kiln::arg::
   for (kiln::Count i = 0; i < n; ++runs) {
     const auto continues = [&] { return i < n && equal(keys_in[i - 1], keys_in[i]); };
     keys_out.store(runs, keys_in[i]);
-    // Most runs are short, and are folded as they are found. The rest of a long one is measured first.
+    // Most runs are short, and are folded as they are found. One running total would lose accuracy on a long run of
+    // floats, so the rest of such a run is measured first, and then folded as a tree.
     const kiln::Count head = i;
     auto total = values_in[i];
     for (++i; i - head < kChain && continues(); ++i) total = op(total, values_in[i]);

@@ -4,31 +4,52 @@ namespace {
 
 using namespace kiln;
 
+// A tile fills a block's share of shared memory, and each thread owns an odd number of packs of it.
 struct Tuning {
   explicit Tuning(const Shapes& shapes) : item_size(shapes["in"].item_size), pack(shapes["in"].pack) {
-    // Wide items have fewer threads, which leaves them registers, and runs that outweigh the shuffles.
-    threads = item_size <= 32 ? 256 : 128;
+    // Larger items get fewer threads, which leaves each more registers. They also need strips of several items, or the
+    // look-back's shuffles would outweigh the work that a tile saves.
+    const bool small_items = item_size <= 32;
+    threads = small_items ? 256 : 128;
+    const int fewest_packs = small_items ? 1 : 3;
+    // While one block waits for its predecessors, the others load and store.
     blocks = shapes.arch() >= 80 && item_size <= 64 ? 3 : 2;
-    const Count tile_bytes = shared_per_block(shapes, blocks) - 16 * item_size;
-    const auto runs_that_fit = [&] { return odd_up_to(tile_bytes / (threads * pack * item_size)); };
-    const int fewest_runs = item_size <= 32 ? 1 : 3;
-    while (pack > 1 && runs_that_fit() < fewest_runs) pack /= 2;
-    runs = item_size <= 256 && runs_that_fit() >= fewest_runs ? runs_that_fit() : 0;
-    shared_bytes = runs > 0 ? static_cast<int>((runs * threads + 1) * pack * item_size) : 0;
-    // Items too large for a tile in shared memory are read where they lie, twice.
-    if (runs == 0) runs = 3;
+
+    constexpr Count kItemsBesideTile = 16;  // The look-back keeps one for each warp and each level.
+    const Count tile_bytes = shared_per_block(shapes, blocks) - kItemsBesideTile * item_size;
+    const auto packs_that_fit = [&] { return odd_up_to(tile_bytes / (threads * pack * item_size)); };
+    while (pack > 1 && packs_that_fit() < fewest_packs) pack /= 2;
+
+    constexpr Count kLargestInRegisters = 256;
+    constexpr int kUnstagedPacks = 3;
+    staged = item_size <= kLargestInRegisters && packs_that_fit() >= fewest_packs;
+    most_packs = staged ? packs_that_fit() : kUnstagedPacks;
+    // One more pack leaves room for the tile to be misaligned as the input is.
+    shared_bytes = staged ? static_cast<int>((most_packs * threads + 1) * pack * item_size) : 0;
   }
 
   Count item_size;
-  Count pack;
+  Count pack;  // the items that a thread reads from the tile at once
   int threads;
-  int blocks;  // on a multiprocessor
-  int runs;    // the most packs that a thread takes
+  int blocks;      // on a multiprocessor
+  bool staged;     // whether a tile lies in shared memory
+  int most_packs;  // for each thread
   int shared_bytes;
 };
 
 struct Scan {
   static constexpr auto name = "scan";
+  static constexpr auto description = "Computes the running fold of the items, such as their prefix sums.";
+  static constexpr Help help[] = {
+      {"in", "The items to scan."},
+      {"out", "Gets the fold of the items up to each place. It may be `in`."},
+      {"n", "The number of items."},
+      {"op", "An associative operator on two items. It need not commute."},
+      {"init", "A value that is folded in before the first item."},
+      {"exclusive",
+       "Whether each result leaves out the item at its own place. With no `init`, the first item of `out` is then left "
+       "as it is."},
+  };
 
   static void describe(Recipe& recipe) {
     const Tuning tuning(recipe);
@@ -37,7 +58,7 @@ struct Scan {
     recipe.constant("threads", tuning.threads);
     recipe.constant("blocks", tuning.blocks);
     recipe.constant("pack", tuning.pack);
-    recipe.constant("staged", tuning.shared_bytes > 0 ? 1 : 0);
+    recipe.constant("staged", tuning.staged ? 1 : 0);
   }
 
   explicit Scan(Module& module)
@@ -46,10 +67,10 @@ struct Scan {
         pacing(pacing_for(module, kernel, tuning.shared_bytes)) {}
 
   void run(Queue& queue, Input<"in", As<"op">, Extent<"n">> in, Output<"out", As<"op">, Extent<"n">, InPlace<"in">> out,
-           Size<"n"> n, Fold<"op"> op, Initial<"init", "op"> init, Flag<"exclusive"> exclusive) const {
-    const Tiling tiling(n, tuning.threads * tuning.pack, tuning.runs, kernel, tuning.item_size);
-    queue.launch(kernel, tiling.tiles, in, out, n, op, init, exclusive, static_cast<int>(tiling.runs * tuning.pack),
-                 pacing, tiling.look_back_scratch(queue));
+           Size<"n", OnDevice> n, Fold<"op"> op, Initial<"init", "op"> init, Flag<"exclusive"> exclusive) const {
+    const Tiling tiling(n, tuning.threads * tuning.pack, tuning.most_packs, kernel, tuning.item_size);
+    queue.launch(kernel, tiling.blocks(), in, out, n, op, init, exclusive, tiling.plan(), pacing,
+                 tiling.look_back_scratch(queue));
   }
 
   Tuning tuning;

@@ -6,11 +6,19 @@ using namespace kiln;
 
 struct Select {
   static constexpr auto name = "select";
+  static constexpr auto description = "Copies the items for which a predicate holds, in order.";
+  static constexpr Help help[] = {
+      {"in", "The items to choose from."},
+      {"out", "Gets the kept items. It needs room only for those, and may be `in`."},
+      {"count_out", "Gets the number of kept items."},
+      {"n", "The number of items in `in`."},
+      {"op", "Says whether to keep an item."},
+  };
 
   static void describe(Recipe& recipe) {
     recipe.source("select.cuh");
-    recipe.constant("blocks", CompactTiles::blocks(recipe));
     recipe.host_source("select_host.hpp");
+    recipe.constant("blocks", CompactTiles::blocks(recipe));
     recipe.constant("threads", CompactTiles::threads(recipe["in"].item_size));
   }
 
@@ -20,10 +28,10 @@ struct Select {
         pacing(pacing_for(module, kernel, shared_bytes)),
         tiles(shared_bytes, module["in"].item_size, 0) {}
 
-  void run(Queue& queue, Input<"in", Extent<"n">> in, Output<"out", As<"in">, Extent<"n">, InPlace<"in">> out,
-           CountOutput<"count_out"> count_out, Size<"n"> n, Predicate<"op", "in"> op) const {
+  void run(Queue& queue, Input<"in", Extent<"n">> in, Output<"out", As<"in">, AtMost<"n">, InPlace<"in">> out,
+           CountOutput<"count_out"> count_out, Size<"n", OnDevice> n, Predicate<"op", "in"> op) const {
     const Tiling tiling = tiles.tiling(n, kernel);
-    queue.launch(kernel, tiling.tiles, in, out, count_out, n, op, tiles.layout(tiling), pacing,
+    queue.launch(kernel, tiling.blocks(), in, out, count_out, n, op, tiles.layout(tiling), tiling.plan(), pacing,
                  tiling.look_back_scratch(queue));
   }
 

@@ -1,26 +1,31 @@
+// Copies the items for which `keep` holds, in order, in one pass. For each tile, a block
+//
+//   1. loads it into shared memory;
+//   2. marks the items to keep in a bitmap, and counts them;
+//   3. moves them to the tile's front, learns by a decoupled look-back how many the earlier tiles keep, and stores them
+//      after those.
 #include "kiln/device/compact.cuh"
 
 using namespace kiln;
 using Item = arg::in::Item;
 using constant::threads;
+using Tiles = OrderedTiles<Count, threads>;
 
 extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
-    select_items(arg::in in, arg::out out, arg::count_out count_out, Count n, arg::op keep, CompactLayout layout,
-                 Pacing pacing, char* scratch) {
-  __shared__ LookBack<Count, threads>::Shared shared;
-  Loads<threads> loads;
-  LookBack<Count, threads> look_back(shared, scratch);
-  stagger(look_back.tile(), pacing);
-  const Count first = look_back.tile() * layout.items;
-  const int count = items_before(n, first, layout.items);
-  Item* const tile = dynamic_shared<Item>(layout.keys);
+    select_items(arg::in in, arg::out out, arg::count_out count_out, arg::n n, arg::op keep, CompactLayout layout,
+                 TilePlan plan, Pacing pacing, char* scratch) {
+  const Tiles tiles(n, plan, pacing, scratch);
+  if (tiles.empty()) return write_none_kept(count_out);
+  tiles.for_each([&](const Tiles::Tile& tile) {
+    Item* const items = dynamic_shared<Item>(layout.keys);
+    start_tile(tile.loads, items, in, tile.first, tile.count);
+    tile.prefetch_ahead(in);
+    tile.loads.finish();
 
-  start_tile(loads, tile, in, first, count);
-  prefetch_ahead(in, first, layout.items, n, pacing.tiles_ahead);
-  loads.finish();
+    Selection<threads> kept(dynamic_shared<char>(layout.selection), tile.count);
+    kept.mark<arg::in::pack>(items, [&](const Item&, const Item& item, bool) { return keep(item); });
+    kept.count();
 
-  Selection<threads> kept(dynamic_shared<char>(layout.selection), count);
-  kept.mark<in.pack>(tile, [&](const Item&, const Item& item, bool) { return keep(item); });
-  kept.count();
-  write_selection(kept, look_back, tile, out, count_out);
+    write_selection(kept, tile.look_back, items, out, count_out);
+  });
 }

@@ -1,14 +1,26 @@
+// out[i] = op(in[i]), or op(in[i], in2[i]). A block takes a tile, and a full tile goes one of two ways:
+//
+//   through_registers   For items that pack into 16-byte words. Each thread loads all its items by vectorised accesses,
+//                       and then computes and stores them.
+//   through_shared      For other items, which are `staged`. The tiles are copied to and from shared memory, so that
+//                       every access to global memory covers whole sectors.
+//
+// A tile that is not full, or whose iterators allow no vectorised access, goes item by item.
 #include "apply.hpp"
-#include "kiln/device/layout.hpp"
+#include "kiln/device/even_tiles.cuh"
 #include "kiln/device/tile.cuh"
 
 using namespace kiln;
 using constant::full_tile, constant::pack, constant::staged, constant::threads;
 constexpr bool binary = arg::in2::present;
 
-// `pack` items in a row, in as many of the iterator's own packs as that takes.
+// `pack` items in a row. That is the largest pack among the iterators, so it may take several of this one's own. From
+// 2-byte to 4-byte items, for example:
+//
+//   in    | 0 1 2 3 4 5 6 7 |
+//   out   | 0 1 2 3 | 4 5 6 7 |
 template <class It>
-struct Run {
+struct Strip {
   template <Reach R>
   KILN_INLINE void load(const It& items, Count first) {
 #pragma unroll
@@ -23,33 +35,33 @@ struct Run {
   typename It::Pack packs[pack / It::pack];
 };
 
+// Neighbouring threads take neighbouring strips, so accesses are coalesced.
 template <Reach R>
 KILN_INLINE void through_registers(const arg::in& in, const arg::in2& in2, const arg::out& out, const arg::op& op,
                                    Count first) {
-  constexpr int runs = staged ? 1 : full_tile / (threads * pack);
+  constexpr int strips = staged ? 1 : full_tile / (threads * pack);  // for each thread
   first += threadIdx.x * pack;
-  Run<arg::in> a[runs];
-  Run<arg::in2> b[runs];
+  Strip<arg::in> a[strips];
+  Strip<arg::in2> b[strips];
 #pragma unroll
-  for (int r = 0; r < runs; ++r) {
-    a[r].template load<R>(in, first + r * threads * pack);
-    if constexpr (binary) b[r].template load<R>(in2, first + r * threads * pack);
+  for (int s = 0; s < strips; ++s) {
+    a[s].template load<R>(in, first + s * threads * pack);
+    if constexpr (binary) b[s].template load<R>(in2, first + s * threads * pack);
   }
 #pragma unroll
-  for (int r = 0; r < runs; ++r) {
-    Run<arg::out> result;
+  for (int s = 0; s < strips; ++s) {
+    Strip<arg::out> result;
 #pragma unroll
-    for (int i = 0; i < pack; ++i) result[i] = apply(op, a[r][i], [&] { return b[r][i]; });
-    result.store(out, first + r * threads * pack);
+    for (int i = 0; i < pack; ++i) result[i] = apply(op, a[s][i], [&] { return b[s][i]; });
+    result.store(out, first + s * threads * pack);
   }
 }
 
-KILN_INLINE void through_shared(const arg::in& in, const arg::in2& in2, const arg::out& out, const arg::op& op,
-                                Count first) {
+KILN_INLINE void through_shared(auto& loads, const arg::in& in, const arg::in2& in2, const arg::out& out,
+                                const arg::op& op, Count first) {
   __shared__ __align__(128) arg::in::Item a[staged ? full_tile : 1];
   __shared__ __align__(128) arg::in2::Item b[staged && binary ? full_tile : 1];
   __shared__ __align__(128) arg::out::Item results[staged ? full_tile : 1];
-  Loads<threads> loads;
   start_tile(loads, a, in, first, full_tile);
   if constexpr (binary) start_tile(loads, b, in2, first, full_tile);
   loads.finish();
@@ -59,22 +71,35 @@ KILN_INLINE void through_shared(const arg::in& in, const arg::in2& in2, const ar
   store_tile<threads>(out, first, results, full_tile);
 }
 
-extern "C" __global__ void __launch_bounds__(threads)
-    transform(arg::in in, arg::out out, Count n, arg::op op, arg::in2 in2, EvenTiles tiles) {
-  const Count first = tiles.start(blockIdx.x);
-  const int count = tiles.length(blockIdx.x, n);
-  if (count == full_tile) {
+// Whether the inputs allow vectorised loads from item `first` on.
+template <Reach R>
+KILN_INLINE bool inputs_wide(const arg::in& in, const arg::in2& in2, Count first) {
+  return in.wide<R>(first) && (!binary || in2.wide<R>(first));
+}
+
+KILN_INLINE void transform_tile(const EvenTile& tile, auto& loads, const arg::in& in, const arg::in2& in2,
+                                const arg::out& out, const arg::op& op) {
+  const Count first = tile.first;
+  if (tile.count == full_tile) {
     if constexpr (staged) {
-      return through_shared(in, in2, out, op, first);
+      return through_shared(loads, in, in2, out, op, first);
     } else if (out.wide(first)) {
-      if (in.wide(first) && (!binary || in2.wide(first)))
-        return through_registers<Reach::exact>(in, in2, out, op, first);
-      if (pack >= 8 && first >= pack && n - first >= full_tile + pack && in.wide<Reach::around>(first) &&
-          (!binary || in2.wide<Reach::around>(first)))
+      if (inputs_wide<Reach::exact>(in, in2, first)) return through_registers<Reach::exact>(in, in2, out, op, first);
+      // Misaligned inputs of 1 or 2 bytes an item are worth loading from the aligned words on either side. That reads
+      // beyond the tile, so it is not for the first and last ones.
+      const bool inner = first >= pack && tile.n - first >= full_tile + pack;
+      if (pack >= 8 && inner && inputs_wide<Reach::around>(in, in2, first))
         return through_registers<Reach::around>(in, in2, out, op, first);
     }
   }
-  in_batches<threads, staged ? 1 : 4>(
-      threadIdx.x, count, [&](int i) { return apply(op, in[first + i], [&] { return in2[first + i]; }); },
+  constexpr int kBatch = staged ? 1 : 4;  // the results that a thread holds at once
+  in_batches<threads, kBatch>(
+      threadIdx.x, tile.count, [&](int i) { return apply(op, in[first + i], [&] { return in2[first + i]; }); },
       [&](int i, const arg::out::Item& result) { out.store(first + i, result); });
+}
+
+extern "C" __global__ void __launch_bounds__(threads)
+    transform(arg::in in, arg::out out, arg::n n, arg::op op, arg::in2 in2, EvenPlan plan) {
+  LoadsIf<staged, threads> loads;
+  for_even_tiles(n, plan, [&](const EvenTile& tile) { transform_tile(tile, loads, in, in2, out, op); });
 }

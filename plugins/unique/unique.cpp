@@ -6,11 +6,22 @@ using namespace kiln;
 
 struct Unique {
   static constexpr auto name = "unique";
+  static constexpr auto description =
+      "Keeps the first key of each run of equal neighbouring keys, and optionally its value.";
+  static constexpr Help help[] = {
+      {"keys_in", "The keys. Sort them first to remove all duplicates."},
+      {"keys_out", "Gets the kept keys. It needs room only for those, and may be `keys_in`."},
+      {"count_out", "Gets the number of kept keys."},
+      {"n", "The number of keys in `keys_in`."},
+      {"op", "Says whether a key and the one after it are equal."},
+      {"values_in", "A value for each key."},
+      {"values_out", "Gets the values of the kept keys. It needs room only for those, and may be `values_in`."},
+  };
 
   static void describe(Recipe& recipe) {
     recipe.source("unique.cuh");
-    recipe.constant("blocks", CompactTiles::blocks(recipe));
     recipe.host_source("unique_host.hpp");
+    recipe.constant("blocks", CompactTiles::blocks(recipe));
     recipe.constant("threads", CompactTiles::threads(recipe["keys_in"].item_size));
   }
 
@@ -29,21 +40,23 @@ struct Unique {
 
   // A tile reads the key before it, which another tile may have rewritten by then. So keys in place must be unchanged.
   void run(Queue& queue, Input<"keys_in", Extent<"n">> keys_in,
-           Output<"keys_out", As<"keys_in">, Extent<"n">, InPlace<"keys_in">, UnchangedInPlace> keys_out,
-           CountOutput<"count_out"> count_out, Size<"n"> n, Predicate<"op", "keys_in", "keys_in"> op,
+           Output<"keys_out", As<"keys_in">, AtMost<"n">, InPlace<"keys_in">, UnchangedInPlace> keys_out,
+           CountOutput<"count_out"> count_out, Size<"n", OnDevice> n, Predicate<"op", "keys_in", "keys_in"> op,
            Input<"values_in", Optional, Extent<"n">> values_in,
-           Output<"values_out", Optional, As<"values_in">, Extent<"n">, InPlace<"values_in">> values_out) const {
-    // Values that an earlier write might overwrite are loaded with the keys. So are those of a small input, to wait
-    // for memory once. Otherwise only the kept ones are read.
-    constexpr Count kSmall = 1 << 20;
+           Output<"values_out", Optional, As<"values_in">, AtMost<"n">, InPlace<"values_in">> values_out) const {
+    // Reading only the kept values saves traffic, but it happens after later tiles may have begun to write. So where
+    // those writes might reach the values, a tile stages them all in shared memory first. A small input does so too,
+    // because it then waits for memory only once.
+    constexpr Count kSmallInput = 1 << 20;
     const bool stage_values =
-        has_values && (n <= kSmall || !plain_values || values_in.address() == values_out.address());
-    // Scratch is sized for either kind of tile, so that it does not depend on addresses.
+        has_values && (n <= kSmallInput || !plain_values || values_in.address() == values_out.address());
     const CompactTiles& tiles = stage_values ? with_values : keys_alone;
     const Tiling tiling = tiles.tiling(n, kernel);
-    const Count bytes = has_values ? (stage_values ? keys_alone : with_values).tiling(n, kernel).scratch_bytes() : 0;
-    queue.launch(kernel, tiling.tiles, keys_in, keys_out, count_out, n, op, values_in, values_out, stage_values,
-                 tiles.layout(tiling), pacing, tiling.look_back_scratch(queue, bytes));
+    // Scratch is sized for the other kind of tile too, so that its size does not depend on addresses.
+    const CompactTiles& other = stage_values ? keys_alone : with_values;
+    const Count bytes = has_values ? other.tiling(n, kernel).scratch_bytes() : 0;
+    queue.launch(kernel, tiling.blocks(), keys_in, keys_out, count_out, n, op, values_in, values_out, stage_values,
+                 tiles.layout(tiling), tiling.plan(), pacing, tiling.look_back_scratch(queue, bytes));
   }
 
   int shared_bytes;
@@ -52,7 +65,7 @@ struct Unique {
   CompactTiles keys_alone;
   CompactTiles with_values;
   bool has_values;
-  bool plain_values;
+  bool plain_values;  // whether both arrays of values are pointers, whose addresses show if they are the same
 };
 
 }  // namespace

@@ -57,6 +57,11 @@ class Loads {
 #endif
 };
 
+// A Loads for a kernel that needs one for only some shapes. For the others it is empty, and costs no barrier.
+struct NoLoads {};
+template <bool Needed, int Threads>
+using LoadsIf = If<Needed, Loads<Threads>, NoLoads>;
+
 // A multiprocessor does its bulk copies in order, so one block's large store holds up the loads of the others. Where a
 // late load makes later tiles wait, as in a look-back, a tile is stored in pieces of this size, with two in flight.
 // Smaller pieces leave memory idle between them.

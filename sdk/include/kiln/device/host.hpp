@@ -24,7 +24,7 @@ struct Reader {
   Count i;
 };
 
-// Writes items[i], items[i + 1], ... Its `i` then tells how far it came.
+// Writes items[i], items[i + 1], ... Its `i` then tells how far it came. The end of an AtMost output is checked.
 template <class Out>
 struct Writer {
   using value_type = void;

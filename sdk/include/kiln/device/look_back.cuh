@@ -1,8 +1,15 @@
-// A scan across all the threads of a grid, in one pass.
+// A scan across all the threads of a grid, in one pass: a decoupled look-back whose results repeat bit for bit.
 //
-// Tiles post their totals to a tree with 32 children a node. A tile's prefix is, for each digit of its number in base
-// 32, the fold of the elder siblings at that level. One warp fetches each level. The grouping is fixed by the tile's
-// number, so floats give the same bits on every run, and no tile waits for another's prefix, so there is no chain.
+// In the usual decoupled look-back, a tile walks back over its predecessors until it meets one that knows its prefix.
+// How far it walks depends on timing, and so do the bits of a float result. Here tiles post only totals, to a tree with
+// 32 children a node, and a tile's prefix is the fold of its elder siblings at each level. With 4 children a node:
+//
+//   level 1   [     tiles 0-3     ] [     tiles 4-7     ] [    tiles 8-11     ]
+//   level 0   [ 0] [ 1] [ 2] [ 3]   [ 4] [ 5] [ 6] [ 7]   [ 8] [ 9] [10] [11]
+//
+// The prefix of tile 10 is (tiles 0-3, tiles 4-7) and then (8, 9). The last tile of a group posts the group's total.
+// One warp fetches each level, a sibling to a lane. The grouping is fixed by the tile's number, and no tile waits for
+// another's prefix, so no chain of waits runs through the grid.
 #pragma once
 
 #include "kiln/device/post_and_wait.cuh"
@@ -10,29 +17,41 @@
 
 namespace kiln {
 
-// Each block takes one tile. `scratch` comes from kiln::look_back_scratch, and is null for a grid of one block.
+// The first line of a look-back's scratch.
+struct LookBackCounters {
+  unsigned tickets;       // the tiles that blocks have taken
+  unsigned chunks_taken;  // OrderedTiles uses these two while it zeroes the mailboxes.
+  unsigned chunks_zeroed;
+};
+static_assert(sizeof(LookBackCounters) <= kTicketBytes);
+
+// One tile's part in the scan. `T` is what tiles pass on, and `Threads` is the block's size.
 template <class T, int Threads>
 class LookBack {
   static constexpr int kWarps = Threads / 32;
-  static constexpr int kLevels = 7;
+  static constexpr int kLevels = 7;  // the digits of a 32-bit tile number in base 32
 
  public:
   struct Shared {
-    T warps[kWarps];
-    T levels[kLevels];
+    T warps[kWarps];    // each warp's total, and later the total through that warp
+    T levels[kLevels];  // the fold of the elder siblings at each level
     unsigned tile;
   };
 
-  // Tiles go out by ticket, so those before this one have started, whatever order the GPU runs blocks in.
-  KILN_INLINE LookBack(Shared& shared, char* scratch) : shared_(shared), scratch_(scratch) {
+  // The whole block calls this, and so takes the next tile. Tiles go out by ticket, so the predecessors of this one
+  // have started, in whatever order the GPU runs blocks. `scratch` comes from Tiling::look_back_scratch(), and is null
+  // for a single tile. If blocks take more tickets than there are `tiles`, those that get no tile must leave.
+  KILN_INLINE LookBack(Shared& shared, char* scratch, unsigned tiles = gridDim.x)
+      : shared_(shared), scratch_(scratch), tiles_(tiles) {
     if (scratch == nullptr) return;
-    if (threadIdx.x == 0) shared.tile = atomicAdd(reinterpret_cast<unsigned*>(scratch), 1);
+    if (threadIdx.x == 0) shared.tile = atomicAdd(&reinterpret_cast<LookBackCounters*>(scratch)->tickets, 1);
     __syncthreads();
     tile_ = shared.tile;
     if (threadIdx.x == Threads - 1) prefetch_mailboxes();
   }
 
   KILN_INLINE Count tile() const { return tile_; }
+  KILN_INLINE bool is_last() const { return tile_ == tiles_ - 1; }
 
   // The first `holders` threads, at least one, each bring a total. For each of those, appends to `prefix` all the
   // totals before its own, in this tile and the earlier ones. The whole block calls it, once.
@@ -44,6 +63,7 @@ class LookBack {
   // The same, where the whole block runs `meanwhile()`, between two barriers, while the earlier tiles catch up.
   template <class Op, class Work>
   KILN_INLINE void scan(const T& total, int holders, Partial<T>& prefix, const Op& op, Work meanwhile) {
+    // Each warp scans its lanes, and then the first warp scans the warps.
     const int lanes = clamp(holders - 32 * warp(), 0, 32);
     const T through_lane = warp_scan(total, lanes, op);
     if (lane() == lanes - 1) shared_.warps[warp()] = through_lane;
@@ -57,6 +77,7 @@ class LookBack {
       if (lane() < warps) shared_.warps[lane()] = through_warp;
       __syncwarp();
     }
+
     post(shared_.warps[warps - 1], op);
     meanwhile();
     fetch(op);
@@ -67,9 +88,9 @@ class LookBack {
     if (lane() > 0) prefix.append(before_lane, op);
   }
 
-  // For a block that scans within itself, instead of `scan`: it posts the tile's total, which thread 0 holds, may do
-  // other work while the earlier tiles catch up, and then fetches theirs. The whole block calls both, and `fetch` ends
-  // with a barrier.
+  // A block that scans within itself calls `post` and `fetch` instead of `scan`. It posts the tile's total, which
+  // thread 0 holds, may do other work while its predecessors catch up, and then fetches their totals. The whole block
+  // calls both, and `fetch` ends with a barrier.
   template <class Op>
   KILN_INLINE void post(const T& tile_total, const Op& op) {
     if (scratch_ == nullptr || warp() != 0) return;
@@ -86,6 +107,7 @@ class LookBack {
 
   template <class Op>
   KILN_INLINE void fetch(const Op& op) {
+    // As long as this tile is the last of its group, `post` has fetched the level already.
     bool fetched = true;
 #pragma unroll 1
     for (Level level(*this); level.node != 0; level.climb()) {
@@ -95,7 +117,7 @@ class LookBack {
     __syncthreads();
   }
 
-  // In any thread, after `scan` or `fetch`.
+  // Appends the totals of all predecessors, from the top level down. Any thread may call it after `scan` or `fetch`.
   template <class Op>
   KILN_INLINE void append_earlier_tiles(Partial<T>& prefix, const Op& op) const {
 #pragma unroll 1
@@ -108,15 +130,19 @@ class LookBack {
   // This tile's node at one level of the tree.
   struct Level {
     KILN_INLINE explicit Level(const LookBack& tree)
-        : boxes{tree.scratch_ + kTicketBytes, look_back_stride(gridDim.x, sizeof(T))}, node(tree.tile_) {}
+        : boxes{tree.scratch_ + kTicketBytes, look_back_stride(tree.tiles_, sizeof(T))},
+          tiles(tree.tiles_),
+          node(tree.tile_) {}
 
+    // The siblings that come before it.
     KILN_INLINE int elders() const { return node % 32; }
     KILN_INLINE void climb() {
-      boxes = boxes.after(gridDim.x >> 5 * number++);
+      boxes = boxes.after(tiles >> 5 * number++);
       node /= 32;
     }
 
-    Mailboxes<T> boxes;
+    Mailboxes<T> boxes;  // of this level
+    unsigned tiles;
     unsigned node;
     int number = 0;
   };
@@ -126,7 +152,7 @@ class LookBack {
   // that of a later group.
   KILN_INLINE void prefetch_mailboxes() const {
     constexpr unsigned kMailboxesAhead = 64;
-    if (tile_ + kMailboxesAhead >= gridDim.x / 32 * 32) return;
+    if (tile_ + kMailboxesAhead >= tiles_ / 32 * 32) return;
     Level level(*this);
     level.boxes.prefetch(level.node + kMailboxesAhead);
     if (level.elders() != 0) return;
@@ -145,6 +171,7 @@ class LookBack {
 
   Shared& shared_;
   char* scratch_;
+  unsigned tiles_;
   unsigned tile_ = 0;
 };
 

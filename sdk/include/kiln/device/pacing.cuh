@@ -12,11 +12,11 @@
 
 namespace kiln {
 
-// For kernels that take no Pacing. These suit an H100.
+// Kernels that take no Pacing use these figures, which suit an H100.
 constexpr int kTilesAhead = 80;
-constexpr unsigned kBytesPerCycle = 11;  // that memory delivers to each multiprocessor
+constexpr unsigned kBytesPerCycle = 11;  // what memory delivers to each multiprocessor
 
-// Starts bringing those of items [first, first + count) that come before `end` into L2.
+// Starts bringing those of items [first, first + count) that come before `end` into L2. Thread 0 does it.
 template <class In>
 KILN_INLINE void prefetch(const In& in, Count first, int count, Count end) {
   if (threadIdx.x == 0 && first < end) in.prefetch(first, min(first + count, end));
@@ -29,17 +29,21 @@ KILN_INLINE void prefetch_ahead(const In& in, Count first, int tile_items, Count
   prefetch(in, first + Count(tiles) * tile_items, tile_items, end);
 }
 
-// The blocks that start a grid would all get their tiles at one time, and then all leave memory idle. So if more are to
-// follow, each of them first waits as long as memory takes for the tiles before its own. The whole block calls it.
-KILN_INLINE void stagger(Count tile, const Pacing& pacing) {
-  if (gridDim.x <= pacing.resident_blocks || tile >= pacing.resident_blocks) return;
+// The blocks that start a grid would all get their tiles at one time, and then all leave memory idle. So if more of the
+// `tiles` are to follow, each first waits as long as memory takes to deliver the tiles before its own. The whole block
+// calls it.
+KILN_INLINE void stagger(Count tile, unsigned tiles, const Pacing& pacing) {
+  if (tiles <= pacing.resident_blocks || tile >= pacing.resident_blocks) return;
   const unsigned start = clock();
   while (threadIdx.x == 0 && unsigned(clock()) - start < unsigned(tile) * pacing.cycles_per_tile) {
   }
   __syncthreads();
 }
 
-// The same, for a kernel that takes no Pacing.
+// The same, for a grid that has a block for each tile.
+KILN_INLINE void stagger(Count tile, const Pacing& pacing) { stagger(tile, gridDim.x, pacing); }
+
+// The same, for a kernel that takes no Pacing. Its tile is taken to fill its dynamic shared memory.
 template <int BlocksPerMultiprocessor>
 KILN_INLINE void stagger(Count tile) {
   const unsigned multiprocessors = ptx::multiprocessors();

@@ -1,5 +1,10 @@
-// Moves a tile of items between an iterator and shared memory, with the widest accesses that the iterator allows. The
-// whole block calls these. They are fastest when the tile is misaligned as the items are.
+// Moves a tile of items between any iterator and shared memory, by the fastest means that the iterator allows:
+//
+//   - Items that lie side by side in memory are copied as bytes (see copy.cuh).
+//   - Others go through registers, in packs where the iterator allows vectorised access, and else one at a time.
+//
+// The whole block calls these functions, unless their name says `warp`. They are fastest when the tile is misaligned by
+// as much as the items are.
 #pragma once
 
 #include "kiln/device/banks.cuh"
@@ -8,38 +13,47 @@
 
 namespace kiln {
 
-// How many loads of T a thread keeps in flight.
+// How many loads of a T each thread keeps in flight. They take up to about 128 bytes of registers.
 template <class T>
 constexpr int kInFlight = sizeof(T) <= 8    ? 8
                           : sizeof(T) <= 32 ? 4
                           : sizeof(T) <= 64 ? 2
                                             : 1;
 
-// Of items [first, first + count), `packs` whole packs can move between an iterator and `tile`, after `head` single
-// items.
+// Which of items [first, first + count) can move in packs between an iterator and `tile`. Whole warps construct it.
+//
+//   | `head` single items | `packs` whole packs | more single items |
+//
+// A pack must be aligned in the tile. If it is not aligned in the iterator too, it can still be read with
+// Reach::around, as long as there is a pack's worth of single items on either side.
 template <bool Reads>
 struct PackedPart {
   template <class It>
   KILN_INLINE PackedPart(const It& items, Count first, const typename It::Item* tile, int count) {
-    const auto fits = [&](int i) { return i < count && misalignment(tile + i) % alignof(typename It::Pack) == 0; };
-    head = first_lane<It::pack>([&](int i) { return fits(i) && items.wide(first + i); });
+    const auto aligned_in_tile = [&](int i) {
+      return i < count && misalignment(tile + i) % alignof(typename It::Pack) == 0;
+    };
+    head = first_lane<It::pack>([&](int i) { return aligned_in_tile(i) && items.wide(first + i); });
     if (head < It::pack) {
       packs = (count - head) / It::pack;
     } else if constexpr (Reads && kNarrow<It>) {
-      const int start = first_lane<It::pack>(fits);
+      const int start = first_lane<It::pack>(aligned_in_tile);
       around = start < It::pack && items.template wide<Reach::around>(first + start);
-      if (around) head += start, packs = max((count - head) / It::pack - 1, 0);
+      if (around) {
+        head += start;  // It was It::pack, which is the margin before the first pack.
+        packs = max((count - head) / It::pack - 1, 0);
+      }
     }
     packed = packs * It::pack;
   }
 
-  // The place of single item number i.
+  // The place in the tile of single item number i.
   KILN_INLINE int single(int i) const { return i < head ? i : i + packed; }
 
   int head;
   int packs = 0;
-  int packed;           // items
-  bool around = false;  // the packs' reach
+  int packed;           // the items in those packs
+  bool around = false;  // whether they need Reach::around
 };
 
 // A group of threads loads items that do not lie side by side.
@@ -53,9 +67,10 @@ KILN_INLINE void gather_tile(typename In::Item* tile, const In& in, Count first,
     const auto store = [&](int p, const Pack& pack) {
       BankOrder<Pack>::store(reinterpret_cast<Pack*>(tile + part.head) + p, pack);
     };
-    // A block has the registers to load a full tile in a few rounds.
+    // With this many packs in flight, a block loads a full tile in two or three rounds, and still has the registers.
+    constexpr int kBlockBatch = 6;
     if constexpr (Threads > 32 && sizeof(Pack) == 16) {
-      in_full_batches<Threads, 6>(rank, part.packs, load, store);
+      in_full_batches<Threads, kBlockBatch>(rank, part.packs, load, store);
     } else {
       in_batches<Threads, kInFlight<Pack>>(rank, part.packs, load, store);
     }
@@ -70,20 +85,21 @@ KILN_INLINE void gather_tile(typename In::Item* tile, const In& in, Count first,
       [&](int i, const auto& item) { tile[part.single(i)] = item; });
 }
 
-// The number of items, from `first` on, that come before a pack of K that can be moved whole. It is 0 if none does.
+// How many items, from `first` on, come before the first one at which `in` allows vectorised access. It is 0 if none of
+// the next K does. Whole warps call it.
 template <int K, class In>
 KILN_INLINE int items_before_pack(const In& in, Count first) {
   return first_lane<K>([&](int i) { return in.wide(first + i); }) % K;
 }
 
-// Items [first, first + count) are in `tile` after loads.finish().
+// Starts to load items [first, first + count). They are in `tile` after loads.finish().
 template <int Threads, class In>
 KILN_INLINE void start_tile(Loads<Threads>& loads, typename In::Item* tile, const In& in, Count first, int count) {
   if (in.flat()) return loads.start(tile, in.address(first), count);
   gather_tile<Threads>(tile, in, first, count);
 }
 
-// The buffer for a warp's tile has room for the items to lie as they do in memory.
+// The size of a buffer for warp_load_tile(). It has room for the items to be misaligned as they are in memory.
 template <class In>
 constexpr int warp_tile_bytes(int items) {
   return ((items + In::pack - 1) * sizeof(typename In::Item) + 16 + 127) / 128 * 128;
@@ -94,6 +110,7 @@ constexpr int warp_tile_bytes(int items) {
 template <class In>
 KILN_INLINE const typename In::Item* warp_load_tile(char* buffer, const In& in, Count first, int count) {
   using Item = typename In::Item;
+  // The items of a strided view may lie side by side in long rows, and then each row is a copy of its own.
   const int in_row = in.contiguous() ? count : min(in.row(first), Count(count));
   const bool by_rows = in.contiguous() || in_row > 0;
   const int skew = by_rows ? misalignment(in.address(first)) : (first & (In::pack - 1)) * sizeof(Item);
@@ -113,10 +130,11 @@ KILN_INLINE const typename In::Item* warp_load_tile(char* buffer, const In& in, 
 }
 
 // Writes tile[0, count) to items [first, first + count). It starts with a barrier. A kernel with a look-back passes
-// kStorePieceBytes as `PieceBytes`.
+// kStorePieceBytes as `PieceBytes`. If `out` is too short, that is a fault, and none of the tile is written.
 template <int Threads, int PieceBytes = kWholeTile, class Out>
 KILN_INLINE void store_tile(const Out& out, Count first, const typename Out::Item* tile, int count) {
   using Pack = typename Out::Pack;
+  out.check_room(first + count);
   if (out.flat()) return copy_out<Threads, PieceBytes>(out.address(first), tile, count);
   __syncthreads();
   const PackedPart<false> part(out, first, tile, count);

@@ -35,100 +35,152 @@ inline Pacing pacing_for(const Module& module, const Kernel& kernel, Count tile_
           .cycles_per_tile = static_cast<unsigned>(seconds * gpu.clock_hz)};
 }
 
-// Wide items pass through a tile in shared memory. This is its usual size.
+// kiln::RangeFold passes items of more than 32 bytes through a tile in shared memory. This is its usual size.
 constexpr int kFoldTileBytes = 40 << 10;
 
-// The rows that a warp of kiln::RangeFold reads at once: about 64 bytes for each lane, or of wide items, `tile_bytes`
-// for the block.
+// The rows that a warp of kiln::RangeFold reads at once. They make about 64 bytes for each lane, or with items of more
+// than 32 bytes, `tile_bytes` for the block.
 inline int fold_rows(const kiln_shape& items, int threads, int tile_bytes = kFoldTileBytes) {
   const Count pack_bytes = Count{items.pack} * items.item_size;
   if (items.item_size > 32) return static_cast<int>(std::max<Count>(tile_bytes / (threads * pack_bytes), 1));
   return pack_bytes <= 16 ? 4 : pack_bytes <= 64 ? 2 : 1;
 }
 
-// Tiles for a kernel whose items do not depend on each other. They have `full_tile` items, unless `n` is so small that
-// one item a thread spreads it better. They start at whole sectors of the array that is `written`, if that is a
-// pointer.
+// Whether `n`, which is a Size or a plain number, is only the bound of a count that lies on the device.
+template <class Number>
+bool lies_on_device(const Number& n) {
+  if constexpr (requires { n.on_device(); }) return n.on_device();
+  return false;
+}
+
+// The host side of kiln::for_even_tiles(), for a kernel whose items do not depend on each other.
 class EvenTiling {
  public:
+  struct Launch {
+    Count blocks;
+    EvenPlan plan;
+  };
+
+  // `written` is the shape of the array that the kernel writes.
   EvenTiling(Count full_tile, const kiln_shape& written)
       : full_tile_(static_cast<int>(full_tile)), item_size_(written.contiguous != 0 ? written.item_size : 0) {}
 
+  // Tiles have `full_tile` items, unless `n` is so small that one item a thread spreads it better. If the array that is
+  // `written` is a pointer, they start at whole sectors of it, so that no two blocks write parts of one sector.
   EvenTiles tiles(const Kernel& kernel, Count n, const void* written) const {
     constexpr int kSector = 32;
-    if (n <= 2 * kernel.threads() * kernel.resident_blocks())
-      return {std::min(static_cast<int>(kernel.threads()), full_tile_), 0};
+    if (n <= small_count(kernel)) return {small_tile(kernel), 0};
     for (int skew = 0; item_size_ > 0 && skew < std::min(kSector, full_tile_); ++skew) {
       if ((reinterpret_cast<Count>(written) - skew * item_size_) % kSector == 0) return {full_tile_, skew};
     }
     return {full_tile_, 0};
   }
 
+  // The grid and the kernel's argument for the Size `n`.
+  template <class Size>
+  Launch launch(const Kernel& kernel, const Size& n, const void* written) const {
+    const EvenTiles at_bound = tiles(kernel, n, written);
+    // A count on the device needs a block to check it, even if its bound is 0.
+    const Count blocks = std::max<Count>(kernel.grid(n, at_bound.count(n)), n.on_device() ? 1 : 0);
+    // Small tiles help only while there is a block for each.
+    const Count small = std::min(small_count(kernel), blocks * small_tile(kernel));
+    return {blocks, {.tiles = at_bound, .small_count = static_cast<int>(small), .small_tile = small_tile(kernel)}};
+  }
+
  private:
+  // At one item a thread, this many fill the GPU twice.
+  static Count small_count(const Kernel& kernel) { return 2 * kernel.threads() * kernel.resident_blocks(); }
+  int small_tile(const Kernel& kernel) const { return std::min(static_cast<int>(kernel.threads()), full_tile_); }
+
   int full_tile_;
-  Count item_size_;
+  Count item_size_;  // 0 unless the array is a pointer
 };
 
-// Cuts `n` items into tiles of `unit * runs` items, for a kiln::LookBack whose totals have `total_size` bytes. `runs`
-// is odd and at most `most_runs`. It is the least that gives a single tile, which needs no look-back; or else scratch
-// that is quickly zeroed; or else tiles that the GPU holds all at once.
+// The host side of kiln::OrderedTiles and kiln::LookBack: it cuts one call's items into tiles, as kiln::TileRule
+// describes, and takes their scratch.
 class Tiling {
  public:
-  Tiling(Count n, Count unit, int most_runs, const Kernel& kernel, std::size_t total_size) : total_size_(total_size) {
-    const Count units = divide_up(n, unit);
-    constexpr Count kMostAlone = 24 << 10;  // More narrow items than this keep one block busy for too long.
-    if (units <= most_runs && n <= kMostAlone) {
-      runs = static_cast<int>(units | 1), tiles = std::min<Count>(units, 1);
-      return;
-    }
-    const Count quick = std::clamp<Count>(quickly_zeroed_tiles(total_size), 1, kernel.resident_blocks());
-    const Count wanted = units <= most_runs * quick ? quick : kernel.resident_blocks();
-    runs = static_cast<int>(std::min<Count>(divide_up(units, wanted) | 1, most_runs));
-    tiles = divide_up(units, runs);
-    // Scratch never shrinks as `n` grows, so what is allocated for the largest input serves the others.
-    bytes_ = look_back_bytes(std::max(tiles, std::min(units, wanted)), total_size);
+  // `n` is a Size or a plain number. A tile has an odd number of units of `unit` items, up to `most_units`, and passes
+  // on a total of `total_size` bytes.
+  template <class Number>
+  Tiling(const Number& n, Count unit, int most_units, const Kernel& kernel, std::size_t total_size)
+      : rule_{.unit = static_cast<int>(unit),
+              .most_units = most_units,
+              .quick_tiles =
+                  static_cast<int>(std::clamp<Count>(quickly_zeroed_tiles(total_size), 1, kernel.resident_blocks())),
+              .resident_blocks = static_cast<int>(kernel.resident_blocks())},
+        total_size_(total_size),
+        on_device_(lies_on_device(n)) {
+    const TileRule::Choice choice = rule_.choose(n);
+    runs = choice.tile_units;
+    tiles = choice.tiles;
+    most_tiles_ = choice.most_tiles;
   }
 
-  // Null for a single tile.
+  bool on_device() const { return on_device_; }
+
+  // The grid and the argument of a kernel that uses OrderedTiles. A count on the device needs a block to check it, even
+  // if its bound is 0.
+  Count blocks() const { return on_device_ ? std::clamp<Count>(most_tiles_, 1, rule_.resident_blocks) : tiles; }
+  TilePlan plan() const { return {runs * rule_.unit, rule_}; }
+
+  // It never shrinks as `n` grows, so what is allocated for the largest input serves the others.
+  Count scratch_bytes() const { return most_tiles_ > 1 ? look_back_bytes(most_tiles_, total_size_) : 0; }
+
+  // Takes that scratch, or `at_least` bytes, and zeroes what the kernel needs. It is null for a single tile.
   std::byte* look_back_scratch(Queue& queue, Count at_least = 0) const {
-    std::byte* const memory = queue.scratch(std::max(bytes_, at_least));
-    if (tiles <= 1) return nullptr;
-    queue.zero(memory, look_back_bytes(tiles, total_size_));
+    std::byte* const memory = queue.scratch(std::max(scratch_bytes(), at_least));
+    if ((on_device_ ? most_tiles_ : tiles) <= 1) return nullptr;
+    // With a count on the device, OrderedTiles zeroes whatever more it turns out to need.
+    queue.zero(memory, on_device_ ? std::min(scratch_bytes(), kQuicklyZeroed) : look_back_bytes(tiles, total_size_));
     return memory;
   }
-  Count scratch_bytes() const { return bytes_; }
 
-  int runs;
+  // For the count, or for its bound:
+  int runs;  // the units in a tile
   Count tiles;
 
  private:
+  TileRule rule_;
   std::size_t total_size_;
-  Count bytes_ = 0;
+  bool on_device_;
+  Count most_tiles_;
 };
 
-// Tiles for the kernels of kiln/device/compact.cuh, which hold keys, and values of `value_size` bytes, in `bytes` of
-// shared memory.
+// Tiles for the kernels of kiln/device/compact.cuh, which hold keys, values and a Selection in shared memory.
 class CompactTiles {
  public:
-  // Wide items need more registers.
+  // The threads of a block. Larger items need more registers, and so get fewer.
   static int threads(Count item_size) { return item_size <= 32 ? 384 : item_size <= 64 ? 256 : 128; }
-  // On a multiprocessor.
+  // The blocks on a multiprocessor. While one waits for its predecessors, the others load and store. Before sm_80 there
+  // is shared memory for only two useful tiles.
   static int blocks(const Shapes& shapes) { return shapes.arch() >= 80 ? 3 : 2; }
 
+  // A block has `bytes` of shared memory. `value_size` is 0 if the tile holds no values.
   CompactTiles(int bytes, std::uint32_t key_size, std::uint32_t value_size)
       : key_size_(key_size), value_size_(value_size) {
-    const int fixed = CompactLayout(0, key_size_, 0).bytes + 3 * 128;
-    const int items =
-        std::min((bytes - fixed) * 32 / (32 * (key_size_ + value_size_) + selection_bytes(32)), kMostSelected);
+    constexpr int kPadding = 3 * 128;  // Each of the layout's three parts may be rounded up.
+    const int room = bytes - CompactLayout(0, key_size_, 0).bytes - kPadding;
+    const int bytes_for_32 = 32 * (key_size_ + value_size_) + selection_bytes(32);
+    const int items = std::min(room * 32 / bytes_for_32, kMostSelected);
+    // Tiles of 16 items stay aligned to 16 bytes, and those of 256 to whole cache lines. Large items get a finer unit,
+    // or the rounding would waste much of the room.
     unit_ = items >= 1024 ? 256 : items >= 64 ? 16 : 1;
     most_units_ = odd_up_to(items / unit_);
   }
 
-  // There is always a tile, to write the count.
-  Tiling tiling(Count n, const Kernel& kernel, std::size_t total_size = sizeof(Count)) const {
-    return {std::max<Count>(n, 1), unit_, most_units_, kernel, total_size};
+  // `n` is a Size or a plain number. There is always a tile, to write the count.
+  template <class Number>
+  Tiling tiling(const Number& n, const Kernel& kernel, std::size_t total_size = sizeof(Count)) const {
+    Tiling tiling(n, unit_, most_units_, kernel, total_size);
+    tiling.tiles = std::max<Count>(tiling.tiles, 1);
+    return tiling;
   }
-  CompactLayout layout(const Tiling& tiling) const { return {tiling.runs * unit_, key_size_, value_size_}; }
+
+  // With a count on the device the kernel chooses the tile's size, so there is room for the largest.
+  CompactLayout layout(const Tiling& tiling) const {
+    return {(tiling.on_device() ? most_units_ : tiling.runs) * unit_, key_size_, value_size_};
+  }
 
  private:
   int key_size_;
