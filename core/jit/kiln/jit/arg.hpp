@@ -7,6 +7,25 @@
 
 namespace kiln {
 
+// An array that a kernel reads or writes: any pointer or iterator. `P` is the parameter's number, `T` its item, and `K`
+// the number of items in a pack, which is what one vectorised access moves.
+//
+// `in[i]` and `out.store(i, item)` always work. A kernel that wants a faster way can ask six questions about how the
+// items lie in memory:
+//
+//   Question                Is known       If the answer is yes, a kernel may             Yes for
+//   addressable()           at link time   use address(i), for that one item              pointers, views, gathers
+//   contiguous()            at link time   treat address(0) as an array of all items      pointers
+//   flat()                  in each call   do the same                                    pointers, views with no gaps
+//   row(i) > 0              in each call   treat address(i) as an array of row(i) items   those, views with long rows
+//   wide(i)                 in each call   use load_pack and store_pack at i              most iterators, if aligned
+//   wide<Reach::around>(i)  in each call   use load_pack<Reach::around> at i              most inputs, even misaligned
+//
+// The first four are about addresses, and hold only if the items need no conversion. Contiguous items are flat, flat
+// ones have a row, and those with a row are addressable. Prefer flat() to contiguous(): for a pointer it is known at
+// link time too, and it also serves views. The last two need no address, so they work through a conversion, a transform
+// or a zip. kiln/device/tile.cuh asks these questions on behalf of most kernels.
+//
 // `Limited` marks an output that may be shorter than its extent. Its stores check that they stay inside it.
 template <int P, class State, class T, int K, bool Present, bool Limited = false>
 struct IteratorArg {
@@ -33,7 +52,7 @@ struct IteratorArg {
     }
   }
 
-  // Whether load_pack and store_pack may be used at i, and at any multiple of `pack` from there.
+  // Whether vectorised access is allowed: load_pack and store_pack at i, and at any multiple of `pack` from there.
   template <Reach R = Reach::exact>
   KILN_INLINE bool wide(Count i) const {
     return link::wide<P, R>(&state, i);
@@ -58,16 +77,16 @@ struct IteratorArg {
   // Starts bringing the memory behind items [first, end) into L2, where it lies side by side. One thread calls it.
   KILN_INLINE void prefetch(Count first, Count end) const { link::prefetch<P>(&state, first, end); }
 
-  // These are known at link time. Whether `store` has any effect, for an UPDATE parameter:
+  // Whether `store` has any effect, for an UPDATE parameter. Known at link time.
   KILN_INLINE bool writable() const { return (link::constant<P>() & link::writable) != 0; }
-  // Whether each item lies in memory, unconverted, at `address`:
+  // Whether each item lies in memory, unconverted, at `address`. Known at link time.
   KILN_INLINE bool addressable() const { return (link::constant<P>() & link::addressable) != 0; }
-  // Whether they also lie side by side:
+  // Whether they also all lie side by side. Known at link time.
   KILN_INLINE bool contiguous() const { return (link::constant<P>() & link::contiguous) != 0; }
 
-  // How many lie side by side from i on, in this call, as those of a view may. It is 0 unless all rows are long.
+  // How many items lie side by side from i on, in this call. It is 0 if a view's rows are too short to copy one by one.
   KILN_INLINE Count row(Count i) const { return whole_items() ? link::row<P>(&state, i) : 0; }
-  // Whether they all do.
+  // Whether all the items lie side by side, in this call.
   KILN_INLINE bool flat() const { return row(0) == kEndless; }
   KILN_INLINE Item* address(Count i) const { return static_cast<Item*>(link::address<P>(&state, i)); }
 
@@ -79,9 +98,11 @@ struct IteratorArg {
   State state;
 
  private:
+  // Whether an item may be copied as plain bytes. One whose gaps may hold other data is written field by field.
   KILN_INLINE bool whole_items() const { return addressable() && (link::constant<P>() & link::fieldwise) == 0; }
 };
 
+// One value, from the host or from the target's memory, such as the initial value of a fold.
 template <int P, class State, class T>
 struct ValueArg {
   using Item = T;
@@ -97,6 +118,7 @@ struct ValueArg {
   State state;
 };
 
+// An operator, which a kernel calls like a function.
 template <int P, class State, class R, class... Arguments>
 struct OperatorArg {
   using Result = R;

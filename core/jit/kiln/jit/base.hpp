@@ -44,6 +44,7 @@ struct alignas(16) Word16 {
 };
 #endif
 
+// An unsigned type of 1, 2, 4, 8 or 16 bytes, which moves in one access.
 template <int Bytes>
 using Word = If<Bytes == 1, unsigned char,
                 If<Bytes == 2, unsigned short, If<Bytes == 4, unsigned, If<Bytes == 8, unsigned long long, Word16>>>>;
@@ -57,8 +58,9 @@ struct alignas(widest(K * sizeof(T)) > alignof(T) ? widest(K * sizeof(T)) : alig
 // The length of the one row of an iterator whose items all lie side by side.
 constexpr Count kEndless = 1LL << 62;
 
-// How a pack is loaded: where it is aligned, or else from the aligned words around it, which needs a pack of items to
-// exist on either side.
+// How far a pack's load may reach. An `exact` load reads just the pack, which must be aligned. A load from `around` it
+// takes a misaligned pack: it reads the aligned words on either side, and shifts the bytes into place. So that this
+// stays inside the array, a whole pack of items must exist before and after it.
 enum class Reach { exact, around };
 
 // Large items do not fit in registers. Their copies and calls are kept out of line, or links would take minutes.
@@ -85,20 +87,22 @@ struct alignas(Alignment) Bytes {
   Word<widest(Alignment, 8)> words[Size / widest(Alignment, 8)];
 };
 
-// An item, as the kernel unit sees it.
+// A large item, whose copies are loops.
 template <int Size, int Alignment>
 struct Large : Bytes<Size, Alignment> {
   Large() = default;
   KILN_INLINE Large(const Large& other) { copy_words(this, &other); }
   KILN_INLINE Large& operator=(const Large& other) { return copy_words(this, &other), *this; }
 };
+// An item, as the kernel unit sees it.
 template <int Size, int Alignment>
 using Opaque = If<kLarge<Bytes<Size, Alignment>>, Large<Size, Alignment>, Bytes<Size, Alignment>>;
 
 // The functions through which kernels reach parameter number P. The operand unit defines them, and the linker inlines
 // them. Both targets compile without type-based alias analysis, so each unit may read an item as its own type.
 namespace link {
-// The constant of an iterator. One that is `fieldwise` must not be written a whole item at a time.
+// The bits of an iterator's constant(), which IteratorArg explains. An iterator that is `fieldwise` must not be written
+// a whole item at a time.
 enum Traits { writable = 1, addressable = 2, contiguous = 4, fieldwise = 8, bounded = 16 };
 
 template <int P>
@@ -119,6 +123,7 @@ template <int P>
 void* address(const void* state, Count i);
 template <int P>
 void call(const void* state, void* result, void* const* arguments);
+// What is known of the parameter at link time: the Traits of an iterator, the value of a flag, and so on.
 template <int P>
 Count constant();
 }  // namespace link

@@ -6,6 +6,7 @@
 namespace kiln {
 
 // Asks for the whole 16-byte words in [begin, end) to be brought into L2, on GPUs that can. One thread calls it.
+// It is inline PTX because CUDA 13.0's cuda::ptx has no bulk prefetch.
 KILN_INLINE void prefetch_bytes([[maybe_unused]] const void* begin, [[maybe_unused]] const void* end) {
 #if __CUDA_ARCH__ >= 900
   const auto first = (reinterpret_cast<unsigned long>(begin) + 15) / 16 * 16;
@@ -15,8 +16,11 @@ KILN_INLINE void prefetch_bytes([[maybe_unused]] const void* begin, [[maybe_unus
 #endif
 }
 
-// Loads a T from an address that is aligned only for Part, by cutting it from aligned words. It reads up to alignof(T)
-// bytes more on either side.
+// Loads a T from an address that is aligned only for Part. It loads the aligned words that the T straddles, and shifts
+// the bytes into place, so it reads up to alignof(T) bytes more on either side.
+//
+//   aligned words   |......xxxxxxxxxx|xxxxxx..........|
+//                    shift <----- the T ---->
 template <class T, class Part>
 KILN_INLINE void load_shifted(T& to, const Part* from) {
 #ifdef __CUDACC_RTC__
@@ -28,12 +32,14 @@ KILN_INLINE void load_shifted(T& to, const Part* from) {
       unsigned w[kWords];
     } around;
     copy_words(&around, reinterpret_cast<const decltype(around)*>(reinterpret_cast<const char*>(from) - shift));
+    // Registers cannot be indexed by a variable, so the whole 4-byte words of the shift are done one bit at a time.
     unsigned* const w = around.w;
     KILN_UNROLL
     for (int step = kAlignment / 8; step > 0; step /= 2) {
       KILN_UNROLL
       for (int i = 0; i + step < kWords; ++i) w[i] = shift & 4 * step ? w[i + step] : w[i];
     }
+    // That leaves up to 3 bytes. The funnel shift takes its distance modulo 32 bits.
     KILN_UNROLL
     for (int i = 0; i < sizeof(T) / 4; ++i) w[i] = __funnelshift_r(w[i], w[i + 1], 8 * shift);
     return copy_words(&to, reinterpret_cast<const T*>(w));
