@@ -51,7 +51,7 @@ class TileTuning {
   static constexpr int kThreads = 256;
   // The kernels' static shared memory fits in this many bytes.
   static constexpr int kStaticBytes = 1024;
-  // The data centre cards have at least this much shared memory, and the others at most 100 KiB.
+  // sm_80, sm_90 and sm_100 have at least this much shared memory, and the others at most 100 KiB.
   static constexpr int kLargeSharedBytes = 160 << 10;
   // With this few records for each thread, a level's search outweighs its merging.
   static constexpr int kTooFewPerThread = 5;
