@@ -16,7 +16,7 @@ endforeach()
 # compile_commands.json, for editors and the linter, with this build standing in for the package.
 if(KILN_BUILD_TESTS)
   file(TOUCH "${CMAKE_FIND_PACKAGE_REDIRECTS_DIR}/KilnConfig.cmake")
-  foreach(project histogram c_plugin c_host cpp_host)
+  foreach(project histogram distinct c_plugin c_host cpp_host)
     add_subdirectory(${project} EXCLUDE_FROM_ALL)
   endforeach()
 endif()

@@ -65,8 +65,16 @@ static kiln_status launch(const kiln_services* services, const void* instance, c
   return services->queue_launch(queue, kernel->kernel, blocks, 0, arguments, PARAMETER_COUNT);
 }
 
-static const kiln_algorithm count_if = {
-    sizeof count_if, "acme.count_if", parameters, PARAMETER_COUNT, describe, create, scratch_size, launch, free, NULL};
+static const kiln_algorithm count_if = {.size = sizeof count_if,
+                                        .name = "acme.count_if",
+                                        .parameters = parameters,
+                                        .parameter_count = PARAMETER_COUNT,
+                                        .describe = describe,
+                                        .create = create,
+                                        .scratch_size = scratch_size,
+                                        .launch = launch,
+                                        .destroy = free,
+                                        .description = "Counts the items for which `keep` holds."};
 static const kiln_algorithm* const algorithms[] = {&count_if};
 
-const kiln_plugin kiln_plugin_entry = {sizeof(kiln_plugin), KILN_ABI_MAJOR, "1.0", algorithms, 1};
+const kiln_plugin kiln_plugin_entry = {sizeof(kiln_plugin), KILN_ABI_MAJOR, "1.0", algorithms, 1, KILN_JIT_VERSION};

@@ -9,7 +9,7 @@ namespace test {
 
 // A sound plugin for the host target whose structs are the test's, to change before loading.
 struct Puppet {
-  Puppet() { entry = {sizeof entry, KILN_ABI_MAJOR, "1.2", algorithms.data(), 1}; }
+  Puppet() { entry = {sizeof entry, KILN_ABI_MAJOR, "1.2", algorithms.data(), 1, KILN_JIT_VERSION}; }
   Puppet(const Puppet&) = delete;
   Puppet& operator=(const Puppet&) = delete;
   ~Puppet() { dlclose(library); }
@@ -45,6 +45,8 @@ struct Puppet {
                            [](auto...) { return KILN_ERROR_UNSUPPORTED; },
                            [](auto...) { return KILN_ERROR_UNSUPPORTED; },
                            [](void* /*instance*/) {},
+                           nullptr,
+                           nullptr,
                            nullptr};
   std::array<const kiln_algorithm*, 2> algorithms{&algorithm, &algorithm};
   kiln::Runtime runtime{{"KILN_PLUGIN_PATH", folder.path}};

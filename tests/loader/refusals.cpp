@@ -51,6 +51,7 @@ TEST_CASE("a file that is no plugin is refused") {
 TEST_CASE("an entry or a table that breaks the ABI is refused") {
   const std::vector<std::pair<const char*, void (*)(Puppet&)>> faults{
       {"built for plugin ABI 2, and this Kiln has ABI 1", [](Puppet& p) { p.entry.abi_major = 2; }},
+      {"rebuild the plugin", [](Puppet& p) { ++p.entry.jit_version; }},
       {"size field", [](Puppet& p) { p.entry.size = 0; }},
       {"version is NULL", [](Puppet& p) { p.entry.version = nullptr; }},
       {"no algorithm", [](Puppet& p) { p.entry.algorithm_count = 0; }},
@@ -64,6 +65,9 @@ TEST_CASE("an entry or a table that breaks the ABI is refused") {
       {"'out' leads to no type", [](Puppet& p) { p.table[0].type = "out"; }},
       {"'int32' leads to no type", [](Puppet& p) { p.table[0].name = p.table[0].type = "int32"; }},
       {"its extent 'm'", [](Puppet& p) { p.table[0].extent = "m"; }},
+      {"its extent ''", [](Puppet& p) { p.table[0].extent = "n+"; }},
+      {"only a SIZE", [](Puppet& p) { p.table[0].traits = KILN_PARAMETER_ON_DEVICE; }},
+      {"only the extent of an OUTPUT", [](Puppet& p) { p.table[1].traits = KILN_PARAMETER_AT_MOST; }},
       {"its in_place 'in'", [](Puppet& p) { p.table[0].in_place = "in"; }},
       {"needs a scalar type", [](Puppet& p) { p.table[0].role = KILN_ROLE_POINTER; }}};
   for (const auto& [reason, spoil] : faults) {

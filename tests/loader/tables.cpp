@@ -19,6 +19,30 @@ TEST_CASE("an operator may have no arguments") {
   }
 }
 
+TEST_CASE("an extent is a sum of products") {
+  Puppet puppet;
+  puppet.table[0].extent = "2*n*n + n + 3";
+  const auto args = kiln::arg_list(kiln::Arg(), 10);
+  std::int64_t items = 0;
+  kiln::check(kiln_parameter_extent(puppet.runtime.get(), "puppet", args.data(), args.size(), 0, &items));
+  CHECK(items == 213);
+  std::array<int, 5> out{};
+  expect_error(KILN_ERROR_ARGUMENT, {"5 items", "needs 6"},
+               [&] { puppet.runtime.host().run("puppet", Iterator(out.data()).bounded(5), 1); });
+}
+
+TEST_CASE("a plugin that was built for Kiln 0.1.0 has no version of the kernels' headers, and no descriptions") {
+  Puppet puppet;
+  puppet.entry.size = offsetof(kiln_plugin, jit_version);
+  puppet.entry.jit_version = 99;
+  puppet.algorithm.size = offsetof(kiln_algorithm, description);
+  puppet.algorithm.description = "not the plugin's";
+  CHECK(puppet.call() == 7);
+  const kiln_algorithm_info info = puppet.runtime.algorithm("puppet");
+  CHECK(std::string(info.description).empty());
+  CHECK(std::string(info.parameter_descriptions[1]).empty());
+}
+
 TEST_CASE("structs that are shorter or longer than the loader's are read by their size") {
   struct Longer {
     kiln_parameter known;
