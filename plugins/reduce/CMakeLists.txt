@@ -1,1 +1,1 @@
-kiln_add_plugin(reduce SOURCES reduce.cpp KERNELS reduce.cuh reduce_host.hpp)
+kiln_add_plugin(reduce SOURCES reduce.cpp KERNELS reduce.cuh shares.hpp reduce_host.hpp)

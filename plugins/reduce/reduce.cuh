@@ -1,48 +1,71 @@
+// Folds a whole input into one item, in a single launch:
+//
+//   1. Each block folds its own contiguous share of the input, so the operands stay in order.
+//   2. The blocks hand in their totals, and one of them folds those, again in order.
+//   3. That block's first thread puts the initial value in front, and writes the result.
+//
+// kiln/device/fold.cuh says why the folds are Kiln's own and not CUB's.
 #include "kiln/device/mailbox.cuh"
 #include "kiln/device/range_fold.cuh"
+#include "shares.hpp"
 
 using namespace kiln;
 using Item = arg::in::Item;
 using constant::threads;
 using Fold = RangeFold<threads, constant::rows, arg::in>;
+using reduction::Shares;
 
-// One block gets all the blocks' totals, and gives thread 0 their fold. It returns false in the others.
-KILN_INLINE bool fold_blocks(Item& total, unsigned* arrived, char* memory, Item* shared, const arg::op& op) {
-  const int each = (gridDim.x + threads - 1) / threads;
-  const int first = threadIdx.x * each;
-  const int count = items_before(gridDim.x, first, each);
-  if constexpr (constant::counted) {
-    Item* const totals = reinterpret_cast<Item*>(memory);
-    if (threadIdx.x == 0) totals[blockIdx.x] = total;
-    if (!last_to_arrive(arrived, gridDim.x)) return false;
-    if (count > 0) total = fold_items(totals, first, count, op);
-  } else {
-    // No other block waits, so their totals do arrive.
+// Hands in this block's `total`, which thread 0 holds. In one of the `blocks` blocks it returns true, and thread 0's
+// `total` is then the fold of them all. Each thread of that block first folds a few neighbouring totals.
+KILN_INLINE bool fold_blocks(Item& total, unsigned blocks, unsigned* arrived, char* memory, Item* shared,
+                             const arg::op& op) {
+  const int per_thread = (blocks + threads - 1) / threads;
+  const int first = threadIdx.x * per_thread;
+  const int count = items_before(blocks, first, per_thread);
+  if constexpr (constant::mailboxes) {
+    // The block with the last share waits for the others. They wait for nothing, so their totals do arrive.
     const Mailboxes<Item> totals{memory, mailbox_bytes(sizeof(Item))};
     if (threadIdx.x == 0) totals.post(blockIdx.x, total);
-    if (blockIdx.x != gridDim.x - 1) return false;
+    if (blockIdx.x != blocks - 1) return false;
     Partial<Item> mine;
 #pragma unroll 1
-    for (int k = 0; k < each; ++k) {
+    for (int k = 0; k < per_thread; ++k) {
       const Item next = totals.wait(first + k, k < count);
       if (k < count) mine.append(next, op);
     }
     total = mine.value;
-    __syncthreads();
+    __syncthreads();  // This frees `shared`.
+  } else {
+    // Whichever block finishes last finds all the totals in memory.
+    Item* const totals = reinterpret_cast<Item*>(memory);
+    if (threadIdx.x == 0) totals[blockIdx.x] = total;
+    if (!last_to_arrive(arrived, blocks)) return false;
+    if (count > 0) total = fold_items(totals, first, count, op);
   }
-  total = fold_threads<threads>(total, (gridDim.x + each - 1) / each, shared, op);
+  total = fold_threads<threads>(total, (blocks + per_thread - 1) / per_thread, shared, op);
   return true;
 }
 
-extern "C" __global__ void __launch_bounds__(threads, threads > 256 ? 2 : 1)
-    reduce(arg::in in, arg::out out, Count n, arg::op op, arg::init init, Count block_items, unsigned* arrived,
+// The largest blocks could take all of a multiprocessor's registers, so they are made to leave room for a second one.
+constexpr int kLeastResident = threads > 256 ? 2 : 1;
+
+extern "C" __global__ void __launch_bounds__(threads, kLeastResident)
+    reduce(arg::in in, arg::out out, arg::n size, arg::op op, arg::init init, Count block_items, unsigned* arrived,
            char* totals) {
   __shared__ Fold::Shared shared;
-  const Count first = blockIdx.x * block_items;
-  Item total{};
-  if (n > 0) total = Fold::fold(in, first, min(first + block_items, n), n, shared, op);
+  const Count n = size;
+  Shares shares{.items = block_items, .blocks = gridDim.x};
+  if (size.on_device()) {
+    // The host knew only a bound. The real items are spread over the grid afresh, and blocks that get none leave.
+    shares = reduction::share_out(n, Fold::kTileItems, gridDim.x);
+    if (blockIdx.x >= shares.blocks) return;
+  }
 
-  if (gridDim.x > 1 && !fold_blocks(total, arrived, totals, shared.warps, op)) return;
+  const Count first = blockIdx.x * shares.items;
+  Item total{};
+  if (n > 0) total = Fold::fold(in, first, min(first + shares.items, n), n, shared, op);
+
+  if (shares.blocks > 1 && !fold_blocks(total, shares.blocks, arrived, totals, shared.warps, op)) return;
 
   if (threadIdx.x != 0) return;
   Partial<Item> result;

@@ -1,3 +1,4 @@
+// reduce on the host target.
 #include "kiln/device/host_fold.hpp"
 
 void run(kiln::arg::in in, kiln::arg::out out, kiln::Count n, kiln::arg::op op, kiln::arg::init init) {

@@ -1,4 +1,5 @@
 kiln_add_plugin(segmented_reduce
   SOURCES segmented_reduce.cpp
-  KERNELS segmented_reduce.cuh segments.cuh thin.cuh window.cuh batch.cuh long.cuh columns.cuh layout.hpp bounds.hpp
-          segmented_reduce_host.hpp)
+  KERNELS segmented_reduce.cuh segmented_reduce_host.hpp layout.hpp bounds.hpp segments.cuh
+          schedule.hpp batch.cuh window.cuh lane_fold.cuh teamwork.cuh long_list.cuh long.cuh
+          column_pass.hpp column_pass.cuh columns.cuh thin.cuh)

@@ -1,4 +1,4 @@
-// Checks offsets against the input, on both targets.
+// Checks what the host could not, because it lies in the target's memory. Both targets use it.
 #pragma once
 
 #include "layout.hpp"
@@ -17,6 +17,10 @@ KILN_INLINE void check_segment(Range range, const kiln::arg::in& in) {
   if (kiln::arg::begin::present && __builtin_expect(!in_bounds(range, in), 0)) {
     KILN_CHECK(range.length() == 0, "a segment's offsets are out of range");
   }
+}
+
+KILN_INLINE void check_stride(Count segments, Count stride) {
+  KILN_CHECK(segments % stride == 0, "the number of segments is not a multiple of the stride");
 }
 
 }  // namespace segmented

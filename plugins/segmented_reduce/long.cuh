@@ -1,37 +1,40 @@
-// The second kernel: blocks share out the chunks of the long segments.
+// fold_long, the second kernel. It folds the segments that fold_batches has listed, with as many blocks as the GPU
+// holds. Each block takes one job after another, and a job is one chunk:
+//
+//   1. The block looks up which segment the chunk belongs to.
+//   2. It folds the chunk, and leaves the total in scratch.
+//   3. The block that finishes a segment's last chunk folds the chunks' totals, and writes the result.
+//
+// If the list has overflowed, a job is one segment instead. The block skips it unless it is long, and otherwise folds
+// all its chunks in turn. The totals are grouped alike in both cases: each thread folds those of a few neighbouring
+// chunks, and the block folds the threads'. So an overflow costs speed, but changes no bits.
 #pragma once
 
+#include "kiln/device/fold.cuh"
 #include "kiln/device/mailbox.cuh"
+#include "long_list.cuh"
+#include "teamwork.cuh"
 #include "window.cuh"
 
 namespace segmented {
 
-// The listed segment that a chunk belongs to. The warp searches 32 ways at once.
-KILN_INLINE int find_entry(const LongList& list, int entries, unsigned chunk) {
-  int found = 0;
-  for (int range = entries; range > 1;) {
-    const int step = (range + 31) / 32;
-    const bool reached = lane() * step < range && list.entries[found + lane() * step].first_chunk <= chunk;
-    const int skipped = (__popc(__ballot_sync(kAllLanes, reached)) - 1) * step;
-    found += skipped;
-    range = min(step, range - skipped);
-  }
-  return found;
-}
-
-// Gives lane 0 of each warp the fold of a chunk.
+// Gives every thread the fold of a chunk. The whole block calls it.
 KILN_INLINE Item fold_chunk(Range chunk, const arg::in& in, const arg::op& op) {
-  const Range part = part_for_warp(lane() == 0 ? chunk : Range{});
-  return join_warps(fold_ranges(part.begin, part.length(), true, in, op), op).value;
+  const Range stretch = own_stretch_of(lane() == 0 ? chunk : Range{});
+  const Partial<Item> own = fold_ranges(stretch.begin, stretch.length(), /*chained=*/true, in, op);
+  return from_lane(join_warps(own, op).value, 0);
 }
 
-// Deals out jobs to blocks. The grid is as large as the GPU holds, but blocks that start while the first kernel's end
-// may leave gaps in shared memory, so that others start late. With tickets, those get no more than their first job.
+// Deals out jobs to blocks. A block's first job is its own index. After that, blocks either stride by the grid's size
+// or draw tickets from a counter. Tickets matter because blocks that start while those of fold_batches end can fragment
+// shared memory, so that other blocks start late. Those then get no more than their first job.
 struct Jobs {
-  // The whole block calls these, as it starts a job and when it wants the next.
+  // The whole block calls this as it starts a job, so that the atomic's latency is hidden.
   KILN_INLINE void draw_ticket() {
     if (tickets != nullptr && threadIdx.x == 0) ticket = atomicAdd(tickets, 1);
   }
+
+  // The whole block calls this when it has finished `job`.
   KILN_INLINE Count after(Count job) const {
     if (tickets == nullptr) return job + gridDim.x;
     __shared__ unsigned drawn;
@@ -41,46 +44,58 @@ struct Jobs {
     return gridDim.x + drawn;
   }
 
-  unsigned long long* tickets;  // null for equal shares
+  unsigned long long* tickets;  // This is null if blocks stride.
   unsigned ticket = 0;
 };
 
-// The chunks' totals are folded the same way whether or not the list overflowed: each thread folds a few in a row, and
-// then the block folds those. So a full list costs speed, since one block does a whole segment, but changes no bits.
-extern "C" __global__ void __launch_bounds__(32 * kWarps, constant::resident < 8 ? constant::resident : 8)
-    fold_long(arg::in in, arg::out out, Count segments, arg::begin begin, arg::end end, arg::op op, arg::init init,
-              Count length, Batches batches, LongList list) {
-  constexpr int kThreads = 32 * kWarps;
+// This kernel needs more registers than fold_batches, and with 8 blocks on a multiprocessor each thread has 64.
+constexpr int kLongResident = smaller(constant::resident, 8);
+
+extern "C" __global__ void __launch_bounds__(kThreads, kLongResident)
+    fold_long(arg::in in, arg::out out, arg::segments segments, arg::begin begin, arg::end end, arg::op op,
+              arg::init init, Count length, ScheduleRules rules, Schedule planned, LongList list) {
   __shared__ Item shared[kWarps];
+  // fold_batches does not write the count, so it can be read while that kernel still runs.
+  const Schedule& schedule = real_schedule(segments, rules, planned);
+  const Ranges ranges{begin, end, length};
+
   wait_for_previous_kernel();
-  const int entries = LongList::entries_in(*list.taken);
-  const Count listed_chunks = *list.taken >> LongList::kEntryBits;
+  const int entries = entries_in(*list.taken);
+  const Count listed_chunks = chunks_in(*list.taken);
   const bool listed = entries <= list.most_entries && listed_chunks <= list.most_chunks;
 
-  Jobs jobs{listed && listed_chunks > gridDim.x ? list.taken + 1 : nullptr};
-  for (Count job = blockIdx.x; job < (listed ? listed_chunks : segments); job = jobs.after(job)) {
+  Jobs jobs{.tickets = listed && listed_chunks > gridDim.x ? list.taken + 1 : nullptr};
+  for (Count job = blockIdx.x; job < (listed ? listed_chunks : schedule.segments); job = jobs.after(job)) {
     jobs.draw_ticket();
-    LongSegment* const entry = list.entries + (listed ? find_entry(list, entries, job) : 0);
-    const Range range = listed ? entry->range : range_of(job, begin, end, length);
-    if (range.length() <= batches.longest) continue;
-    const Chunks chunks(range, list);
-    const int each = (chunks.count + kThreads - 1) / kThreads;
-    const int first = listed ? job - entry->first_chunk : 0;
 
+    // The job is chunks [first_chunk, end_chunk) of one segment.
+    LongSegment* const entry = list.entries + (listed ? find_entry(list, entries, job) : 0);
+    const Range range = listed ? entry->range : ranges[job];
+    if (range.length() <= schedule.longest) continue;
+    const Chunks chunks(range, schedule.spread);
+    const int per_thread = (chunks.count + kThreads - 1) / kThreads;
+    const int first_chunk = listed ? job - entry->first_chunk : 0;
+    const int end_chunk = listed ? first_chunk + 1 : chunks.count;
+
+    // Thread 0 keeps the total of a listed chunk. Otherwise each thread gathers those of its own chunks.
     Partial<Item> mine;
 #pragma unroll 1
-    for (int chunk = first; chunk < (listed ? first + 1 : chunks.count); ++chunk) {
-      const Item total = from_lane(fold_chunk(chunks[chunk], in, op), 0);
-      if (threadIdx.x == (listed ? 0 : chunk / each)) mine.append(total, op);
+    for (int chunk = first_chunk; chunk < end_chunk; ++chunk) {
+      const Item total = fold_chunk(chunks[chunk], in, op);
+      if (threadIdx.x == (listed ? 0 : chunk / per_thread)) mine.append(total, op);
     }
+
+    // Where other blocks have the segment's other chunks, the last to finish gathers all the totals from scratch.
     if (listed && chunks.count > 1) {
       Item* const totals = static_cast<Item*>(list.chunk_totals) + entry->first_chunk;
-      if (threadIdx.x == 0) totals[first] = mine.value;
+      if (threadIdx.x == 0) totals[first_chunk] = mine.value;
       if (!last_to_arrive(&entry->chunks_done, chunks.count)) continue;
-      const int count = min(chunks.count - int(threadIdx.x) * each, each);
-      if (count > 0) mine.value = fold_items(totals, threadIdx.x * each, count, op);
+      const int count = min(chunks.count - int(threadIdx.x) * per_thread, per_thread);
+      if (count > 0) mine.value = fold_items(totals, threadIdx.x * per_thread, count, op);
     }
-    const Item total = fold_threads<kThreads>(mine.value, (chunks.count + each - 1) / each, shared, op);
+
+    const int holders = (chunks.count + per_thread - 1) / per_thread;
+    const Item total = fold_threads<kThreads>(mine.value, holders, shared, op);
     if (threadIdx.x == 0) write_result(out, listed ? entry->segment : job, {total, true}, op, init);
   }
 }

@@ -1,19 +1,39 @@
-// What the kernels of segmented_reduce share.
+// How the kernels find their segments, and how they write the results.
 #pragma once
 
 #include "bounds.hpp"
-#include "kiln/device/fold.cuh"
+#include "kiln/device/warp.cuh"
+#include "schedule.hpp"
 
 namespace segmented {
 
 using namespace kiln;
 using Item = arg::in::Item;
 
-KILN_INLINE Range range_of(Count segment, const arg::begin& begin, const arg::end& end, Count length) {
-  if constexpr (arg::begin::present) return {begin[segment], end[segment]};
-  return {segment * length, (segment + 1) * length};
+// Where each segment lies: between its offsets, or else where segments of `length` items put it.
+struct Ranges {
+  KILN_INLINE Range operator[](Count segment) const {
+    if constexpr (arg::begin::present) return {begin[segment], end[segment]};
+    return {segment * length, (segment + 1) * length};
+  }
+
+  const arg::begin& begin;
+  const arg::end& end;
+  Count length;
+};
+
+// The schedule for the real number of segments. The host `planned` it, unless that number lies on the device. Then one
+// thread works it out, and it stays in shared memory to spare the others' registers. The whole block calls this.
+KILN_INLINE const Schedule& real_schedule(const arg::segments& segments, const ScheduleRules& rules,
+                                          const Schedule& planned) {
+  if (!segments.on_device()) return planned;
+  __shared__ Schedule schedule;
+  if (threadIdx.x == 0) schedule = rules.schedule(segments);
+  __syncthreads();
+  return schedule;
 }
 
+// Puts the initial value in front of a segment's total, and stores that. With neither, the output is left alone.
 KILN_INLINE void write_result(const arg::out& out, Count segment, const Partial<Item>& total, const arg::op& op,
                               const arg::init& init) {
   Partial<Item> result;
@@ -21,31 +41,5 @@ KILN_INLINE void write_result(const arg::out& out, Count segment, const Partial<
   if (total.filled) result.append(total.value, op);
   if (result.filled) out.store(segment, result.value);
 }
-
-// A pass down columns leaves its totals in `to`, or if that is null, they are the results.
-KILN_INLINE void write_column(const arg::out& out, Item* to, Count place, const Partial<Item>& total, const arg::op& op,
-                              const arg::init& init) {
-  if (to == nullptr) return write_result(out, place, total, op, init);
-  to[place] = total.value;
-}
-
-// How a long segment is cut.
-struct Chunks {
-  KILN_INLINE Chunks(Range whole, const LongList& list) : range(whole) {
-    const auto cut_into = [&](int most_items) { return (range.length() + most_items - 1) / most_items; };
-    const Count spread = min(cut_into(kWarps * constant::window), Count(list.spread));
-    const Count wanted = min(max(cut_into(constant::chunk), spread), Count(constant::most_chunks));
-    items = ((range.length() + wanted - 1) / wanted + 15) / 16 * 16;
-    count = (range.length() + items - 1) / items;
-  }
-
-  KILN_INLINE Range operator[](int chunk) const {
-    return {range.begin + chunk * items, min(range.begin + (chunk + 1) * items, range.end)};
-  }
-
-  Range range;
-  Count items;
-  int count;
-};
 
 }  // namespace segmented

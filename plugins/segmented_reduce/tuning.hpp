@@ -1,93 +1,131 @@
-// How large the windows and chunks of segmented_reduce are, and how its kernels share out the work.
+// The sizes that segmented_reduce works in. segmented_reduce.cuh explains the words.
 #pragma once
 
 #include <kiln/sdk.hpp>
 
-#include "layout.hpp"
+#include "column_pass.hpp"
+#include "schedule.hpp"
 
 namespace segmented {
 
-using kiln::Count;
-using kiln::divide_up;
+// The bytes of scratch for the list of long segments. There are as many again for the totals of chunks or parts.
+constexpr Count kScratchBytes = 2 << 20;
+// The fewest rows in a part of a column. So each pass leaves at most a thirty-second of what it read.
+constexpr Count kFewestRows = 32;
 
-constexpr Count kScratchPart = 2 << 20;  // bytes for the list of long segments, and as many for partial totals
-constexpr Count kFewestRows = 32;        // in a part of a column
-
-struct Tuning {
+class Tuning {
+ public:
   explicit Tuning(const kiln::Shapes& shapes) : item_size(shapes["in"].item_size), pack(shapes["in"].pack) {
-    if (!staged) return;
-    // Narrow items need more warps to keep memory busy, and wide ones more registers and longer windows.
-    resident = std::min(item_size < 4 ? 10 : wide ? 4 : 8, shapes.shared_limit() / (16 << 10));
-    Count bytes = std::min(shared_per_block(shapes, resident) / kWarps, wide ? 11700 : 6400) - 32;
-    // Gathers need registers, and each one in flight takes a line of L1, which is what shared memory leaves.
-    if (shapes["in"].indirect != 0 && item_size <= 16) {
-      bytes = std::min<Count>(bytes, 3300);
-      resident = std::min(resident, 5);
+    if (staged) size_windows(shapes);
+  }
+
+  // The most chunks of one segment. Their totals take at most a quarter of the room, and at most 8 for each thread of
+  // the block that folds them.
+  Count most_chunks() const { return std::min<Count>(8 * kThreads, kScratchBytes / 4 / item_size); }
+
+  // For segments of at most `longest` items. If they are `equal`, each has just that many.
+  ScheduleRules schedule_rules(Count longest, bool equal, Count resident_blocks, Count long_blocks) const {
+    ScheduleRules rules{
+        .by_block_up_to = block_batch,
+        .block_batch = static_cast<int>(block_batch),
+        .fill_window = 1,
+        .resident_blocks = static_cast<int>(resident_blocks),
+        .long_blocks = static_cast<int>(long_blocks),
+        // A warp keeps a segment of up to six windows. A longer one would hold up the rest of its block.
+        .longest_for_warp = static_cast<int>(3 * chunk / 8),
+        // If every block has work, spreading a segment gains little. With hardly any segments it pays much sooner, and
+        // sooner still for items that are slow to fold.
+        .longest_on_busy_gpu = static_cast<int>(4 * chunk),
+        .longest_on_idle_gpu = static_cast<int>(item_size > 8 ? chunk / 2 : chunk),
+        .lists_long = true};
+    if (!staged) return rules;
+    if (longest <= window) {
+      // A block has nothing to share out where one window takes any segment.
+      rules.by_block_up_to = 0;
+      rules.fill_window = static_cast<int>(std::min<Count>(window / std::max<Count>(longest, 1), 32));
+    } else if (equal) {
+      // These always go to blocks, with about one window for each warp. Such short blocks all end together.
+      rules.by_block_up_to = ScheduleRules::kNoLimit;
+      rules.block_batch = static_cast<int>(std::min(ceil_div(kWarps * window, longest), block_batch));
     }
-    most_shared = wide ? 8 : 16;
-    window = (bytes / item_size - most_shared - 2 * pack - 1) / 16 * 16;
-    chunk = 16 * window;
+    return rules;
   }
 
-  Count most_chunks() const { return std::min<Count>(1024, kScratchPart / 4 / item_size); }  // of one segment
-
-  // There are enough blocks for several waves, so that the GPU evens out their lengths. Where segments are few, a
-  // block's warps work together on the longer ones. None has more than `longest` items.
-  Batches share_out(Count segments, Count longest, Count resident_blocks) const {
-    constexpr Count kMostRounds = 8;
-    const Count for_block = divide_up(segments, 2 * resident_blocks);
-    if (for_block <= most_shared && (longest > window || !staged)) {
-      return {static_cast<int>(for_block), 1, most_for_block(segments, resident_blocks), true};
-    }
-    // Segments that are known to be short fill a window, or the lanes, once there are enough to go round.
-    const Count filling = staged ? std::clamp<Count>(window / std::max<Count>(longest, 1), 1, 32) : 1;
-    const Count for_warp = std::max(divide_up(for_block, 2 * kWarps), std::min(filling, for_block));
-    const Count batch = std::min<Count>(for_warp, 32);
-    return {static_cast<int>(batch), static_cast<int>(std::min(for_warp / batch, kMostRounds)), 3 * chunk / 8, false};
-  }
-
-  // The same for rows that all have `length` items. Long ones go out in small batches, so all blocks end together.
-  Batches share_rows(Count rows, Count length, Count resident_blocks) const {
-    if (!staged || length <= window) return share_out(rows, length, resident_blocks);
-    const Count batch = std::min(divide_up(kWarps * window, length), divide_up(rows, 2 * resident_blocks));
-    return {static_cast<int>(std::min(batch, most_shared)), 1, most_for_block(rows, resident_blocks), true};
-  }
-
-  // The longest segment that a block folds alone. With hardly any segments, the second kernel spreads them further.
-  Count most_for_block(Count segments, Count resident_blocks) const {
-    if (segments >= resident_blocks / 2) return 4 * chunk;
-    return item_size > 8 ? chunk / 2 : chunk;
-  }
-
-  // Whether fold_thin suits these columns. It gives a block to each set of them, which short ones would waste.
+  // Whether fold_thin suits these columns. It gives a block to each of the `outer` matrices, which is wasteful if those
+  // are both many and too small to fill a window.
   bool thin(const ColumnPass& pass) const {
-    if (wide || pass.stride > kMostThin || pass.length <= kFewestRows) return false;
-    return pass.outer <= 256 || pass.length * pass.stride >= (item_size > 8 ? 2 : 1) * window;
+    constexpr Count kFewMatrices = 256;
+    if (is_heavy(item_size) || pass.stride > kMostThin || pass.length <= kFewestRows) return false;
+    const Count worth_a_block = item_size > 8 ? 2 * window : window;
+    return pass.outer <= kFewMatrices || pass.length * pass.stride >= worth_a_block;
   }
 
-  // Cuts each column into at most `room` parts, while there are too few to fill the GPU, and returns the blocks that
-  // they need. Only the first pass reads packs.
-  Count cut_columns(ColumnPass& pass, bool first_pass, Count room, Count resident_blocks) const {
-    const bool packs = pass.stride % pack == 0 || (pack >= 4 && pass.stride >= 2 * pack && item_size <= 16);
-    pass.width = first_pass && packs ? static_cast<int>(pack) : 1;
-    const Count threads = pass.outer * pass.across();
-    const bool by_blocks = thin(pass);
-    const Count wanted = by_blocks ? 4 * resident_blocks / pass.outer : resident_blocks * kColumnThreads / threads;
-    const Count fewest_rows = std::max(by_blocks ? kWarps * window / pass.stride : 0, kFewestRows);
-    const Count parts = std::max<Count>(std::min({wanted, room, pass.length / fewest_rows}), 1);
-    pass.rows = std::max<Count>(divide_up(pass.length, parts), 1);
-    pass.parts = std::max<Count>(divide_up(pass.length, pass.rows), 1);
-    return by_blocks ? pass.outer * pass.parts : divide_up(threads * pass.parts, kColumnThreads);
+  // Cuts a pass for fold_thin. It aims at several waves of blocks, each with at least one window for each warp.
+  void cut_for_blocks(ColumnPass& pass, Count resident_blocks) const {
+    constexpr Count kWaves = 4;
+    pass.width = static_cast<int>(pass.stride);
+    pass.block_workers = 1;
+    pass.busy_workers = kWaves * resident_blocks;
+    pass.fewest_rows = std::max(kWarps * window / pass.stride, kFewestRows);
+    pass.cut();
+  }
+
+  // Cuts a pass for fold_columns or fold_long_columns. Only the pass that reads the input loads packs. It does so if
+  // every row is aligned alike, or else if packs are worth shifting into place (see kiln::kNarrow).
+  void cut_for_threads(ColumnPass& pass, bool reads_input, Count resident_blocks) const {
+    const bool worth_shifting = pack >= 4 && item_size <= 16 && pass.stride >= 2 * pack;
+    const bool packs = reads_input && (pass.stride % pack == 0 || worth_shifting);
+    pass.width = packs ? static_cast<int>(pack) : 1;
+    pass.block_workers = kColumnThreads;
+    pass.busy_workers = resident_blocks * kColumnThreads;
+    pass.fewest_rows = kFewestRows;
+    pass.cut();
   }
 
   Count item_size;
   Count pack;
-  bool wide = item_size > 32;
-  bool staged = item_size <= 128;                // whether a warp's window is in shared memory
-  int resident = 1;                              // blocks on a multiprocessor
-  Count most_shared = 1;                         // segments in a block's batch
-  Count window = item_size <= 256 ? 1024 : 128;  // items
-  Count chunk = 2048;                            // items of a long segment, for one block
+  // Whether windows pass through shared memory. Too few of the largest items would fit, so those are read where they
+  // lie, and a window only limits how far a warp goes in one step. The values below are for that case.
+  bool staged = item_size <= 128;
+  int resident = 1;                              // The blocks that a multiprocessor is meant to hold.
+  Count block_batch = 1;                         // The most segments in a batch that goes to a whole block.
+  Count window = item_size <= 256 ? 1024 : 128;  // The items in a window.
+  Count chunk = 2048;                            // The items in a chunk, as a rule.
+
+ private:
+  // Divides a multiprocessor's shared memory among blocks, and each block's among its warps.
+  void size_windows(const kiln::Shapes& shapes) {
+    // Items of under 4 bytes need more warps to keep memory busy. Heavy ones need more registers and longer windows.
+    // In each case the windows together take about 200 KiB, which is nearly all that an H100's multiprocessor has.
+    resident = item_size < 4 ? 10 : 8;
+    Count window_bytes = 6400;
+    block_batch = 16;
+    if (is_heavy(item_size)) {
+      resident = 4;
+      window_bytes = 11700;
+      block_batch = 8;
+    }
+
+    // A GPU with less shared memory gets fewer blocks before it gets very short windows.
+    constexpr int kLeastBlockBytes = 16 << 10;
+    constexpr Count kAlignmentSlack = 32;  // A window lies in its buffer as misaligned as it is in the input.
+    resident = std::min(resident, shapes.shared_limit() / kLeastBlockBytes);
+    window_bytes = std::min<Count>(window_bytes, kiln::shared_per_block(shapes, resident) / kWarps) - kAlignmentSlack;
+
+    // A gather needs registers, and each load in flight takes a line of L1, which has what shared memory leaves.
+    if (shapes["in"].indirect != 0 && item_size <= 16) {
+      constexpr Count kGatherWindowBytes = 3300;
+      constexpr int kGatherResident = 5;
+      window_bytes = std::min(window_bytes, kGatherWindowBytes);
+      resident = std::min(resident, kGatherResident);
+    }
+
+    // The same bytes hold the warp's totals for join_warps(), and a pack of slack at either end. A multiple of 16 items
+    // keeps each window aligned like the one before.
+    const Count other_items = block_batch + 2 * pack + 1;
+    window = (window_bytes / item_size - other_items) / 16 * 16;
+    chunk = 4 * kWarps * window;
+  }
 };
 
 }  // namespace segmented

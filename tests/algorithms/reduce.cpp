@@ -87,3 +87,44 @@ TEST_CASE("reduce replays in a graph") {
          [&](int round) { in.write(std::vector<int>(kCount, round + 1)); },
          [&](int round) { CHECK(out.read()[0] == (round + 1) * kCount); });
 }
+
+TEST_CASE("reduce takes its count from the target's memory") {
+  // Blocks hand in the totals of the first through mailboxes, and those of the second through a counter.
+  for (const Items& items : {Items(4, 4), Items(64, 8)}) {
+    const auto bound = static_cast<std::int64_t>(sized(32 << 20, 1 << 18) / items.size);
+    const Bytes input = items.random(bound);
+    const auto in = upload(input);
+    Bytes expected = items.random(1, 2);
+    const kiln::Value init(items.type, expected.data());
+    std::int64_t folded = 0;
+    for (const std::int64_t n : std::vector<std::int64_t>{0, 1, 33, bound / 100, bound / 3 + 1, bound - 1, bound}) {
+      CAPTURE(items.size, n);
+      for (; folded < n; ++folded) items.compose_into(expected.data(), &input[folded * items.size]);
+      const auto count = filled(1, n);
+      const auto out = filled(items.size, kUntouched);
+      launch("reduce", items.at(in), items.at(out), kiln::DeviceCount{count.data(), bound}, Items::compose(), init);
+      REQUIRE(first_difference(out.read(), expected) == -1);
+    }
+  }
+}
+
+TEST_CASE("reduce replays in a graph, with another count each time") {
+  constexpr int kBound = 500000;
+  const std::vector counts{kBound, 0, 20001};
+  const auto in = filled(kBound, 1);
+  const Buffer<int> count(on(), 1);
+  const Buffer<int> out(on(), 1);
+  replay(
+      [&](const kiln::Executor& on) {
+        kiln::reduce(on, in.data(), out.data(), kiln::DeviceCount{count.data(), kBound}, KILN_PLUS);
+      },
+      [&](int round) {
+        count.write(std::vector{counts[round]});
+        out.write(std::vector{-1});
+      },
+      [&](int round) { CHECK(out.read()[0] == (counts[round] > 0 ? counts[round] : -1)); });
+
+  count.write(std::vector{0});
+  kiln::reduce(on(), in.data(), out.data(), kiln::DeviceCount{count.data(), 0}, KILN_PLUS);
+  CHECK(out.read()[0] == counts.back());
+}

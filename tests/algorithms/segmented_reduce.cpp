@@ -1,5 +1,8 @@
 #include "kiln/segmented_reduce.hpp"
 
+#include <set>
+#include <span>
+
 #include "support/gpu.hpp"
 #include "support/items.hpp"
 #include "support/spans.hpp"
@@ -37,6 +40,16 @@ Segments scattered(std::int64_t n, int count) {
   return segments;
 }
 
+// Their items lie `shape.inner` apart.
+Segments along_axis(kiln::AxisShape shape) {
+  Segments segments;
+  for (std::int64_t s = 0; s < shape.outer * shape.inner; ++s) {
+    segments.begin.push_back(s / shape.inner * shape.length * shape.inner + s % shape.inner);
+    segments.end.push_back(segments.begin.back() + shape.length * shape.inner);
+  }
+  return segments;
+}
+
 Bytes fold_each(const Items& items, const Bytes& input, const Segments& segments, const Bytes& init,
                 std::int64_t step = 1) {
   Bytes results;
@@ -46,6 +59,19 @@ Bytes fold_each(const Items& items, const Bytes& input, const Segments& segments
       items.compose_into(&results[s * items.size], &input[i * items.size]);
     }
   }
+  return results;
+}
+
+// Counts from none to the bound, for which the work is divided in different ways.
+std::set<std::int64_t> counts_up_to(std::int64_t bound) {
+  std::set<std::int64_t> counts{0, 1, 3, bound / 100, bound / 7, bound - 1, bound};
+  std::erase_if(counts, [&](std::int64_t count) { return count < 0 || count > bound; });
+  return counts;
+}
+
+// What an output holds if only the first `count` of all the `results` are written.
+Bytes only_first(std::int64_t count, const Items& items, Bytes results) {
+  std::ranges::fill(std::span(results).subspan(count * items.size), kUntouched);
   return results;
 }
 
@@ -118,11 +144,7 @@ TEST_CASE("segmented_reduce reduces along any axis") {
                                         {2, 0, 16},
                                         {1, 1, many}}) {
       const Bytes input = items.random(shape.outer * shape.length * shape.inner);
-      Segments segments;
-      for (std::int64_t s = 0; s < shape.outer * shape.inner; ++s) {
-        segments.begin.push_back(s / shape.inner * shape.length * shape.inner + s % shape.inner);
-        segments.end.push_back(segments.begin.back() + shape.length * shape.inner);
-      }
+      const Segments segments = along_axis(shape);
       const auto in = upload(input);
       const Buffer<std::uint8_t> out(on(), segments.size() * items.size);
       kiln::reduce_axis(on(), items.at(in), items.at(out), shape, Items::compose(),
@@ -220,4 +242,85 @@ TEST_CASE("segmented_reduce replays in a graph, with other segments each time") 
       [&](int round) {
         CHECK(out.read() == std::vector{round, 100000 * round, kCount - 100001 * round});
       });
+}
+
+TEST_CASE("segmented_reduce takes the number of its offsets from the target's memory") {
+  for (const Items& items : {Items(4, 4), Items(24, 8)}) {
+    const auto n = static_cast<std::int64_t>(sized(32 << 20, 1 << 18) / items.size);
+    const Bytes input = items.random(n);
+    const Bytes init = items.random(1, 2);
+    const auto in = upload(input);
+    int layout = 0;
+    for (const Segments& segments : {ragged(n, 3, 1), ragged(n, 12, 3), ragged(n, 20, 4), scattered(n, 700),
+                                     Segments{{0, 5, n / 2}, {n / 2, 9, n}}}) {
+      ++layout;
+      const Bytes results = fold_each(items, input, segments, init);
+      const auto begin = upload(segments.begin);
+      const auto end = upload(segments.end);
+      for (const std::int64_t used : counts_up_to(segments.size())) {
+        // The first bound on the lengths says nothing, and the second is false, which leaves out the second kernel.
+        for (const std::int64_t longest : {n, std::int64_t{2}}) {
+          const auto count = filled(1, used);
+          const auto out = filled(results.size(), kUntouched);
+          launch("segmented_reduce", items.at(in), items.at(out), kiln::DeviceCount{count.data(), segments.size()},
+                 begin.data(), end.data(), Items::compose(), kiln::Value(items.type, init.data()), kiln::Arg(),
+                 kiln::Arg(), longest);
+          CAPTURE(items.size, layout, used, longest);
+          REQUIRE(first_difference(out.read(), only_first(used, items, results)) == -1);
+        }
+      }
+    }
+  }
+}
+
+TEST_CASE("segmented_reduce takes the number of its rows or columns from the target's memory") {
+  for (const Items& items : {Items(1, 1), Items(4, 4)}) {
+    const Bytes init = items.random(1, 2);
+    const std::int64_t many = sized(1000001, 3001);
+    for (const kiln::AxisShape shape : {kiln::AxisShape{many, 5},  // Warps take rows.
+                                        {many / 200, 7001},        // Blocks do, and there are more than in the grid.
+                                        {many / 1000 + 1, 30001},  // These rows are long only if they are few.
+                                        {3, many},
+                                        {5, 0},
+                                        {many / 2, 3, 7},       // Threads take more columns than the grid has.
+                                        {many / 150, 700, 3},   // Blocks do.
+                                        {4, many, 3},           // Thin columns take several passes.
+                                        {200, many / 400, 64},  // Others take more passes the fewer they are.
+                                        {3, many / 100, 37},
+                                        {2, 0, 16}}) {
+      const Bytes input = items.random(shape.outer * shape.length * shape.inner);
+      const Bytes results = fold_each(items, input, along_axis(shape), init, shape.inner);
+      const auto in = upload(input);
+      for (const std::int64_t outer : counts_up_to(shape.outer)) {
+        const auto count = filled(1, outer * shape.inner);
+        const auto out = filled(results.size(), kUntouched);
+        launch("segmented_reduce", items.at(in), items.at(out),
+               kiln::DeviceCount{count.data(), shape.outer * shape.inner}, kiln::Arg(), kiln::Arg(), Items::compose(),
+               kiln::Value(items.type, init.data()), shape.length, shape.inner);
+        CAPTURE(items.size, shape.outer, shape.length, shape.inner, outer);
+        REQUIRE(first_difference(out.read(), only_first(outer * shape.inner, items, results)) == -1);
+      }
+    }
+  }
+}
+
+TEST_CASE("segmented_reduce needs a count on the device to be a multiple of the stride, but not its bound") {
+  const Items items(4, 4);
+  const Bytes input = items.random(7 * 100);
+  const Bytes init = items.random(1, 2);
+  const auto in = upload(input);
+  const auto out = filled(7 * items.size, kUntouched);
+  const auto run = [&](std::int64_t segments, std::int64_t bound) {
+    const auto count = filled(1, segments);
+    launch("segmented_reduce", items.at(in), items.at(out), kiln::DeviceCount{count.data(), bound}, kiln::Arg(),
+           kiln::Arg(), Items::compose(), kiln::Value(items.type, init.data()), 100, 3);
+    return out.read();
+  };
+  Bytes expected(7 * items.size, kUntouched);
+  CHECK(run(0, 0) == expected);
+  CHECK(run(0, 2) == expected);
+  std::ranges::copy(fold_each(items, input, along_axis({2, 100, 3}), init, 3), expected.begin());
+  CHECK(run(6, 7) == expected);
+  // A fault on the GPU would end the context that the other tests use.
+  if (!on_gpu()) expect_error(KILN_ERROR_FAULT, {"multiple of the stride"}, [&] { run(4, 7); });
 }

@@ -1,19 +1,22 @@
 // For host variants: folds and scans whose rounding error grows with the logarithm of their length.
 //
-// A running total of floats stops growing once the items fall below its last digit. So a long range is halved until the
-// parts are short, and their totals are combined in a tree. Operands keep their order, and the grouping depends on the
-// count alone.
+// A running total of floats stops growing once the items fall below its last digit. So these use pairwise summation: a
+// long range is halved until each part is a short chain, which one running total can take, and the chains' totals are
+// combined in a tree. Operands keep their order, and the grouping depends on the count alone.
+//
+//   100 floats:   (items 0..31  op  items 32..63)  op  (items 64..95  op  items 96..99)
 #pragma once
 
 #include "kiln/jit/convert.hpp"
 
 namespace kiln {
 
-// The most items that one running total takes. Integers are exact, and need no tree.
+// The most items that one running total takes. Integers are exact, and need no tree. For other items, 32 makes the cost
+// of the recursion small beside that of the loop.
 template <class T>
 constexpr Count kLongestChain = jit::Integer<T> || same<T, bool> ? kEndless : 32;
 
-// Where a range that is too long for one chain is cut. Each chain but the last is full.
+// The number of items in the left half of a range that is too long for one chain. Each chain but the last is full.
 template <class T>
 constexpr Count left_part(Count count) {
   return (count / kLongestChain<T> + 1) / 2 * kLongestChain<T>;
@@ -33,8 +36,9 @@ typename In::Item fold_tree(const In& in, Count first, Count count, const Op& op
   return total;
 }
 
-// Scans items [first, first + count), of which there is at least one, going on from `before`. It reads each item before
-// it writes that place, so `out` may be `in`. If `Total`, it returns the fold of those items alone.
+// Scans items [first, first + count), of which there is at least one. `before` is the fold of all that precedes them.
+// It reads each item before it writes that place, so `out` may be `in`. If `Total`, it returns the fold of those items
+// alone, without `before`. Otherwise its result means nothing.
 template <bool Total = false, class In, class Out, class Op, class T>
 T scan_tree(const In& in, const Out& out, Count first, Count count, const T& before, bool exclusive, const Op& op) {
   if (count > kLongestChain<T>) {
