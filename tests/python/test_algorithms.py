@@ -116,6 +116,28 @@ def test_reduce_by_key(on):
     assert (on.list(sums)[:2], on.list(count)) == ([7, 24], [2])
 
 
+def test_run_length_encode(on):
+    keys, lengths, count = on.zeros(4, np.int32), on.zeros(4, np.int64), on.zeros(1, np.int32)
+    items = on.put([7, 7, 8, 3, 3, 3, 7], np.int32)
+    kiln.run_length_encode(d_in_keys=items, d_out_keys=keys, d_out_lengths=lengths, d_out_num_runs=count)
+    assert (on.list(keys), on.list(lengths), on.list(count)) == ([7, 8, 3, 7], [2, 1, 3, 1], [4])
+    plan = kiln.make_run_length_encode(items, keys, lengths, count, lambda a, b: (a > 5) == (b > 5))
+    plan(d_in_keys=items, d_out_keys=keys, d_out_lengths=lengths, d_out_num_runs=count)
+    assert (on.list(lengths)[:3], on.list(count)) == ([3, 3, 1], [3])
+
+
+def test_group_by(on, rng):
+    keys, values = rng.integers(0, 50, 5000, np.int32), rng.integers(0, 99, 5000, np.int32)
+    groups, totals, count = on.zeros(50, np.int32), on.zeros(50, np.int64), on.zeros(1, np.int32)
+    keywords = {"d_in_keys": on.put(keys), "d_in_values": on.put(values)}
+    keywords |= {"d_out_keys": groups, "d_out_values": totals, "d_out_num_groups": count}
+    kiln.group_by(**keywords, op=OpKind.PLUS)
+    assert (on.list(groups), on.list(count)) == (list(range(50)), [50])
+    assert on.list(totals) == np.bincount(keys, values).tolist()
+    kiln.make_group_by(**keywords, op=lambda a, b: b, less=lambda a, b: a > b)(**keywords)
+    assert on.list(totals) == [values[keys == key][-1] for key in reversed(range(50))]
+
+
 def test_an_algorithm_by_name(host):
     out = np.zeros(3, np.int32)
     kiln.algorithm("scan")(in_=np.int32([1, 2, 3]), out=out, op=OpKind.PLUS, init=0, exclusive=True)

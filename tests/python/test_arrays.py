@@ -86,3 +86,19 @@ for rows in sys.argv[1:]:
 def test_what_is_built_for_one_size_serves_every_size(python, tmp_path, recorded):
     python("-c", COLUMN_SUMS, recorded, KILN_CACHE_DIR=str(tmp_path))
     assert python("-c", COLUMN_SUMS, 0, 1, 7, KILN_CACHE_DIR=str(tmp_path), KILN_CXX="none") == "0 1 7"
+
+
+COLUMNS_IN_ITERATORS = """
+import sys, numpy, kiln
+for rows in sys.argv[1:]:
+    table, out = numpy.ones((int(rows), 3), int), numpy.zeros(1, int)
+    gathered = kiln.PermutationIterator(table[:, 0], table[:, 1])
+    parts = kiln.ZipIterator(gathered, table[:, 2], table[:, 2].copy())
+    kiln.reduce_into(d_in=kiln.TransformIterator(parts, "x._0 + x._1 + x._2", int), d_out=out, op="a + b", h_init=0)
+    print(out[0], end=" ")
+"""
+
+
+def test_what_is_built_with_rows_serves_empty_columns_inside_iterators(python, tmp_path):
+    python("-c", COLUMNS_IN_ITERATORS, 100, KILN_CACHE_DIR=str(tmp_path))
+    assert python("-c", COLUMNS_IN_ITERATORS, 0, 7, KILN_CACHE_DIR=str(tmp_path), KILN_CXX="none") == "0 21"

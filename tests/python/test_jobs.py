@@ -1,5 +1,6 @@
 """The jobs of examples/jobs that are in Python, each against NumPy or a plain loop."""
 
+import collections
 import itertools
 import pathlib
 import runpy
@@ -99,9 +100,39 @@ def test_sliced_array_is_not_copied():
     assert peak < view.nbytes / 10
 
 
+def plain_search(offsets, targets, source):
+    distance, queue = [-1] * (len(offsets) - 1), collections.deque([source])
+    distance[source] = 0
+    while queue:
+        vertex = queue.popleft()
+        for target in targets[offsets[vertex] : offsets[vertex + 1]]:
+            if distance[target] < 0:
+                distance[target] = distance[vertex] + 1
+                queue.append(target)
+    return distance
+
+
+@pytest.mark.parametrize("graph", ["random", "path", "no edges"])
+def test_breadth_first_search(on, rng, graph):
+    from breadth_first_search import Search
+
+    if graph == "random":  # with vertices that have no edges, a hub, loops and repeated edges
+        degrees = rng.integers(0, 5, 20_000)
+        degrees[7] = 30_000
+        targets = rng.integers(0, degrees.size, degrees.sum())
+    else:  # The path needs several launches of the graph.
+        degrees = np.append(np.full(29, graph == "path"), 0)
+        targets = np.arange(1, degrees.sum() + 1)
+    offsets, targets = offsets_of(degrees), targets.astype(np.int32)
+    search = Search(on.put(offsets), on.put(targets))
+    for source in (0, 7, 29):
+        assert on.list(search(source)) == plain_search(offsets, targets, source)
+
+
 @pytest.mark.parametrize(
     ("job", "printed"),
     [
+        ("breadth_first_search", "distances from 0: [0, 1, 1, 2, -1] from 4: [2, 3, 3, 1, 0]"),
         ("event_lists", "above 28: [(30.0, 1), (0.0, -1), (40.0, 1)]"),
         ("sparse_solver", "ranks: 0.388 0.215 0.397"),
         ("sliced_array", "column maxima: [51.0, 52.0, 53.0] sums: [162.0, 192.0]"),

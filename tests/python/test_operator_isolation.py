@@ -71,9 +71,14 @@ print(os.waitpid(child, 0)[1])
 """
 
 
-@pytest.mark.parametrize("importing", ["kiln._functions", "numba"])
-def test_a_fork_during_a_translation_leaves_a_child_that_can_compile(python, tmp_path, importing):
-    assert python("-c", START + FORKS, importing, KILN_CACHE_DIR=str(tmp_path)).splitlines() == ["[14.0]", "0"]
+@pytest.mark.parametrize(
+    ("importing", "first"),
+    [("kiln._functions", "os"), ("numba", "logging"), ("numba", "kiln, logging")],
+)
+def test_a_fork_during_a_translation_leaves_a_child_that_can_compile(python, tmp_path, importing, first):
+    """`logging` has a fork handler too, whose turn depends on when it is imported."""
+    code = f"import {first}, sys; sys.unraisablehook = print" + START + FORKS
+    assert python("-c", code, importing, KILN_CACHE_DIR=str(tmp_path)).splitlines() == ["[14.0]", "0"]
 
 
 def test_without_numba(python):

@@ -23,6 +23,14 @@ def test_two_phases(on):
     assert on.list(out) == [300_002]
 
 
+def test_a_plan_with_no_storage_at_sizes_that_need_scratch_and_at_others(on):
+    items, out = on.put(np.ones(300_000), np.int16), on.zeros(1, np.int32)
+    plan = kiln.make_reduce_into(items, out, OpKind.PLUS)
+    for n in (3, 300_000, 4, 200_000):
+        plan(d_in=items, d_out=out, num_items=n)
+        assert on.list(out) == [n]
+
+
 def test_equal_requests_share_a_plan(on):
     plans = [kiln.make_reduce_into(on.zeros(n, np.int32), on.zeros(1, np.int32), OpKind.PLUS, n) for n in (1, 2)]
     assert plans[0] is plans[1]

@@ -1,34 +1,8 @@
 """GPU algorithms over types, iterators and operators that are known only at run time."""
 
-from . import _native, types
-from ._algorithms import (
-    Determinism,
-    binary_transform,
-    exclusive_scan,
-    for_each,
-    inclusive_scan,
-    make_binary_transform,
-    make_exclusive_scan,
-    make_for_each,
-    make_inclusive_scan,
-    make_merge_sort,
-    make_reduce_by_key,
-    make_reduce_into,
-    make_segmented_reduce,
-    make_select,
-    make_unary_transform,
-    make_unique,
-    make_unique_by_key,
-    merge_sort,
-    reduce_by_key,
-    reduce_into,
-    segmented_reduce,
-    select,
-    unary_transform,
-    unique,
-    unique_by_key,
-)
-from ._arrays import ProxyArray
+from . import _algorithms, _native, types
+from ._algorithms import *  # noqa: F403
+from ._arrays import DeviceCount, ProxyArray
 from ._calls import Algorithm, Plan, algorithm
 from ._errors import ArgumentError, ArgumentTypeError, CompileError, Error, FaultError, NotFoundError, OutOfMemoryError
 from ._iterators import (
@@ -60,7 +34,7 @@ __all__ = [
     "ConstantIterator",
     "Counters",
     "CountingIterator",
-    "Determinism",
+    "DeviceCount",
     "DiscardIterator",
     "Error",
     "FaultError",
@@ -81,34 +55,11 @@ __all__ = [
     "ZipIterator",
     "algorithm",
     "atomic",
-    "binary_transform",
     "configure",
     "counters",
-    "exclusive_scan",
-    "for_each",
     "gpu_struct",
-    "inclusive_scan",
     "load_plugin",
-    "make_binary_transform",
-    "make_exclusive_scan",
-    "make_for_each",
-    "make_inclusive_scan",
-    "make_merge_sort",
-    "make_reduce_by_key",
-    "make_reduce_into",
-    "make_segmented_reduce",
-    "make_select",
-    "make_unary_transform",
-    "make_unique",
-    "make_unique_by_key",
-    "merge_sort",
-    "reduce_by_key",
-    "reduce_into",
-    "segmented_reduce",
-    "select",
     "types",
-    "unary_transform",
     "unchecked",
-    "unique",
-    "unique_by_key",
 ]
+__all__ += _algorithms.__all__  # type: ignore[attr-defined]

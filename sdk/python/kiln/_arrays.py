@@ -3,7 +3,7 @@
 import math
 import sys
 from types import SimpleNamespace
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -22,6 +22,16 @@ class ProxyArray:
     def __init__(self, dtype: Any) -> None:
         self.dtype = np.dtype(dtype)
         self.__cuda_array_interface__ = {"shape": (0,), "data": (0, False), "typestr": self.dtype.str, "version": 3}
+
+
+class DeviceCount(NamedTuple):
+    """A count that is the one integer in `array`, and is at most `bound`. The GPU reads it when the work runs.
+
+    Given the array alone, a call takes the length of the shortest array that it counts for the bound.
+    """
+
+    array: Any
+    bound: int
 
 
 def _derives(kind: type, module: str, name: str) -> bool:

@@ -1,17 +1,17 @@
-"""Algorithms and plans: how a plugin's parameter table becomes keywords. The extension makes the calls."""
+"""Algorithms and plans. The extension makes the calls."""
 
+import contextlib
 import functools
-import inspect
-import keyword
 import operator
 import weakref
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar, cast
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Self
 
 from . import _native
 from ._errors import ArgumentTypeError, Error
 from ._operators import ByValue
-from ._settling import Declared, Inferred, Role, settle
+from ._settling import Inferred, settle
+from ._tables import Declared, Interface, Role, Spelling
 from ._types import DType, dtype_of, type_of
 
 
@@ -25,8 +25,7 @@ class Row(NamedTuple):
     converted: bool
     preset: Any
     single: bool
-    extent: list[int]
-    in_place: int
+    on_device: bool
 
 
 def _architectures(capability: Any) -> list[int]:
@@ -41,58 +40,75 @@ def _architectures(capability: Any) -> list[int]:
 
 def _default(row: Declared, argument: Any) -> Any:
     """What a plan keeps of an argument, for launches that leave it out."""
-    if argument is not None and (row.role == Role.FLAG or (row.role == Role.SIZE and row.optional)):
-        return operator.index(argument)
+    if row.role == Role.FLAG or (row.role == Role.SIZE and row.optional and "on_device" not in row.traits):
+        with contextlib.suppress(TypeError):  # A plan holds no array.
+            return operator.index(argument)
     return argument if row.role == Role.OPERATOR else None
 
 
+class _FromTable:
+    """An attribute that each instance works out from its plugin when asked. The class itself has `of_class`."""
+
+    def __init__(self, compute: Callable[[Any], Any], of_class: Any = None) -> None:
+        self._compute, self._of_class = compute, of_class
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self._of_class if instance is None else self._compute(instance)
+
+
 class Algorithm(_native.Algorithm):
-    """An algorithm of some plugin. Calling it runs it in one shot, and `make` returns a plan."""
+    __signature__: Any = _FromTable(lambda self: self._peek().signature())
+    __doc__: Any = _FromTable(
+        lambda self: self._docstring(),
+        "An algorithm of some plugin. Calling it runs it in one shot, and `make` returns a plan.",
+    )
 
-    def __init__(
-        self,
-        name: str,
-        function: Callable[..., None] | None = None,
-        renamed: Mapping[str, str | None] | None = None,
-        presets: Mapping[str, Any] | None = None,
-    ) -> None:
-        """`function` lends its name and keywords. `renamed` maps them to the table's, or to None to ignore one."""
+    def __init__(self, name: str, spelling: Spelling | None = None) -> None:
+        """With no `spelling`, its name and keywords are the plugin's own."""
         super().__init__(name)
-        self._function, self._renamed, self._presets = function, renamed or {}, presets or {}
+        self._spelling = spelling
         self._plans: weakref.WeakValueDictionary[Any, Plan] = weakref.WeakValueDictionary()
-        if function is not None:
-            functools.update_wrapper(self, function)
+        self.__name__ = self.__qualname__ = spelling.function if spelling else name
+        if spelling:
+            self.__module__ = "kiln._algorithms"
 
     @functools.cached_property
-    def _table(self) -> list[Declared]:
-        return [Declared(*row) for row in _native.parameters(self.name)]
+    def _interface(self) -> Interface:
+        return Interface(self.name, self._spelling, opens=True)
 
-    @functools.cached_property
-    def _keywords(self) -> dict[str, str | None]:
-        if self._function is None:
-            return {row.name + "_" * keyword.iskeyword(row.name): row.name for row in self._table}
-        names = [name for name in inspect.signature(self._function).parameters if name != "stream"]
-        return {name: self._renamed.get(name, name) for name in names}
+    def _peek(self) -> Interface:
+        """For help, which must not keep `configure` from being called later."""
+        return Interface(self.name, self._spelling, opens=False)
+
+    def _docstring(self) -> str:
+        try:
+            return self._peek().docstring()
+        except Error as error:  # Tools read the docstrings of whole modules, and expect no exception.
+            return f"Its plugin cannot be read: {error}"
 
     def _load(self) -> None:
-        index = {row.name: i for i, row in enumerate(self._table)}
-        labels = {name: label for label, name in self._keywords.items()}
-        signature = inspect.signature(self._function).parameters if self._function else {}
-        rows = []
-        for row in self._table:
-            label = labels.get(row.name, row.name)
-            demanded = label in signature and signature[label].default is inspect.Parameter.empty
-            required = demanded or not (row.optional or row.role == Role.FLAG)
-            extent = [index[size] for size in row.extent.split("*") if size in index]
-            single = row.extent == "1" or row.role == Role.VALUE
-            preset, in_place = self._presets.get(row.name), index.get(row.in_place, -1)
-            rows.append(Row(row.name, label, row.role, required, bool(row.type), preset, single, extent, in_place))
-        slots = {"stream": _native.STREAM, "temp_storage": _native.SCRATCH} | ({} if self._function else index)
-        slots |= {label: _native.IGNORED if name is None else index[name] for label, name in self._keywords.items()}
-        self._define(getattr(self, "__name__", self.name), rows, slots)
+        interface = self._interface
+        rows = [
+            Row(
+                row.name,
+                interface.keyword(row.name),
+                row.role,
+                required=interface.is_required(row),
+                converted=bool(row.type),
+                preset=interface.spelling.presets.get(row.name),
+                single=row.has_one_item or row.role in (Role.VALUE, Role.SIZE),
+                on_device="on_device" in row.traits,
+            )
+            for row in interface.table
+        ]
+        index = {row.name: i for i, row in enumerate(rows)}
+        slots = {"stream": _native.STREAM, "temp_storage": _native.SCRATCH} | ({} if self._spelling else index)
+        for label, name in interface.spelling.keywords.items():
+            slots[label] = _native.IGNORED if name is None else index[name]
+        self._define(self.__name__, rows, slots)
 
     def _settle(self, arguments: list[Any]) -> list[Any]:
-        return settle(self._table, arguments, self._infer)
+        return settle(self._interface.table, arguments, self._infer)
 
     def _infer(self, stand_ins: list[Any]) -> Inferred:
         try:
@@ -101,28 +117,60 @@ class Algorithm(_native.Algorithm):
             error.args = (self._reworded(str(error)),)
             raise
 
-    def make(self, *arguments: Any, compute_capability: Any = None, **keywords: Any) -> "Plan":
-        """Builds a plan for the types of these arguments, which are those of a call. Counts may be left out.
+    @functools.cached_property
+    def make(self) -> "Maker":
+        """Builds a plan for the types of its arguments, which are those of a call."""
+        return Maker(self)
 
-        With `compute_capability`, such as 90, (9, 0) or a list of those, it builds into the cache and needs no GPU.
-        """
-        named = dict(zip(self._keywords, arguments, strict=False))
-        if len(named) < len(arguments) or named.keys() & keywords.keys():
-            raise ArgumentTypeError(f"the arguments are {', '.join(self._keywords)}, each given once")
-        keywords |= named
-        given = {self._keywords.get(label, label): value for label, value in keywords.items()}
-        plan = Plan(self, [], False, ())
-        for arch in _architectures(compute_capability):
-            address = plan._build(tuple(keywords), tuple(keywords.values()), arch)
-        plan._defaults = tuple(_default(row, given.get(row.name)) for row in self._table)
-        identities = (value if type(value) is int else id(value) for value in plan._defaults)
-        return self._plans.setdefault((address, *plan._types, *identities), plan)
+    def __get__(self, instance: object, owner: type | None = None) -> Self:
+        """With this method, `help` and `inspect` take it for a function."""
+        return self
 
     def __reduce__(self) -> str | tuple[Any, ...]:
-        return self._function.__name__ if self._function else (algorithm, (self.name,))
+        return self.__name__ if self._spelling else (algorithm, (self.name,))
 
     def __repr__(self) -> str:
-        return f"<kiln algorithm {getattr(self, '__name__', self.name)}>"
+        return f"<kiln algorithm {self.__name__}>"
+
+
+_MAKER_DOCSTRING = """Builds a plan of `{}` for the types of these arguments, which are those of a call.
+
+Counts may be left out. With `compute_capability`, such as 90, (9, 0) or a list of those, it builds into the cache and
+needs no GPU."""
+
+
+class Maker:
+    __signature__: Any = _FromTable(lambda self: self._algorithm._peek().maker_signature())
+    __doc__: Any = _FromTable(lambda self: _MAKER_DOCSTRING.format(self._algorithm.__name__), "An algorithm's `make`.")
+
+    def __init__(self, algorithm: Algorithm) -> None:
+        self._algorithm = algorithm
+        self.__name__ = self.__qualname__ = f"make_{algorithm.__name__}"
+
+    def __call__(self, /, *arguments: Any, compute_capability: Any = None, **keywords: Any) -> "Plan":
+        interface = self._algorithm._interface
+        names = interface.spelling.keywords
+        named = dict(zip(names, arguments, strict=False))
+        if len(named) < len(arguments) or named.keys() & keywords.keys():
+            raise ArgumentTypeError(f"the arguments are {', '.join(names)}, each given once")
+        keywords |= named
+        given = {names.get(label, label): value for label, value in keywords.items()}
+        plan = Plan(self._algorithm, [], False, ())
+        for arch in _architectures(compute_capability):
+            address = plan._build(tuple(keywords), tuple(keywords.values()), arch)
+        plan._defaults = tuple(_default(row, given.get(row.name)) for row in interface.table)
+        identities = (value if type(value) is int else id(value) for value in plan._defaults)
+        return self._algorithm._plans.setdefault((address, *plan._types, *identities), plan)
+
+    def __get__(self, instance: object, owner: type | None = None) -> Self:
+        """See `Algorithm.__get__`."""
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return getattr, (self._algorithm, "make")
+
+    def __repr__(self) -> str:
+        return f"<kiln function {self.__name__}>"
 
 
 class Plan(_native.Plan):
@@ -148,23 +196,5 @@ class Plan(_native.Plan):
 def algorithm(name: str) -> Algorithm:
     """Any plugin's algorithm. Its keywords are its parameters' names, with `in_` for `in`, and `stream`."""
     found = Algorithm(name)
-    found._load()
+    found._peek()  # An unknown name raises here.
     return found
-
-
-_Signature = TypeVar("_Signature", bound=Callable[..., None])
-
-
-def runs(
-    name: str, presets: Mapping[str, Any] | None = None, /, **renamed: str | None
-) -> Callable[[_Signature], _Signature]:
-    """Makes a function's signature and docstring those of the algorithm `name`."""
-
-    def decorate(function: _Signature) -> _Signature:
-        return cast(_Signature, Algorithm(name, function, renamed, presets))
-
-    return decorate
-
-
-def maker(function: Callable[..., None]) -> Callable[..., Plan]:
-    return cast(Algorithm, function).make

@@ -4,28 +4,45 @@ A child that was forked during a translation would inherit locks, and half-impor
 that it does not have. So a fork waits for the translation to end.
 """
 
+import _thread
+import contextlib
 import importlib
-import logging  # noqa: F401 - Its fork handler takes a lock that Numba needs, so it must be registered before ours.
 import os
 import sys
-import threading
 from typing import Any
 
-lock = threading.RLock()
-_held_for_fork = threading.local()
+lock = _thread.RLock()
+_held_for_fork = _thread._local()
+
+# Numba needs the lock of `logging`, which that module holds during a fork. Fork handlers run in the reverse order of
+# their registration, so its handler runs before ours if it is imported later. Importing it here would settle that, but
+# costs a fifth of the time of `import kiln`.
+_LOGGING_COMES_LATER = "logging" not in sys.modules
+
+
+def _logging_lock() -> Any:
+    return getattr(sys.modules.get("logging"), "_lock", None) if _LOGGING_COMES_LATER else None
 
 
 def _before_fork() -> None:
-    # The first Python operator imports this module. If another thread is doing so now, this waits for it.
-    importlib.import_module("kiln._functions")
-    # Numba's own lock is held while the user's Numba code compiles, and the child needs it for Numba's library.
-    numba_lock = getattr(sys.modules.get("numba.core.compiler_lock"), "global_compiler_lock", None)
     held: list[Any] = []
     _held_for_fork.locks = held
-    for each in (lock, numba_lock):
-        if each is not None:
-            each.acquire()
-            held.append(each)
+    if taken := _logging_lock():
+        with contextlib.suppress(RuntimeError):  # The module was imported after the fork began, and took no lock.
+            taken.release()
+    try:
+        # The first Python operator imports this module. If another thread is doing so now, this waits for it.
+        importlib.import_module("kiln._functions")
+        # Numba's own lock is held while the user's Numba code compiles, and the child needs it for Numba's library.
+        numba_lock = getattr(sys.modules.get("numba.core.compiler_lock"), "global_compiler_lock", None)
+        for each in (lock, numba_lock):
+            if each is not None:
+                each.acquire()
+                held.append(each)
+    finally:
+        # `logging` releases it after the fork, even if it was first imported during this wait.
+        if taken := _logging_lock():
+            taken.acquire()
 
 
 def _after_fork() -> None:

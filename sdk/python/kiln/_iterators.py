@@ -17,8 +17,8 @@ from ._native import Handle, Items, Type
 from ._operators import ByValue, Op, OpKind, RawOp, opaque_state, operator_for
 from ._types import DType, dtype_of, fields_of, stored_type_of, tuple_dtype, type_of, value_of
 
-# As kiln_load.
-_LOADS = {"all_levels": 0, "global": 1, "stream": 2, "volatile": 3, "read_only": 4}
+# "stream" is cuda.compute's name.
+_LOADS = {name: number for number, name in enumerate(_native.LOADS)} | {"stream": _native.LOADS.index("streaming")}
 
 
 def _array(array: Any, contiguous: bool = False) -> _native.Array:
@@ -49,7 +49,7 @@ def _dtype(items: Items) -> DType:
 
 def _with_one_end(items: Items) -> Items:
     """Refuses items whose last one is in doubt."""
-    if items.uneven:
+    if items.handle.uneven:
         raise ArgumentError("the parts of the zip differ in length")
     return items
 
@@ -124,6 +124,23 @@ class Iterator(_native.Iterator):
     def _taking(self, dtype: DType) -> "Iterator":
         """An output with no type, given one. A kind that wraps another passes it on to its first argument."""
         return type(self)(self._arguments[0]._taking(dtype), *self._arguments[1:])
+
+    def _with_views(self, choice: int) -> tuple["Iterator", int]:
+        """This iterator with its k-th empty array as a view if bit k of `choice` is set, and the bits that are left.
+
+        NumPy gives an empty table strides of 0, so that its columns cannot be told from contiguous arrays.
+        """
+        if isinstance(self, StridedIterator | CacheModifiedInputIterator):
+            return self, choice
+        arguments = list(self._arguments)
+        for i, part in enumerate(arguments):
+            if isinstance(part, Iterator):
+                arguments[i], choice = part._with_views(choice)
+            elif any(part is array for array in self._leaves[0]) and (view := _array(part)).size == 0:
+                choice, is_chosen = divmod(choice, 2)
+                if is_chosen:
+                    arguments[i] = StridedIterator(part, (1,) * len(view.shape), tuple(view.shape))
+        return type(self)(*arguments), choice
 
     def __add__(self, offset: int) -> "Iterator":
         return _OffsetIterator(self, offset)
@@ -266,9 +283,7 @@ class TransformIterator(Iterator):
         base = _items(underlying)
         if callable(op):
             op, dtype = _compiled(op, _dtype(base), dtype)
-        items = Items(base.handle.transform(operator_for(op), None if dtype is None else type_of(dtype), False))
-        items.uneven = base.uneven
-        return items
+        return Items(base.handle.transform(operator_for(op), None if dtype is None else type_of(dtype), False))
 
 
 class TransformOutputIterator(Iterator):
@@ -318,7 +333,6 @@ class ZipIterator(Iterator):
         writable = {bool(_outputs_of(part)) or isinstance(part, DiscardIterator) for part in self._arguments}
         items.readonly = any(part.readonly for part in parts)
         items.partly_writable = len(writable) > 1 or any(part.partly_writable for part in parts)
-        items.uneven = len({part.length for part in parts} - {None}) > 1 or any(part.uneven for part in parts)
         return items
 
 
@@ -335,9 +349,7 @@ class PermutationIterator(Iterator):
     def _make(self) -> Items:
         values, indices = map(_items, self._arguments[:2])
         handle = _with_one_end(values).handle if self._arguments[2] else values.handle.bounded(None)
-        items = Items(handle.permutation(indices.handle), like=values)
-        items.uneven = indices.uneven
-        return items
+        return Items(handle.permutation(indices.handle), like=values)
 
 
 class ReverseIterator(Iterator):

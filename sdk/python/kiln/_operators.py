@@ -3,41 +3,26 @@
 import enum
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 
 from . import _compiler_lock  # noqa: F401 - It must watch for forks before any thread meets a Python operator.
 from ._errors import ArgumentError, ArgumentTypeError
-from ._native import Operator, Type, Value
+from ._native import BUILTINS, Operator, Type, Value
 from ._types import type_of, value_of
 
+if TYPE_CHECKING:
 
-class OpKind(enum.IntEnum):
-    """The built-in operators, in the order of `kiln_builtin`."""
+    class _AnyMember(enum.EnumMeta):
+        def __getattr__(cls, name: str) -> "OpKind": ...
 
-    PLUS = 0
-    MINUS = enum.auto()
-    MULTIPLIES = enum.auto()
-    DIVIDES = enum.auto()
-    MODULUS = enum.auto()
-    NEGATE = enum.auto()
-    EQUAL_TO = enum.auto()
-    NOT_EQUAL_TO = enum.auto()
-    GREATER = enum.auto()
-    LESS = enum.auto()
-    GREATER_EQUAL = enum.auto()
-    LESS_EQUAL = enum.auto()
-    LOGICAL_AND = enum.auto()
-    LOGICAL_OR = enum.auto()
-    LOGICAL_NOT = enum.auto()
-    BIT_AND = enum.auto()
-    BIT_OR = enum.auto()
-    BIT_XOR = enum.auto()
-    BIT_NOT = enum.auto()
-    IDENTITY = enum.auto()
-    MINIMUM = enum.auto()
-    MAXIMUM = enum.auto()
+    class OpKind(enum.IntEnum, metaclass=_AnyMember):
+        """Core names the members, so a type checker accepts any."""
+
+else:
+    OpKind = enum.IntEnum("OpKind", [name.upper() for name in BUILTINS], start=0, module=__name__)
+    OpKind.__doc__ = "The built-in operators."
 
 
 def opaque_state(state: bytes, alignment: int) -> Value:

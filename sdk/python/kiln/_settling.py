@@ -3,16 +3,15 @@ iterators of tuples or with no type. The extension remembers the answers for eac
 
 import enum
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from . import _native
 from ._errors import ArgumentTypeError
 from ._iterators import Iterator
+from ._tables import Declared, Role
 from ._types import DType, dtype_of, fields_of, intern, is_tuple, tuple_dtype, type_of
-
-Role = enum.IntEnum("Role", ["INPUT", "OUTPUT", "UPDATE", "POINTER", "VALUE", "OPERATOR", "SIZE", "FLAG"], start=0)
 
 # How the items of an UPDATE parameter change: not at all, by C++ that may assign to them, or by a function's result.
 Update = enum.IntEnum("Update", ["NONE", "BY_CPP", "BY_RESULT"], start=0)
@@ -21,17 +20,6 @@ Update = enum.IntEnum("Update", ["NONE", "BY_CPP", "BY_RESULT"], start=0)
 Inferred = list[tuple[_native.Type | None, list[_native.Type], bool]]
 
 _PLAIN = (int, float, complex, tuple)
-
-
-class Declared(NamedTuple):
-    """A row of the plugin's table."""
-
-    name: str
-    role: int
-    optional: bool
-    type: str
-    extent: str
-    in_place: str
 
 
 def _stand_in(row: Declared, argument: Any) -> Any:

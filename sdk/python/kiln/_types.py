@@ -68,16 +68,11 @@ def has_only_padding(dtype: DType) -> bool:
 
 
 def struct_dtype(fields: Iterable[tuple[Any, DType]]) -> DType:
-    """Lays out fields as CUDA C++ does, which aligns vectors more than NumPy would."""
-    names, formats, offsets = [], [], []
-    end, widest = 0, 1
-    for name, field in fields:
-        alignment = type_of(field).alignment
-        names.append(name)
-        formats.append(field)
-        offsets.append(end + -end % alignment)
-        end, widest = offsets[-1] + field.itemsize, max(widest, alignment)
-    layout: Any = {"names": names, "formats": formats, "offsets": offsets, "itemsize": end + -end % widest}
+    """Has core lay out the fields as CUDA C++ does, which aligns vectors more than NumPy would."""
+    named = dict(fields)
+    formats = list(named.values())
+    offsets, size = Type.lay_out([type_of(field) for field in formats]) if formats else ([], 0)
+    layout: Any = {"names": list(named), "formats": formats, "offsets": offsets, "itemsize": size}
     return np.dtype(layout)
 
 

@@ -4,7 +4,6 @@
 #include <nanobind/stl/vector.h>
 
 #include "call.hpp"
-#include "torch.hpp"
 
 namespace kiln::python {
 namespace {
@@ -12,15 +11,15 @@ namespace {
 Scratch read_scratch(nb::handle storage, Placement& placement) {
   Array array;
   try {
-    if (!array.read(storage, placement)) fail(KILN_ERROR_TYPE, "it needs an array, or None to ask for the size");
+    if (!array.read(storage, placement, Array::kPointer))
+      fail(KILN_ERROR_TYPE, "it needs an array, or None to ask for the size");
     if (array.readonly || !array.contiguous) fail(KILN_ERROR_ARGUMENT, "it must be writable and contiguous");
   } catch (const Error& error) {
     fail(error.status(), "temp_storage: {}", error.what());
   } catch (nb::python_error& error) {
     blame(error, "temp_storage");
   }
-  torch::note_write(storage);
-  return {const_cast<char*>(array.address), array.size * kiln_type_size(array.type)};
+  return {const_cast<char*>(array.address), static_cast<std::size_t>(array.size * array.item_size)};
 }
 
 kiln_status launch_plan(const kiln_plan* plan, Call& call, Scratch scratch) {
@@ -60,15 +59,15 @@ nb::object call_algorithm(nb::handle self, Keywords keywords) {
     const Given given = algorithm.sort(keywords);
     if (given[kScratch]) fail(KILN_ERROR_TYPE, "{}: only a plan takes temp_storage", algorithm.name);
     Call call(algorithm, given, true);
-    call.prepare();
+    call.check_arrays();
     call.note_writes();
     run_in_one_shot(algorithm, call);
   });
   return nb::none();
 }
 
-// A plan fixes the item types. Core's plans also depend on the GPU, on the operators' code and on whether arrays are
-// contiguous, so a call that differs in those adds a variant.
+// A plan fixes the item types. Core's plans also depend on the GPU, on the operators' code, on whether arrays are
+// contiguous and on which counts lie on the device, so a call that differs in those adds a variant.
 class NativePlan {
  public:
   NativePlan(nb::handle_t<Algorithm> algorithm, const std::vector<std::optional<Type>>& types, bool host)
@@ -99,7 +98,7 @@ class NativePlan {
     return algorithm.with_keywords([&] {
       const Given given = algorithm.sort(keywords, self);
       Call call(algorithm, given, true, &plan.types_, plan.unpickled_);
-      call.prepare();
+      call.check_arrays();
       return plan.launch(algorithm, call, given[kScratch]);
     });
   }
@@ -116,6 +115,7 @@ class NativePlan {
  private:
   struct Variant {
     int device;
+    unsigned counts_on_device;
     Plan plan;
   };
 
@@ -132,22 +132,29 @@ class NativePlan {
           call, [&](const kiln_plan* plan) { return kiln_plan_scratch_size(plan, args.data(), args.size(), &bytes); });
       return nb::int_(bytes);
     }
-    call.note_writes();
-    with_variant(call, [&](const kiln_plan* plan) {
-      if (std::size_t bytes = 0; !storage) {
-        if (const kiln_status status = kiln_plan_scratch_size(plan, args.data(), args.size(), &bytes)) return status;
-        if (bytes > 0) return run_in_one_shot(algorithm, call), KILN_OK;
-      }
-      return launch_plan(plan, call, scratch);
-    });
+    call.note_writes(storage);
+    // Most plans need scratch at all sizes or at none. So a launch that is given none does not ask how much it needs:
+    // it tries without, and after one refusal takes it from the pool every time.
+    if (storage || !uses_pool_) {
+      with_variant(call, [&](const kiln_plan* plan) {
+        const kiln_status status = launch_plan(plan, call, scratch);
+        if (storage || status != KILN_ERROR_SCRATCH) return status;
+        uses_pool_ = true;
+        return run_in_one_shot(algorithm, call), KILN_OK;
+      });
+    } else {
+      run_in_one_shot(algorithm, call);
+    }
     return nb::none();
   }
 
   // Core refuses the arguments of another variant before it does anything.
   template <class Attempt>
   void with_variant(Call& call, Attempt&& attempt) {
-    const bool likely = !variants_.empty() && variants_.front().device == call.placement.target().device;
-    const kiln_status status = likely ? attempt(variants_.front().plan.get()) : KILN_ERROR_TYPE;
+    const auto likely = std::ranges::find_if(variants_, [&](const Variant& variant) {
+      return variant.device == call.placement.target().device && variant.counts_on_device == call.counts_on_device;
+    });
+    const kiln_status status = likely != variants_.end() ? attempt(likely->plan.get()) : KILN_ERROR_TYPE;
     check(status == KILN_ERROR_TYPE ? attempt(add_variant(call)) : status);
   }
 
@@ -164,7 +171,7 @@ class NativePlan {
     Plan plan(built);
     kiln_plan_release(built);
     std::erase_if(variants_, [&](const Variant& variant) { return variant.plan.get() == plan.get(); });
-    return variants_.insert(variants_.begin(), {target.device, std::move(plan)})->plan.get();
+    return variants_.insert(variants_.begin(), {target.device, call.counts_on_device, std::move(plan)})->plan.get();
   }
 
   nb::object algorithm_;
@@ -172,6 +179,7 @@ class NativePlan {
   // The release that pickled a plan may have inferred other types for the same iterators, so it accepts any.
   bool unpickled_ = true;
   bool host_;
+  bool uses_pool_ = false;
   std::vector<Variant> variants_;
 };
 
@@ -210,7 +218,7 @@ void define(Algorithm& algorithm, std::string function, const nb::list& rows, co
     algorithm.parameters.push_back({nb::cast<std::string>(row[0]), nb::cast<std::string>(row[1]),
                                     static_cast<kiln_role>(nb::cast<int>(row[2])), nb::cast<bool>(row[3]),
                                     nb::cast<bool>(row[4]), row[5].is_none() ? nb::object() : nb::object(row[5]),
-                                    nb::cast<bool>(row[6]), nb::cast<std::vector<int>>(row[7]), nb::cast<int>(row[8])});
+                                    nb::cast<bool>(row[6]), nb::cast<bool>(row[7])});
   }
   algorithm.slots = slots;
 }

@@ -12,12 +12,13 @@ namespace kiln::python {
 namespace {
 
 const Attribute kData("data"), kPtr("ptr"), kDeviceId("device_id"), kDtype("dtype"), kShape("shape");
-const Attribute kStrides("strides"), kSize("size");
+const Attribute kStrides("strides"), kSize("size"), kNdim("ndim"), kContiguous("_c_contiguous"), kStreamPtr("ptr");
 
 void set_type(Array& array, nb::handle dtype) {
   const DtypeTypes types = types_of(dtype);
   array.type = types.type;
   array.stored = types.stored;
+  array.item_size = types.size;
 }
 
 void set_rank(Array& array, std::int64_t rank) {
@@ -44,22 +45,25 @@ void read_numpy(Array& array, PyArrayObject* object) {
   std::copy_n(PyArray_STRIDES(object), array.rank, array.strides.begin());
 }
 
-// Its attributes cost a fraction of its __cuda_array_interface__.
-void read_cupy(Array& array, nb::handle object, const Library& library, Placement& placement) {
+// Its attributes cost a fraction of its __cuda_array_interface__. The shape and strides cost the most, because CuPy
+// makes a list and then a tuple for each, so they are left out where the other attributes imply them.
+void read_cupy(Array& array, nb::handle object, const Library& library, Placement& placement, Array::Use use) {
   const nb::object data = kData(object);
   const nb::object device = kDeviceId(data);
   set_type(array, kDtype(object));
   array.address = to_address(kPtr(data));
   array.device = array.address != nullptr ? nb::cast<int>(device) : KILN_CURRENT_DEVICE;
-  if (const nb::object strides = kStrides(object); PyTuple_GET_SIZE(strides.ptr()) == 1) {
+  const auto size = kContiguous(object).is(Py_True) ? nb::cast<std::int64_t>(kSize(object)) : -1;
+  if (use != Array::kView ? size >= 0 : size > 1 && nb::cast<int>(kNdim(object)) == 1) {
     array.rank = 1;
-    array.shape[0] = nb::cast<std::int64_t>(kSize(object));
-    array.strides[0] = nb::cast<std::int64_t>(nb::handle(PyTuple_GET_ITEM(strides.ptr(), 0)));
+    array.shape[0] = size;
+    array.strides[0] = array.item_size;
   } else {
-    set_axes(array, kShape(object), strides);
+    set_axes(array, kShape(object), kStrides(object));
   }
   if (array.address != nullptr && placement.meets(library.cupy_stream.ptr())) {
-    placement.follow(nb::cast<std::uintptr_t>(kPtr(library.cupy_stream(device))));
+    const nb::object stream = checked(PyObject_CallOneArg(library.cupy_stream.ptr(), device.ptr()));
+    placement.follow(nb::cast<std::uintptr_t>(kStreamPtr(stream)));
   }
 }
 
@@ -83,11 +87,11 @@ void read_tensor(Array& array, const dlpack::Tensor& tensor) {
   array.type = array.stored = type_of_tensor(tensor.dtype);
   array.address = static_cast<const char*>(tensor.data) + tensor.byte_offset;
   set_rank(array, tensor.ndim);
-  const auto item_size = static_cast<std::int64_t>(kiln_type_size(array.type));
+  array.item_size = static_cast<std::int64_t>(kiln_type_size(array.type));
   std::int64_t dense = 1;
   for (int axis = array.rank; axis-- > 0; dense *= array.shape[axis]) {
     array.shape[axis] = tensor.shape[axis];
-    array.strides[axis] = (tensor.strides != nullptr ? tensor.strides[axis] : dense) * item_size;
+    array.strides[axis] = (tensor.strides != nullptr ? tensor.strides[axis] : dense) * array.item_size;
   }
 }
 
@@ -155,19 +159,19 @@ bool append_as(nb::handle object, const kiln_type* type, Bytes& bytes) {
 
 }  // namespace
 
-bool Array::read(nb::handle object, Placement& placement) {
+bool Array::read(nb::handle object, Placement& placement, Use use) {
   const Library& library = library_of(object);
   if (library.numpy) {
     read_numpy(*this, reinterpret_cast<PyArrayObject*>(object.ptr()));
   } else if (library.cupy_stream) {
-    read_cupy(*this, object, library, placement);
+    read_cupy(*this, object, library, placement, use);
   } else if (library.exchange != nullptr) {
     read_exchanged(*this, object, *library.exchange, placement);
   } else if (!read_exported(*this, object, placement)) {
     return false;
   }
   size = 1;
-  auto dense_stride = static_cast<std::int64_t>(kiln_type_size(type));
+  std::int64_t dense_stride = item_size;
   for (int axis = rank; axis-- > 0;) {
     contiguous &= strides[axis] == dense_stride || shape[axis] == 1;
     dense &= strides[axis] == dense_stride || (strides[axis] == 0 && shape[axis] <= 1);
@@ -177,10 +181,9 @@ bool Array::read(nb::handle object, Placement& placement) {
   // NumPy gives a new array with no items strides of 0.
   dense |= size == 0 && std::all_of(strides.begin(), strides.begin() + rank, [](std::int64_t s) { return s == 0; });
   contiguous |= size == 0;
-  if (library.torch) {
-    torch::check_tensor(*this, object, placement);
-    placement.has_tensors = true;
-  }
+  if (library.torch) torch::check_tensor(*this, object, placement);
+  if (use == kValue && device == kHost) return true;
+  placement.has_tensors |= library.torch;
   placement.add(device);
   return true;
 }
@@ -190,6 +193,10 @@ bool is_plain(nb::handle object) {
   if (PyArray_CheckExact(o)) return false;
   if (PyLong_Check(o) || PyFloat_CheckExact(o) || PyTuple_Check(o)) return true;
   return (PyFloat_Check(o) || PyComplex_Check(o)) && !PyArray_IsScalar(o, Generic);
+}
+
+bool is_numpy_number(nb::handle object) {
+  return PyArray_IsZeroDim(object.ptr()) || PyArray_IsScalar(object.ptr(), Generic);
 }
 
 const kiln_type* read_scalar(nb::handle object, Bytes& bytes) {

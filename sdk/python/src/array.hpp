@@ -23,8 +23,15 @@ struct Array {
   // Leaves the axes uninitialised, which a call would otherwise pay for in every parameter.
   Array() {}  // NOLINT(modernize-use-equals-default)
 
+  // What the caller does with the array, which decides how much of it must be read.
+  enum Use {
+    kView,     // It needs the shape and strides as they are.
+    kPointer,  // It takes a contiguous array as a pointer, so such an array may be described as having one axis.
+    kValue     // The same, and it copies the item of an array on the host, which then has no say in the placement.
+  };
+
   // False if `object` is no array. The array's device and stream are added to `placement`.
-  bool read(nb::handle object, Placement& placement);
+  bool read(nb::handle object, Placement& placement, Use use = kView);
 
   // The items of a contiguous array, and those of any.
   kiln_arg pointer() const { return kiln_arg_array(stored, address, size); }
@@ -43,6 +50,7 @@ struct Array {
   const kiln_type* stored = nullptr;  // an equal type, which also knows whether a struct's gaps are padding
   const char* address = nullptr;
   std::int64_t size = 0;
+  std::int64_t item_size = 0;
   int device = kHost;
   bool readonly = false;
   bool contiguous = true;
@@ -56,6 +64,9 @@ struct Array {
 
 // Whether `object` is a Python number or tuple, which has no dtype of its own.
 bool is_plain(nb::handle object);
+
+// Whether `object` is a NumPy scalar, or a NumPy array with no axes.
+bool is_numpy_number(nb::handle object);
 
 // Appends the bytes of a NumPy scalar, or of a Python number at its widest, and returns their type. Null for all else.
 const kiln_type* read_scalar(nb::handle object, Bytes& bytes);

@@ -1,5 +1,7 @@
 #include "call.hpp"
 
+#include "libraries.hpp"
+
 namespace kiln::python {
 namespace {
 
@@ -7,18 +9,6 @@ constexpr std::size_t kSettledCapacity = 128;
 
 const Attribute kDefaults("_defaults");
 const Memo kShortOperators("kiln._operators", "operator_for");
-
-[[noreturn]] void refuse(const char* needed, nb::handle object) {
-  fail(KILN_ERROR_TYPE, "it needs {}, and was given a {}", needed, nb::inst_name(object).c_str());
-}
-
-std::int64_t integer_of(nb::handle object) {
-  std::int64_t integer = 0;
-  if (nb::try_cast(object, integer, false)) return integer;
-  if (PyIndex_Check(object.ptr()) == 0) refuse("an integer", object);
-  if (!nb::try_cast(checked(PyNumber_Index(object.ptr())), integer)) fail(KILN_ERROR_LIMIT, "it exceeds 64 bits");
-  return integer;
-}
 
 std::string describe(const kiln_type* type) {
   if (type == nullptr) return "no items";
@@ -74,12 +64,12 @@ Call::Call(Algorithm& algorithm, const Given& given, bool launches, const ItemTy
       parameters_(algorithm.parameters),
       given_(given),
       operands_(parameters_.size(), boost::container::default_init) {
+  unsigned counts = 0;
   for_each_parameter([&](std::size_t i) {
     const Parameter& parameter = parameters_[i];
     args_[i] = kiln_arg_none();
     if (parameter.role == KILN_ROLE_SIZE || parameter.role == KILN_ROLE_FLAG) {
-      if (parameter.required || !absent(given[i]))
-        args_[i] = kiln_arg_integer(absent(given[i]) ? 0 : integer_of(given[i]));
+      if (!read_number(i)) counts |= 1U << i;
       return;
     }
     if (absent(given[i])) {
@@ -98,6 +88,11 @@ Call::Call(Algorithm& algorithm, const Given& given, bool launches, const ItemTy
            plain ? "a value" : describe(operands_[i].type));
     }
   });
+  if (counts != 0) {
+    for_each_parameter([&](std::size_t i) {
+      if ((counts >> i & 1U) != 0) read_count(i);
+    });
+  }
   const nb::object settled = settle();
   for_each_parameter([&](std::size_t i) {
     if (PyObject* const found = PyTuple_GET_ITEM(settled.ptr(), i); found != Py_None) finish(i, found);
@@ -106,50 +101,57 @@ Call::Call(Algorithm& algorithm, const Given& given, bool launches, const ItemTy
 
 void Call::use_array(std::size_t index, bool as_view) {
   Operand& operand = operands_[index];
+  operand.kind = Operand::Kind::settled;
+  operand.type = operand.array.type;
+  operand.readonly = operand.array.readonly;
   if (as_view) operand.iterator = operand.array.strided();
   args_[index] = as_view ? kiln_arg_iterator(operand.iterator->get()) : operand.array.pointer();
 }
 
-void Call::use(std::size_t index, const Items& items) {
+const Items& Call::use_iterator(std::size_t index, nb::handle iterator) {
+  const Items& items = NativeIterator::refresh(iterator, placement);
   Operand& operand = operands_[index];
+  operand.source = iterator;
   operand.iterator = items.handle;
-  operand.length = items.handle.length();
   operand.readonly = items.readonly;
   operand.partly_writable = items.partly_writable;
-  operand.uneven = items.uneven;
   args_[index] = kiln_arg_iterator(operand.iterator->get());
+  return items;
 }
 
-// Bit k of `choice` makes a view of the k-th dense array that may be one. False once `choice` has run past them all.
+// Bit k of `choice` makes a view of the k-th array that may be one. False once `choice` has run past them all.
 bool Call::choose_views(unsigned choice) {
   for (std::size_t i = 0; i < parameters_.size(); ++i) {
-    const Array& array = operands_[i].array;
-    if (array.type == nullptr || !array.dense || parameters_[i].prefers_pointer()) continue;
-    use_array(i, choice % 2 == 1);
-    choice /= 2;
+    Operand& operand = operands_[i];
+    if (operand.source) {
+      const nb::object chosen = operand.source.attr("_with_views")(choice);
+      operand.iterator = nb::cast<Items>(chosen[0].attr("_items")()).handle;
+      args_[i] = kiln_arg_iterator(operand.iterator->get());
+      choice = nb::cast<unsigned>(chosen[1]);
+    } else if (operand.array.type != nullptr && operand.array.dense && !parameters_[i].prefers_pointer()) {
+      use_array(i, choice % 2 == 1);
+      choice /= 2;
+    }
   }
   return choice == 0;
 }
 
 void Call::read_items(std::size_t index) {
-  static auto* const iterator_class = reinterpret_cast<PyTypeObject*>(nb::type<NativeIterator>().ptr());
   Operand& operand = operands_[index];
   operand.written = parameters_[index].is_output();
-  if (PyObject_TypeCheck(given_[index].ptr(), iterator_class) != 0) {
-    const Items& items = NativeIterator::refresh(given_[index], placement);
+  if (library_of(given_[index]).iterator) {
+    const Items& items = use_iterator(index, given_[index]);
     operand.kind = Operand::Kind::iterator;
     operand.type = items.type;
     if (items.type == nullptr)
       operand.identity = reinterpret_cast<std::uintptr_t>(items.stored) + (items.waits_for_type ? 1 : 0);
-    return use(index, items);
+    return;
   }
   Array& array = operand.array;
-  if (!array.read(given_[index], placement)) refuse("an array or an iterator", given_[index]);
-  operand.kind = Operand::Kind::settled;
-  operand.type = array.type;
-  operand.length = array.size;
-  operand.readonly = array.readonly;
-  use_array(index, parameters_[index].prefers_pointer() ? !array.contiguous : !array.dense);
+  const bool prefers_pointer = parameters_[index].prefers_pointer();
+  if (!array.read(given_[index], placement, prefers_pointer ? Array::kPointer : Array::kView))
+    refuse("an array or an iterator", given_[index]);
+  use_array(index, prefers_pointer ? !array.contiguous : !array.dense);
 }
 
 // A value in host memory is copied, whatever the target.
@@ -164,13 +166,12 @@ void Call::read_value(std::size_t index, const kiln_type* fixed) {
     }
     convert_plain(object, operand.type = fixed, operand.bytes);
   } else if (operand.type = read_scalar(object, operand.bytes); operand.type == nullptr) {
-    Array array;
-    if (Placement own = placement.launches ? Placement(nb::none()) : Placement();
-        !array.read(object, own) || array.device != kHost)
-      return read_items(index);
+    Array& array = operand.array;
+    if (library_of(object).iterator || !array.read(object, placement, Array::kValue)) return read_items(index);
+    if (array.device != kHost) return use_array(index, !array.contiguous);
     if (array.size != 1) fail(KILN_ERROR_ARGUMENT, "it needs one item, and was given {}", array.size);
     operand.type = array.type;
-    append(operand.bytes, array.address, kiln_type_size(array.type));
+    append(operand.bytes, array.address, array.item_size);
   }
   operand.kind = Operand::Kind::settled;
   args_[index] = kiln_arg_value(operand.type, operand.bytes.data());
@@ -240,7 +241,8 @@ void Call::finish(std::size_t index, nb::handle settled) {
     args_[index] =
         kiln_arg_operator_with_state(nb::inst_ptr<NativeOperator>(settled)->handle.get(), operand.bytes.data());
   } else {
-    use(index, NativeIterator::refresh(given_[index].attr("_as")(settled, parameters_[index].is_output()), placement));
+    // The given iterator keeps the converted one alive.
+    use_iterator(index, given_[index].attr("_as")(settled, parameters_[index].is_output()));
   }
 }
 

@@ -1,5 +1,5 @@
-// One call of any algorithm: from Python's keywords to core's arguments. call.cpp reads them, and checks.cpp checks
-// them.
+// One call of any algorithm: from Python's keywords to core's arguments. call.cpp and sizes.cpp read them, and
+// checks.cpp checks them.
 #pragma once
 
 #include <array>
@@ -20,12 +20,11 @@ struct Parameter {
   std::string name;
   std::string keyword;
   kiln_role role;
-  bool required;            // for a size, that it is taken from the arrays if left out
-  bool converted;           // the table says which type a value is converted to
-  nb::object preset;        // the argument if none is given, or null
-  bool single;              // the array holds one item
-  std::vector<int> extent;  // the sizes whose product is the array's number of items
-  int in_place;
+  bool required;      // for a size, that core infers it if it is left out
+  bool converted;     // the table says which type a value is converted to
+  nb::object preset;  // the argument if none is given, or null
+  bool single;        // an array for it holds one item
+  bool on_device;     // a size that may be a count in the target's memory
 
   // Whether an array that happens to be contiguous is passed as a pointer, whatever its strides.
   bool prefers_pointer() const { return single || role == KILN_ROLE_POINTER; }
@@ -82,15 +81,15 @@ struct Algorithm {
 class Call {
  public:
   // Reads the arguments. If a plan has fixed the item types, others are refused, unless they are those of an
-  // iterator and `any_iterator` is set. Sizes stay 0 until prepare().
+  // iterator and `any_iterator` is set.
   Call(Algorithm& algorithm, const Given& given, bool launches, const ItemTypes* fixed = nullptr,
        bool any_iterator = false);
 
-  // Settles the sizes, and checks what core cannot see: read-only arrays, and arrays that operators have captured.
-  void prepare();
+  // Checks what core cannot see: read-only arrays, and arrays that operators have captured.
+  void check_arrays();
 
-  // Tells the libraries of the arrays that the call writes.
-  void note_writes() const;
+  // Tells the libraries of the arrays that the call writes, which include its scratch if that is not null.
+  void note_writes(nb::handle scratch = {}) const;
 
   // Where nothing can be compiled, a stored program for a view also serves a contiguous array. This calls `attempt`
   // with the arguments as they are, and then with each choice of such arrays as views, until one has its program.
@@ -109,6 +108,7 @@ class Call {
   ItemTypes types() const;
 
   Placement placement;
+  unsigned counts_on_device = 0;  // a bit for each parameter
 
  private:
   struct Operand {
@@ -117,12 +117,11 @@ class Call {
     enum class Kind { absent, settled, plain, iterator, function } kind = Kind::absent;
     const kiln_type* type = nullptr;
     std::uintptr_t identity = 0;
-    std::int64_t length = -1;
     bool written = false;
     bool readonly = false;
     bool partly_writable = false;
-    bool uneven = false;
-    nb::object owner;  // of an operator, or a function's Captures
+    nb::object owner;   // of an operator, or a function's Captures
+    nb::handle source;  // the Python iterator that `iterator` comes from, if any
     std::optional<Iterator> iterator;
     Bytes bytes;  // of a value, or of a function's state
     Array array;
@@ -139,16 +138,17 @@ class Call {
       blame(error, fmt::format("{}: parameter '{}'", algorithm_.function, parameters_[i].keyword));
     }
   }
+  // False for a size that may be an array. read_count() takes that, once the other arguments have chosen the target.
+  bool read_number(std::size_t index);
+  void read_count(std::size_t index);
   void read_items(std::size_t index);
   void read_value(std::size_t index, const kiln_type* fixed);
   void read_operator(std::size_t index);
   void use_array(std::size_t index, bool as_view);
-  void use(std::size_t index, const Items& items);
+  const Items& use_iterator(std::size_t index, nb::handle iterator);
   bool choose_views(unsigned choice);
   nb::object settle();
   void finish(std::size_t index, nb::handle settled);
-  std::int64_t default_size(int size) const;
-  void check_all_is_read(std::size_t index) const;
   void check_written(std::size_t index) const;
   void check_captured(std::size_t index) const;
 

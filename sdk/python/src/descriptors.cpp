@@ -29,6 +29,18 @@ const kiln_type* interned(const Type& type) {
   return type ? nb::cast<const Type&>(package_function("kiln._types", "intern")(type)).get() : nullptr;
 }
 
+// The offsets and the size that core gives to a struct of these fields.
+std::tuple<std::vector<std::size_t>, std::size_t> lay_out(const std::vector<Type>& types) {
+  std::vector<Field> fields;
+  fields.reserve(types.size());
+  for (const Type& type : types) fields.push_back({fmt::format("_{}", fields.size()), type, KILN_NEXT_OFFSET});
+  const Type structure = Type::structure("Struct", fields);
+  std::vector<std::size_t> offsets;
+  offsets.reserve(types.size());
+  for (const Field& field : structure.fields()) offsets.push_back(field.offset);
+  return {offsets, structure.size()};
+}
+
 void bind_types(nb::module_& module) {
   module.attr("MAX_ITEM_SIZE") = KILN_MAX_ITEM_SIZE;
   module.attr("MAX_NESTING") = KILN_MAX_NESTING;
@@ -44,6 +56,7 @@ void bind_types(nb::module_& module) {
                     for (const auto& [name, type, offset] : rows) fields.push_back({name, type, offset});
                     return Type::structure("Struct", fields, size, alignment);
                   })
+      .def_static("lay_out", lay_out)
       .def("padded", &Type::padded)
       .def_prop_ro("name", &Type::name)
       .def_prop_ro("alignment", &Type::alignment)
@@ -154,6 +167,7 @@ void bind_iterators(nb::module_& module) {
             return (output ? Iterator::transform_output : Iterator::transform)(base, op.handle, type.value_or(Type()));
           },
           "op"_a, "type"_a.none(), "output"_a)
+      .def_prop_ro("uneven", [](const Iterator& it) { return kiln_iterator_uneven(it.get()) != 0; })
       .def("permutation", &Iterator::permutation)
       .def("reverse", &Iterator::reverse)
       .def("offset", &Iterator::operator+)
@@ -176,7 +190,6 @@ void bind_iterators(nb::module_& module) {
       .def_rw("waits_for_type", &Items::waits_for_type)
       .def_rw("readonly", &Items::readonly)
       .def_rw("partly_writable", &Items::partly_writable)
-      .def_rw("uneven", &Items::uneven)
       .def_prop_ro("type", [](const Items& items) { return or_none(items.type); })
       .def_prop_rw(
           "stored", [](const Items& items) { return or_none(items.stored); },

@@ -28,7 +28,8 @@ Recent look_up(nb::handle dtype) {
   const auto native = [&](const char* function) {
     return nb::cast<const Type&>(package_function("kiln._types", function)(dtype)).get();
   };
-  Recent found{nb::borrow(dtype), {}, {native("type_of"), native("stored_type_of")}};
+  Recent found{nb::borrow(dtype), {}, {native("type_of"), native("stored_type_of"), 0}};
+  found.types.size = static_cast<std::int64_t>(kiln_type_size(found.types.type));
   for (const nb::handle each : package_function("kiln._types", "structs_in")(dtype)) {
     found.structs.emplace_back(nb::borrow(each), nb::borrow(names_of(each)));
   }

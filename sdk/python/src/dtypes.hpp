@@ -5,10 +5,11 @@
 
 namespace kiln::python {
 
-// Both live for ever.
+// Both types live for ever.
 struct DtypeTypes {
   const kiln_type* type;    // Equal types share this address.
   const kiln_type* stored;  // an equal type, which also knows whether a struct's gaps are padding
+  std::int64_t size;
 };
 
 DtypeTypes types_of(nb::handle dtype);

@@ -13,7 +13,6 @@ struct Items {
   bool waits_for_type = false;        // it has a Python function that is not compiled until that type is known
   bool readonly = false;              // it would write a read-only array
   bool partly_writable = false;       // it is a zip of which only some parts can be written, and so none is
-  bool uneven = false;                // it is a zip whose parts differ in length
 };
 
 class NativeIterator {

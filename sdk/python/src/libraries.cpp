@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "iterator.hpp"
+
 namespace kiln::python {
 
 const dlpack::Exchange* exchange_of(nb::handle type) {
@@ -11,15 +13,13 @@ const dlpack::Exchange* exchange_of(nb::handle type) {
   return table->major == dlpack::kMajorVersion && table->view != nullptr ? table : nullptr;
 }
 
-const Library& library_of(nb::handle object) {
+const Library& library_of_class(nb::handle type) {
   static auto& known = *new std::map<PyObject*, Library>;
-  const nb::handle type = object.type();
-  static const std::pair<PyObject* const, Library>* latest = nullptr;
-  if (latest != nullptr && latest->first == type.ptr()) return latest->second;
-  if (const auto found = known.find(type.ptr()); found != known.end()) return (latest = &*found)->second;
+  if (const auto found = known.find(type.ptr()); found != known.end()) return found->second;
   const nb::object traits = package_function("kiln._arrays", "library_of")(type);
   Library library{.cupy_stream = {}, .torch = nb::cast<bool>(traits[1]), .numpy = nb::cast<bool>(traits[2])};
   if (nb::object function = traits[0]; !function.is_none()) library.cupy_stream = function.release();
+  library.iterator = PyObject_IsSubclass(type.ptr(), nb::type<NativeIterator>().ptr()) == 1;
   // The table cannot say that an array is read-only or a copy, and no tensor is.
   if (library.torch) library.exchange = exchange_of(type);
   return known[type.inc_ref().ptr()] = library;

@@ -27,15 +27,49 @@ bool open(const std::vector<std::pair<std::string, nb::bytes>>& given) {
   return true;
 }
 
-nb::list parameters(const std::string& algorithm) {
-  const kiln_algorithm_info info = runtime().algorithm(algorithm);
-  nb::list rows;
-  for (const kiln_parameter& p : std::span(info.parameters, info.parameter_count)) {
-    const auto text = [](const char* name) { return name != nullptr ? name : ""; };
-    rows.append(nb::make_tuple(p.name, static_cast<int>(p.role), (p.traits & KILN_PARAMETER_OPTIONAL) != 0,
-                               text(p.type), text(p.extent), text(p.in_place)));
+// The names in one of core's enumerations, whose numbers run from 0.
+nb::list names_of(const char* (*name_of)(int)) {
+  nb::list names;
+  for (int number = 0; name_of(number) != nullptr; ++number) names.append(name_of(number));
+  return names;
+}
+
+nb::list trait_names(std::uint32_t traits) {
+  nb::list names;
+  for (std::uint32_t trait = 1; trait != 0; trait <<= 1U) {
+    if (const char* name = kiln_trait_name(traits & trait)) names.append(name);
   }
-  return rows;
+  return names;
+}
+
+// Whether the table gives a parameter one item at any size. Every other extent is above 1 when each size is 2.
+bool has_one_item(const Runtime& from, const kiln_algorithm_info& info, std::size_t parameter) {
+  std::vector<kiln_arg> args;
+  for (const kiln_parameter& p : std::span(info.parameters, info.parameter_count))
+    args.push_back(p.role == KILN_ROLE_SIZE ? kiln_arg_integer(2) : kiln_arg_none());
+  std::int64_t items = 0;
+  check(kiln_parameter_extent(from.get(), info.name, args.data(), args.size(), parameter, &items));
+  return items == 1;
+}
+
+// The description, and a row for each parameter as in kiln._tables.Declared. Unless `opens` is set, a runtime that is
+// not open yet stays so, and a temporary one finds the plugin.
+nb::tuple table(const std::string& algorithm, bool opens) {
+  std::optional<Runtime> temporary;
+  const Runtime& from = opens || opened != nullptr ? runtime() : temporary.emplace();
+  const kiln_algorithm_info info = from.algorithm(algorithm);
+  const auto text = [](const char* given) {
+    const std::string_view view = given != nullptr ? given : "";
+    return checked(PyUnicode_DecodeUTF8(view.data(), std::ssize(view), "replace"));
+  };
+  nb::list rows;
+  for (std::size_t i = 0; i < info.parameter_count; ++i) {
+    const kiln_parameter& p = info.parameters[i];
+    rows.append(nb::make_tuple(p.name, static_cast<int>(p.role), nb::tuple(trait_names(p.traits)), text(p.type),
+                               text(p.extent), has_one_item(from, info, i), text(p.in_place),
+                               text(info.parameter_descriptions[i])));
+  }
+  return nb::make_tuple(text(info.description), rows);
 }
 
 // For each parameter: the type of its items or its result, an operator's arguments, and whether it updates the first.
@@ -134,13 +168,16 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_algorithms(module);
 
   module.attr("VERSION") = kiln_version();
+  module.attr("BUILTINS") = names_of(kiln_builtin_name);
+  module.attr("LOADS") = names_of(kiln_load_name);
+  module.attr("ROLES") = names_of(kiln_role_name);
   module.def("open", kiln::python::open);
   module.def("load_plugin", [](const std::string& file) { runtime().load_plugin(file); });
   module.def("counters", [] {
     const kiln_counters counters = runtime().counters();
     return nb::make_tuple(counters.kernel_compiles, counters.operand_compiles, counters.links, counters.cache_hits);
   });
-  module.def("parameters", parameters);
+  module.def("table", table);
   module.def("infer_types", infer_types);
   module.def("cache_get", cache_get);
   module.def("cache_put", cache_put);

@@ -29,9 +29,9 @@ Placement::Placement(nb::handle stream) : launches(true), chosen_(!absent(stream
   if (chosen_) follow(address_of(stream));
 }
 
-void Placement::add(int device) {
+void Placement::add_other(int device) {
   const bool vague = device_ == KILN_CURRENT_DEVICE || device == KILN_CURRENT_DEVICE;
-  if (device_ && device_ != device && (!vague || device_ == kHost || device == kHost)) {
+  if (device_ && (!vague || device_ == kHost || device == kHost)) {
     fail(KILN_ERROR_ARGUMENT, "it uses memory of {}, and the rest of the call uses {}", name_of(device),
          name_of(*device_));
   }

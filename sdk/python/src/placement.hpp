@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "attribute.hpp"
 #include "kiln/c/memory.h"
-#include "python.hpp"
 
 namespace kiln::python {
 
@@ -26,11 +26,14 @@ struct CapturedArray {
 class Placement {
  public:
   // For reading arrays outside a call, when nothing is launched.
-  Placement() = default;
+  Placement() {}  // NOLINT(modernize-use-equals-default): see Array
   // For a call. `stream` is the caller's choice, or null or None.
   explicit Placement(nb::handle stream);
 
-  void add(int device);
+  // Notes the device of one more array, and refuses a second device.
+  void add(int device) {
+    if (device_ != device) add_other(device);
+  }
 
   // Notes a stream that may hold work on an array. The first one is the call's own.
   void follow(std::uintptr_t address);
@@ -64,10 +67,12 @@ class Placement {
   }
 
   const bool launches = false;
-  bool has_tensors = false;  // whether any of the arrays is PyTorch's
+  bool has_tensors = false;           // whether any of the arrays is PyTorch's
+  std::optional<bool> in_dual_level;  // PyTorch's answer, once it has been asked
   boost::container::small_vector<CapturedArray, 4> captured;
 
  private:
+  void add_other(int device);
   void settle_streams();
   void release_when_done();
 

@@ -26,19 +26,11 @@ inline nb::object checked(PyObject* result) {
   return nb::steal(result);
 }
 
+[[noreturn]] inline void refuse(const char* needed, nb::handle object) {
+  fail(KILN_ERROR_TYPE, "it needs {}, and was given a {}", needed, nb::inst_name(object).c_str());
+}
+
 inline bool absent(nb::handle object) { return !object.is_valid() || object.is_none(); }
-
-// The name of an attribute that is read at every call.
-class Attribute {
- public:
-  explicit Attribute(const char* name) : name_(PyUnicode_InternFromString(name)) {}
-  nb::object operator()(nb::handle object) const { return checked(PyObject_GetAttr(object.ptr(), name_)); }
-  nb::object call(nb::handle object) const { return checked(PyObject_CallMethodNoArgs(object.ptr(), name_)); }
-  nb::object or_none(nb::handle object) const { return nb::getattr(object, name_, nb::none()); }
-
- private:
-  PyObject* name_;
-};
 
 // A function of the package. What happens once per type, operator or failure is written in Python.
 inline nb::object package_function(const char* module, const char* name) {

@@ -12,15 +12,15 @@ const Attribute kIsConj("is_conj"), kIsNeg("is_neg"), kRequiresGrad("requires_gr
 nb::handle function(const char* module, const char* name) { return package_function(module, name).release(); }
 
 // Whether forward-mode differentiation has given the tensor a tangent. That is possible only inside a `dual_level`.
-bool has_tangent(nb::handle tensor) {
+bool has_tangent(nb::handle tensor, Placement& placement) {
   static const nb::handle forward_ad = function("torch.autograd", "forward_ad");
-  return nb::cast<int>(kCurrentLevel(forward_ad)) >= 0 &&
-         !forward_ad.attr("unpack_dual")(tensor).attr("tangent").is_none();
+  if (!placement.in_dual_level) placement.in_dual_level = nb::cast<int>(kCurrentLevel(forward_ad)) >= 0;
+  return *placement.in_dual_level && !forward_ad.attr("unpack_dual")(tensor).attr("tangent").is_none();
 }
 
 }  // namespace
 
-void check_tensor(const Array& array, nb::handle tensor, const Placement& placement) {
+void check_tensor(const Array& array, nb::handle tensor, Placement& placement) {
   const bool complex =
       array.type == kiln_type_scalar(KILN_COMPLEX64) || array.type == kiln_type_scalar(KILN_COMPLEX128);
   if (kIsNeg.call(tensor).is(Py_True) || (complex && kIsConj.call(tensor).is(Py_True))) {
@@ -32,7 +32,7 @@ void check_tensor(const Array& array, nb::handle tensor, const Placement& placem
       nb::cast<std::uintptr_t>(tensor.attr("untyped_storage")().attr("data_ptr")()) == 0) {
     fail(KILN_ERROR_ARGUMENT, "it is a tensor with no memory");
   }
-  if (placement.launches && has_tangent(tensor)) {
+  if (placement.launches && has_tangent(tensor, placement)) {
     fail(KILN_ERROR_ARGUMENT, "it is a dual tensor, and Kiln computes no tangent; pass its detach()");
   }
   if (placement.launches && kRequiresGrad(tensor).is(Py_True)) {
@@ -44,10 +44,16 @@ void check_tensor(const Array& array, nb::handle tensor, const Placement& placem
   }
 }
 
-void note_write(nb::handle array) {
-  if (!library_of(array).torch) return;
+void Writes::add(nb::handle array) {
+  if (library_of(array).torch) tensors_.push_back(array);
+}
+
+void Writes::tell_autograd() const {
+  if (tensors_.empty()) return;
   static const nb::handle increment_version = function("torch._C", "_increment_version");
-  checked(PyObject_CallOneArg(increment_version.ptr(), checked(PyTuple_Pack(1, array.ptr())).ptr()));
+  const nb::object tuple = checked(PyTuple_New(std::ssize(tensors_)));
+  for (std::size_t i = 0; i < tensors_.size(); ++i) PyTuple_SET_ITEM(tuple.ptr(), i, tensors_[i].inc_ref().ptr());
+  checked(PyObject_CallOneArg(increment_version.ptr(), tuple.ptr()));
 }
 
 kiln_stream current_stream(int device) {

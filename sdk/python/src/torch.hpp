@@ -6,10 +6,20 @@
 namespace kiln::python::torch {
 
 // Refuses a tensor whose values are not the ones in its memory, and in a call, one whose gradient would be dropped.
-void check_tensor(const Array& array, nb::handle tensor, const Placement& placement);
+void check_tensor(const Array& array, nb::handle tensor, Placement& placement);
 
-// Tells autograd that the array has changed, if it is a tensor. A backward pass that needs its old values then fails.
-void note_write(nb::handle array);
+// The tensors that a call changes.
+class Writes {
+ public:
+  // Ignores an array of any other library.
+  void add(nb::handle array);
+
+  // After this, a backward pass that needs the old values of one of the tensors fails.
+  void tell_autograd() const;
+
+ private:
+  boost::container::small_vector<nb::handle, 8> tensors_;
+};
 
 // PyTorch's current stream on a GPU. Null for the default stream, and if the process does not use PyTorch on a GPU.
 kiln_stream current_stream(int device);
