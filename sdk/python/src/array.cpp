@@ -1,7 +1,9 @@
 #include "array.hpp"
 
+#include <bit>
 #include <cmath>
 #include <map>
+#include <span>
 
 #include "dtypes.hpp"
 #include "libraries.hpp"
@@ -26,7 +28,7 @@ void set_rank(Array& array, std::int64_t rank) {
   array.rank = static_cast<int>(rank);
 }
 
-void set_axes(Array& array, nb::handle shape, nb::handle strides) {
+[[gnu::noinline]] void set_axes(Array& array, nb::handle shape, nb::handle strides) {
   set_rank(array, PyTuple_GET_SIZE(shape.ptr()));
   for (int axis = 0; axis < array.rank; ++axis) {
     array.shape[axis] = nb::cast<std::int64_t>(nb::handle(PyTuple_GET_ITEM(shape.ptr(), axis)));
@@ -41,8 +43,10 @@ void read_numpy(Array& array, PyArrayObject* object) {
   array.address = PyArray_BYTES(object);
   array.readonly = !PyArray_ISWRITEABLE(object);
   set_rank(array, PyArray_NDIM(object));
-  std::copy_n(PyArray_DIMS(object), array.rank, array.shape.begin());
-  std::copy_n(PyArray_STRIDES(object), array.rank, array.strides.begin());
+  for (int axis = 0; axis < array.rank; ++axis) {
+    array.shape[axis] = PyArray_DIM(object, axis);
+    array.strides[axis] = PyArray_STRIDE(object, axis);
+  }
 }
 
 // Its attributes cost a fraction of its __cuda_array_interface__. The shape and strides cost the most, because CuPy
@@ -51,10 +55,10 @@ void read_cupy(Array& array, nb::handle object, const Library& library, Placemen
   const nb::object data = kData(object);
   const nb::object device = kDeviceId(data);
   set_type(array, kDtype(object));
-  array.address = to_address(kPtr(data));
-  array.device = array.address != nullptr ? nb::cast<int>(device) : KILN_CURRENT_DEVICE;
-  const auto size = kContiguous(object).is(Py_True) ? nb::cast<std::int64_t>(kSize(object)) : -1;
-  if (use != Array::kView ? size >= 0 : size > 1 && nb::cast<int>(kNdim(object)) == 1) {
+  array.address = reinterpret_cast<const char*>(to_int(kPtr(data)));
+  array.device = array.address != nullptr ? static_cast<int>(to_int(device)) : KILN_CURRENT_DEVICE;
+  const std::int64_t size = kContiguous(object).is(Py_True) ? to_int(kSize(object)) : -1;
+  if (use != Array::kView ? size >= 0 : size > 1 && to_int(kNdim(object)) == 1) {
     array.rank = 1;
     array.shape[0] = size;
     array.strides[0] = array.item_size;
@@ -63,13 +67,13 @@ void read_cupy(Array& array, nb::handle object, const Library& library, Placemen
   }
   if (array.address != nullptr && placement.meets(library.cupy_stream.ptr())) {
     const nb::object stream = checked(PyObject_CallOneArg(library.cupy_stream.ptr(), device.ptr()));
-    placement.follow(nb::cast<std::uintptr_t>(kStreamPtr(stream)));
+    placement.follow(to_int(kStreamPtr(stream)));
   }
 }
 
 const kiln_type* type_of_tensor(nb::dlpack::dtype dtype) {
-  static std::map<std::tuple<int, int, int>, const kiln_type*> known;
-  const kiln_type*& type = known[{dtype.code, dtype.bits, dtype.lanes}];
+  static std::map<std::uint32_t, const kiln_type*> known;
+  const kiln_type*& type = known[std::bit_cast<std::uint32_t>(dtype)];
   if (type == nullptr) {
     type = types_of(package_function("kiln._arrays", "dlpack_dtype")(dtype.code, dtype.bits, dtype.lanes)).type;
   }
@@ -118,7 +122,7 @@ void read_capsule(Array& array, const nb::capsule& capsule) {
   array.readonly = (versioned->flags & (dlpack::kReadOnly | dlpack::kCopied)) != 0;
 }
 
-bool read_exported(Array& array, nb::handle object, Placement& placement) {
+[[gnu::noinline]] bool read_exported(Array& array, nb::handle object, Placement& placement) {
   const nb::object exported =
       package_function("kiln._arrays", "export")(object, reinterpret_cast<std::uintptr_t>(placement.stream()));
   if (exported.is_none()) return false;
@@ -138,6 +142,23 @@ bool read_exported(Array& array, nb::handle object, Placement& placement) {
   if (array.address != nullptr) check(kiln_device_of(array.address, &array.device));
   set_axes(array, kShape(view), kStrides(view));
   return true;
+}
+
+// Works out the size and the kind of layout from the axes.
+[[gnu::noinline]] void measure(Array& array) {
+  const std::span strides(array.strides.data(), array.rank);
+  array.size = 1;
+  std::int64_t dense_stride = array.item_size;
+  for (int axis = array.rank; axis-- > 0;) {
+    const std::int64_t length = array.shape[axis];
+    array.contiguous &= strides[axis] == dense_stride || length == 1;
+    array.dense &= strides[axis] == dense_stride || (strides[axis] == 0 && length <= 1);
+    array.size *= length;
+    dense_stride *= std::max<std::int64_t>(length, 1);
+  }
+  // NumPy gives a new array with no items strides of 0.
+  array.dense |= array.size == 0 && std::ranges::all_of(strides, [](std::int64_t stride) { return stride == 0; });
+  array.contiguous |= array.size == 0;
 }
 
 template <class T>
@@ -170,17 +191,11 @@ bool Array::read(nb::handle object, Placement& placement, Use use) {
   } else if (!read_exported(*this, object, placement)) {
     return false;
   }
-  size = 1;
-  std::int64_t dense_stride = item_size;
-  for (int axis = rank; axis-- > 0;) {
-    contiguous &= strides[axis] == dense_stride || shape[axis] == 1;
-    dense &= strides[axis] == dense_stride || (strides[axis] == 0 && shape[axis] <= 1);
-    size *= shape[axis];
-    dense_stride *= std::max<std::int64_t>(shape[axis], 1);
+  if (rank == 1 && strides[0] == item_size) {
+    size = shape[0];
+  } else {
+    measure(*this);
   }
-  // NumPy gives a new array with no items strides of 0.
-  dense |= size == 0 && std::all_of(strides.begin(), strides.begin() + rank, [](std::int64_t s) { return s == 0; });
-  contiguous |= size == 0;
   if (library.torch) torch::check_tensor(*this, object, placement);
   if (use == kValue && device == kHost) return true;
   placement.has_tensors |= library.torch;

@@ -9,7 +9,7 @@ const Attribute::Found& Attribute::search(PyTypeObject* type) const {
   const auto is_a = [&](PyTypeObject& kind) {
     return Py_IS_TYPE(descriptor.ptr(), &kind) && PyType_IsSubtype(type, PyDescr_TYPE(descriptor.ptr())) != 0;
   };
-  if (type->tp_getattro != PyObject_GenericGetAttr) return found;
+  if (found.version == 0 || type->tp_getattro != PyObject_GenericGetAttr) return found;
   if (is_a(PyGetSetDescr_Type)) {
     const PyGetSetDef* const property = reinterpret_cast<PyGetSetDescrObject*>(descriptor.ptr())->d_getset;
     if (property->get != nullptr) found.property = property;

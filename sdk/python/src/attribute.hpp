@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <climits>
 
 #include "python.hpp"
 
@@ -14,7 +15,7 @@ class Attribute {
  public:
   explicit Attribute(const char* name) : name_(PyUnicode_InternFromString(name)) {}
 
-  nb::object operator()(nb::handle object) const {
+  [[gnu::always_inline]] nb::object operator()(nb::handle object) const {
     const PyGetSetDef* const property = in_class_of(object).property;
     return checked(property != nullptr ? property->get(object.ptr(), property->closure)
                                        : PyObject_GetAttr(object.ptr(), name_));
@@ -29,19 +30,19 @@ class Attribute {
   nb::object or_none(nb::handle object) const { return nb::getattr(object, name_, nb::none()); }
 
  private:
-  // Both functions are null if the attribute is of any other kind.
+  // Both functions are null if the attribute is of any other kind. A class that has no tag yet has the version 0.
   struct Found {
-    unsigned version = 0;
+    unsigned version = UINT_MAX;
     const PyGetSetDef* property = nullptr;
     PyCFunction method = nullptr;
   };
 
-  const Found& in_class_of(nb::handle object) const {
+  [[gnu::always_inline]] const Found& in_class_of(nb::handle object) const {
     PyTypeObject* const type = Py_TYPE(object.ptr());
     const Found& found = found_[type->tp_version_tag % found_.size()];
-    return found.version == type->tp_version_tag && found.version != 0 ? found : search(type);
+    return found.version == type->tp_version_tag ? found : search(type);
   }
-  const Found& search(PyTypeObject* type) const;
+  [[gnu::cold, gnu::noinline]] const Found& search(PyTypeObject* type) const;
 
   PyObject* name_;
   mutable std::array<Found, 8> found_;

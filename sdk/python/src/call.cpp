@@ -206,10 +206,14 @@ nb::object Call::settle() {
     key[i] =
         (operand.identity | reinterpret_cast<std::uintptr_t>(operand.type)) << 3 | static_cast<unsigned>(operand.kind);
   }
-  auto& known = algorithm_.settled;
-  for (auto entry = known.rbegin(); entry != known.rend(); ++entry) {
-    if (entry->first == key) return entry->second;
+  for (auto entry = algorithm_.settled.rbegin(); entry != algorithm_.settled.rend(); ++entry) {
+    if (std::equal(key.begin(), key.begin() + parameters_.size(), entry->first.begin(), std::equal_to()))
+      return entry->second;
   }
+  return settle_in_python(key);
+}
+
+nb::object Call::settle_in_python(const Algorithm::Key& key) {
   nb::list arguments;
   for (std::size_t i = 0; i < parameters_.size(); ++i) {
     const Operand& operand = operands_[i];
@@ -222,6 +226,7 @@ nb::object Call::settle() {
     }
   }
   nb::object settled = nb::tuple(nb::find(algorithm_).attr("_settle")(arguments));
+  auto& known = algorithm_.settled;
   const auto evicted = known.size() >= kSettledCapacity ? std::exchange(known, {}) : std::decay_t<decltype(known)>();
   known.emplace_back(key, settled);
   return settled;

@@ -5,6 +5,7 @@
 #include <array>
 #include <boost/container/static_vector.hpp>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -140,7 +141,7 @@ class Call {
   }
   // False for a size that may be an array. read_count() takes that, once the other arguments have chosen the target.
   bool read_number(std::size_t index);
-  void read_count(std::size_t index);
+  [[gnu::noinline]] void read_count(std::size_t index);
   void read_items(std::size_t index);
   void read_value(std::size_t index, const kiln_type* fixed);
   void read_operator(std::size_t index);
@@ -148,12 +149,13 @@ class Call {
   const Items& use_iterator(std::size_t index, nb::handle iterator);
   bool choose_views(unsigned choice);
   nb::object settle();
+  [[gnu::cold]] nb::object settle_in_python(const Algorithm::Key& key);
   void finish(std::size_t index, nb::handle settled);
   void check_written(std::size_t index) const;
   void check_captured(std::size_t index) const;
 
   Algorithm& algorithm_;
-  const std::vector<Parameter>& parameters_;
+  const std::span<const Parameter> parameters_;
   const Given& given_;
   boost::container::static_vector<Operand, KILN_MAX_PARAMETERS> operands_;
   PerParameter<kiln_arg> args_;

@@ -24,7 +24,7 @@ struct Recent {
   DtypeTypes types{};
 };
 
-Recent look_up(nb::handle dtype) {
+[[gnu::noinline]] Recent look_up(nb::handle dtype) {
   const auto native = [&](const char* function) {
     return nb::cast<const Type&>(package_function("kiln._types", function)(dtype)).get();
   };
@@ -36,10 +36,8 @@ Recent look_up(nb::handle dtype) {
   return found;
 }
 
-}  // namespace
-
 // The dtypes of one call must not push each other out, so the latest few are searched in full.
-DtypeTypes types_of(nb::handle dtype) {
+[[gnu::noinline]] DtypeTypes search(nb::handle dtype) {
   constexpr std::size_t kCapacity = 32;
   static auto& recent = *new std::vector<Recent>;
   const auto found = std::find_if(recent.rbegin(), recent.rend(), [&](const Recent& r) { return r.describes(dtype); });
@@ -47,6 +45,20 @@ DtypeTypes types_of(nb::handle dtype) {
   Recent made = look_up(dtype);
   const auto evicted = recent.size() >= kCapacity ? std::exchange(recent, {}) : std::vector<Recent>();
   return recent.emplace_back(std::move(made)).types;
+}
+
+}  // namespace
+
+// NumPy has one lasting object for each of its own number types, and nearly every array has one of those.
+DtypeTypes types_of(nb::handle dtype) {
+  static constinit std::array<std::pair<PyObject*, DtypeTypes>, NPY_NTYPES_LEGACY> numbers{};
+  const int number = reinterpret_cast<PyArray_Descr*>(dtype.ptr())->type_num;
+  if (number < 0 || !PyTypeNum_ISNUMBER(number)) return search(dtype);
+  auto& [known, types] = numbers[static_cast<std::size_t>(number)];
+  if (known == dtype.ptr()) return types;
+  const DtypeTypes found = search(dtype);
+  if (known == nullptr) std::tie(known, types) = std::pair(dtype.inc_ref().ptr(), found);
+  return found;
 }
 
 void import_numpy() {

@@ -16,17 +16,27 @@ namespace kiln::python {
 namespace nb = nanobind;
 
 template <class... Args>
-[[noreturn]] void fail(kiln_status status, fmt::format_string<Args...> format, Args&&... args) {
+[[noreturn, gnu::cold, gnu::noinline]] void fail(kiln_status status, fmt::format_string<Args...> format,
+                                                 Args&&... args) {
   throw Error(status, fmt::format(format, std::forward<Args>(args)...));
 }
 
+[[noreturn, gnu::cold, gnu::noinline]] inline void throw_python_error() { throw nb::python_error(); }
+
 // Owns the result of a call to Python's C API, or throws its error.
 inline nb::object checked(PyObject* result) {
-  if (result == nullptr) throw nb::python_error();
+  if (result == nullptr) throw_python_error();
   return nb::steal(result);
 }
 
-[[noreturn]] inline void refuse(const char* needed, nb::handle object) {
+// A Python int that fits 63 bits, as lengths and addresses do. It takes half the instructions of nb::cast.
+inline std::int64_t to_int(nb::handle number) {
+  const std::int64_t value = PyLong_AsSsize_t(number.ptr());
+  if (value == -1 && PyErr_Occurred() != nullptr) throw_python_error();
+  return value;
+}
+
+[[noreturn, gnu::cold]] inline void refuse(const char* needed, nb::handle object) {
   fail(KILN_ERROR_TYPE, "it needs {}, and was given a {}", needed, nb::inst_name(object).c_str());
 }
 

@@ -14,15 +14,15 @@ nb::handle function(const char* module, const char* name) { return package_funct
 // Whether forward-mode differentiation has given the tensor a tangent. That is possible only inside a `dual_level`.
 bool has_tangent(nb::handle tensor, Placement& placement) {
   static const nb::handle forward_ad = function("torch.autograd", "forward_ad");
-  if (!placement.in_dual_level) placement.in_dual_level = nb::cast<int>(kCurrentLevel(forward_ad)) >= 0;
+  if (!placement.in_dual_level) placement.in_dual_level = to_int(kCurrentLevel(forward_ad)) >= 0;
   return *placement.in_dual_level && !forward_ad.attr("unpack_dual")(tensor).attr("tangent").is_none();
 }
 
 }  // namespace
 
 void check_tensor(const Array& array, nb::handle tensor, Placement& placement) {
-  const bool complex =
-      array.type == kiln_type_scalar(KILN_COMPLEX64) || array.type == kiln_type_scalar(KILN_COMPLEX128);
+  static const std::array kComplex{kiln_type_scalar(KILN_COMPLEX64), kiln_type_scalar(KILN_COMPLEX128)};
+  const bool complex = array.type == kComplex[0] || array.type == kComplex[1];
   if (kIsNeg.call(tensor).is(Py_True) || (complex && kIsConj.call(tensor).is(Py_True))) {
     fail(KILN_ERROR_ARGUMENT, "it is a lazily negated or conjugated view; pass its resolve_neg() or resolve_conj()");
   }
