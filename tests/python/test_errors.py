@@ -7,6 +7,7 @@ import kiln
 from kiln import OpKind
 
 ITEMS = np.arange(8, dtype=np.int32)
+ENDLESS = kiln.PermutationIterator(ITEMS, kiln.CountingIterator(0))
 READ_ONLY = np.broadcast_to(ITEMS.copy(), 8)
 
 
@@ -43,7 +44,7 @@ READ_ONLY = np.broadcast_to(ITEMS.copy(), 8)
         ({"num_items": -1}, ValueError, "'num_items'.*negative"),
         ({"num_items": 2**70}, ValueError, "'num_items'.*64 bits"),
         ({"num_items": 2.0}, TypeError, "'num_items'.*integer"),
-        ({"d_in": kiln.CountingIterator(0), "d_out": kiln.DiscardIterator()}, TypeError, "'num_items'.*must be given"),
+        ({"d_in": ENDLESS, "d_out": kiln.DiscardIterator()}, TypeError, "'num_items'.*must be given"),
         ({"init_value": 0.5}, ValueError, "0.5.*int32"),
         ({"init_value": 2**31}, ValueError, "2147483648.*int32"),
         ({"init_value": "0"}, TypeError, "'init_value'.*str"),

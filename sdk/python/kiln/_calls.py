@@ -135,8 +135,8 @@ class Algorithm(_native.Algorithm):
 
 _MAKER_DOCSTRING = """Builds a plan of `{}` for the types of these arguments, which are those of a call.
 
-Counts may be left out. With `compute_capability`, such as 90, (9, 0) or a list of those, it builds into the cache and
-needs no GPU."""
+Counts may be left out. With `compute_capability`, such as 90, (9, 0) or a list of those, it builds
+into the cache and needs no GPU."""
 
 
 class Maker:

@@ -22,7 +22,7 @@ _KINDS = {
     Role.FLAG: "int",
 }
 _DEMANDS = {
-    "integers": "Its items are integers.",
+    "integers": "Its dtype must be an integer type.",
     "sorted": "Its items must be sorted.",
     "distinct": "Its items must be distinct.",
 }
@@ -116,9 +116,9 @@ class Interface:
         kind = _KINDS[row.role] + ", one-item array or DeviceCount" * ("on_device" in row.traits)
         notes = [row.description, *(_DEMANDS[trait] for trait in row.traits if trait in _DEMANDS)]
         if row.extent and not row.has_one_item:
-            notes.append(f"It takes {'at most ' * ('at_most' in row.traits)}`{row.extent}` items.")
-        if row.in_place in self._labels:
-            notes.append(f"It may be the same array as `{row.in_place}`.")
+            kind += self._renamed(f", {'up to ' * ('at_most' in row.traits)}`{row.extent}` items")
+        if row.in_place in self._labels and f"may be `{row.in_place}`" not in row.description:
+            notes.append(f"It may be `{row.in_place}`.")
         if name in self.spelling.presets:
             notes.append(f"The default is {_shown(self.spelling.presets[name])}.")
         elif self.is_required(row) and self._counts_an_array(row):
