@@ -5,7 +5,8 @@
 //   3. That block's first thread puts the initial value in front, and writes the result.
 //
 // kiln/device/fold.cuh says why the folds are Kiln's own and not CUB's.
-#include "kiln/device/mailbox.cuh"
+#include "kiln/device/atomics.cuh"
+#include "kiln/device/post_and_wait.cuh"
 #include "kiln/device/range_fold.cuh"
 #include "shares.hpp"
 

@@ -12,7 +12,8 @@
 #pragma once
 
 #include "column_pass.cuh"
-#include "kiln/device/copy.cuh"
+#include "kiln/device/alignment.cuh"
+#include "kiln/device/batches.cuh"
 
 namespace segmented {
 

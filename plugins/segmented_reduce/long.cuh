@@ -10,8 +10,8 @@
 // chunks, and the block folds the threads'. So an overflow costs speed, but changes no bits.
 #pragma once
 
+#include "kiln/device/atomics.cuh"
 #include "kiln/device/fold.cuh"
-#include "kiln/device/mailbox.cuh"
 #include "long_list.cuh"
 #include "teamwork.cuh"
 #include "window.cuh"

@@ -10,6 +10,7 @@
 // If either number exceeds its room in scratch, the list has overflowed, and fold_long does not use it.
 #pragma once
 
+#include "kiln/device/atomics.cuh"
 #include "segments.cuh"
 
 namespace segmented {
@@ -42,7 +43,7 @@ struct Chunks {
 // One thread adds a segment to the list.
 KILN_INLINE void list_long(const LongList& list, Count segment, Range range, int spread) {
   // Once the list is full, nothing more is added, so the number of entries cannot carry into that of chunks.
-  if (entries_in(*static_cast<volatile unsigned long long*>(list.taken)) > list.most_entries) return;
+  if (entries_in(load_relaxed(list.taken)) > list.most_entries) return;
   const unsigned long long before = atomicAdd(list.taken, Count(Chunks(range, spread).count) << kEntryBits | 1);
   const unsigned entry = entries_in(before);
   if (entry >= list.most_entries) return;

@@ -14,6 +14,7 @@ namespace segmented {
 // What this warp's stretch holds of this lane's range. Only the first `block_batch` lanes may have items.
 KILN_INLINE Range own_stretch_of(Range range) {
   constexpr int kLanes = constant::block_batch;
+  // CUB's sum in sums.cuh always spans 32 lanes. With it, fold_batches spills registers for 24-byte items on sm_90.
   const Count through_mine = warp_scan<kLanes>(range.length(), kLanes, [](Count a, Count b) { return a + b; });
   const Count all_items = from_lane(through_mine, kLanes - 1);
   // A multiple of 16 items keeps every stretch aligned like the first.

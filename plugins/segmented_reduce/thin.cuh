@@ -15,6 +15,7 @@
 
 #include "column_pass.cuh"
 #include "kiln/device/fold.cuh"
+#include "kiln/device/warp_copy.cuh"
 #include "teamwork.cuh"
 #include "window.cuh"
 

@@ -6,8 +6,8 @@
 // runs 1.19x as fast as CUB's on an H100, as the geometric mean of the cases in docs/performance.md.
 #pragma once
 
+#include "kiln/device/alignment.cuh"
 #include "kiln/device/banks.cuh"
-#include "kiln/device/copy.cuh"
 #include "kiln/device/warp.cuh"
 
 namespace kiln {

@@ -16,6 +16,7 @@
 //   | thread 0 | thread 1 | thread 2 | ...
 #pragma once
 
+#include "kiln/device/block_copy.cuh"
 #include "kiln/device/fold.cuh"
 
 namespace kiln {
@@ -79,7 +80,7 @@ class RangeFold {
   // `first` is a multiple of the pack. The whole block calls it, and `shared` is free again after the next barrier.
   template <class Op>
   static KILN_INLINE Item fold(const In& in, Count first, Count end, Count limit, Shared& shared, const Op& op) {
-    [[maybe_unused]] If<kStaged, Loads<Threads>, int> loads;
+    [[maybe_unused]] LoadsIf<kStaged, Threads> loads;
     int filled = 0;  // The number of slots that hold a total.
 #pragma unroll 1
     while (true) {
