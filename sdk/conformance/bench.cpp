@@ -66,13 +66,14 @@ void Bench::attempt(const Form& form, int arch) const {
   }
 }
 
-void Bench::rehearse(const Form& form, int arch) const {
+void Bench::rehearse(const Form& form, int arch, bool counts_on_device) const {
   isolated(limit_, [&] {
     std::deque<Sample> samples;
     std::vector<kiln_arg> calls;
     // An empty input has a check of its own.
     for (const std::int64_t n : std::span(kSizes).subspan(1)) {
-      const ArgList args = samples.emplace_back(runtime.host(), form, n).args();
+      const ArgList args =
+          samples.emplace_back(runtime.host(), form, n, Variation{.on_device = counts_on_device}).args();
       calls.insert(calls.end(), args.begin(), args.end());
     }
     skip_on(KILN_ERROR_UNSUPPORTED, [&] {

@@ -21,9 +21,10 @@ class Bench {
   void attempt(const Form& form, int arch) const;
 
   // Has the plugin launch the form at several sizes, in isolation and with no GPU behind it.
-  void rehearse(const Form& form, int arch) const;
+  void rehearse(const Form& form, int arch, bool counts_on_device) const;
 
-  const Runtime runtime{{"KILN_PLUGIN_PATH", ""}};
+  // It searches KILN_PLUGIN_PATH, where the plugin's children may be. The plugin itself is loaded first.
+  const Runtime runtime;
 
  private:
   std::chrono::seconds limit_;

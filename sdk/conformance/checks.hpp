@@ -31,4 +31,8 @@ void check_dirty_scratch(const Executor& gpu, const Form& form);
 void check_graph_replay(const Executor& gpu, const Form& form);
 void check_agreement(const Executor& gpu, const Executor& host, const Form& form);
 
+// These run on either target. They are for forms that have a size marked ON_DEVICE, and an output marked AT_MOST.
+void check_device_counts(const Executor& on, const Form& form);
+void check_short_outputs(const Executor& on, const Form& form);
+
 }  // namespace kiln::conformance

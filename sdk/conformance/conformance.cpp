@@ -62,12 +62,28 @@ int check_compiles(Report& report, const Bench& bench, std::span<const Form> for
   return compiled;
 }
 
+// The fullest form that has a parameter with this trait, or null.
+const Form* first_with(std::span<const Form> forms, std::uint32_t trait) {
+  const auto found = std::ranges::find_if(forms, [&](const Form& form) { return !form.given(trait).empty(); });
+  return found != forms.end() ? &*found : nullptr;
+}
+
+// The checks of what a table may promise. A table that does not have the trait gets no such check.
+struct Promise {
+  const char* title;
+  std::uint32_t trait;
+  void (*check)(const Executor&, const Form&);
+};
+constexpr std::array kPromises{Promise{"device counts", KILN_PARAMETER_ON_DEVICE, check_device_counts},
+                               Promise{"short outputs", KILN_PARAMETER_AT_MOST, check_short_outputs}};
+
 void check_algorithm(Report& report, const std::string& file, const std::string& name, const Options& options) {
   std::optional<Bench> bench;
   std::vector<Form> forms;
   const Report::Verdict calls = report.add(name, "calls", [&] {
     const kiln_algorithm_info info = bench.emplace(file, options.time_limit).runtime.algorithm(name);
-    const Form full{info.name, {info.parameters, info.parameter_count}, Type::named(options.item_type)};
+    const Form full{
+        bench->runtime.get(), info.name, {info.parameters, info.parameter_count}, Type::named(options.item_type)};
     forms = accepted_forms(full, [&](const Form& form) { bench->attempt(form, options.architectures.at(0)); });
     std::string text;
     for (const Form& form : forms) text.append(text.empty() ? "" : "; ").append(form.text());
@@ -75,18 +91,28 @@ void check_algorithm(Report& report, const std::string& file, const std::string&
   });
   if (calls.outcome != Outcome::passed) return;
 
-  const auto each_form = [&](const char* title, const std::function<void(const Form&)>& check) {
+  const auto each_form = [&](const std::string& title, const std::function<void(const Form&)>& check) {
     return report.add(name, title, [&] { std::ranges::for_each(forms, check); });
   };
   const int arch = check_compiles(report, *bench, forms, options);
   const Report::Verdict launches = each_form("launch arguments", [&](const Form& form) {
     if (arch == 0) throw Skip("the kernels did not compile");
-    bench->rehearse(form, arch);
+    bench->rehearse(form, arch, false);
+    if (&form == first_with(forms, KILN_PARAMETER_ON_DEVICE)) bench->rehearse(form, arch, true);
   });
   const Report::Verdict variant = each_form("host variant", [&](const Form& form) {
     const Executor host = bench->host(form);
     isolated(options.time_limit, [&] { check_host_variant(host, form); });
   });
+  for (const Promise& promise : kPromises) {
+    const Form* const form = first_with(forms, promise.trait);
+    if (form == nullptr) continue;
+    report.add(name, promise.title + std::string(" on the host"), [&] {
+      if (variant.died) throw Skip("the host variant does not return");
+      const Executor host = bench->host(*form);
+      isolated(options.time_limit, [&] { promise.check(host, *form); });
+    });
+  }
 
   // The rest run in this process. A kernel that is given the wrong arguments could spoil the GPU for every later check.
   const auto gpu = [&] {
@@ -101,6 +127,12 @@ void check_algorithm(Report& report, const std::string& file, const std::string&
     const Executor host = bench->host(form);
     check_agreement(gpu(), host, form);
   });
+  for (const Promise& promise : kPromises) {
+    if (first_with(forms, promise.trait) == nullptr) continue;
+    each_form(promise.title + std::string(" on the GPU"), [&](const Form& form) {
+      if (!form.given(promise.trait).empty()) promise.check(gpu(), form);
+    });
+  }
 }
 
 }  // namespace
@@ -110,7 +142,10 @@ std::vector<Result> check_plugin(const std::string& file, const Options& options
   PluginInfo plugin;
   const Report::Verdict loads = report.add("", "ABI", [&] {
     isolated(options.time_limit, [&] { const Bench trial(file, options.time_limit); });
-    const std::vector<PluginInfo> all = plugins(Bench(file, options.time_limit).runtime);
+    // A listing opens every file on the search path, and only this one has been tried in isolation.
+    const Runtime alone{{"KILN_PLUGIN_PATH", ""}};
+    alone.load_plugin(file);
+    const std::vector<PluginInfo> all = plugins(alone);
     plugin = *std::ranges::find(all, std::filesystem::canonical(file).string(), &PluginInfo::file);
   });
   if (loads.outcome != Outcome::passed) return report.results;

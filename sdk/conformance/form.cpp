@@ -24,6 +24,18 @@ std::optional<std::size_t> Form::find(const char* name) const {
   return found != table.end() ? std::optional(found - table.begin()) : std::nullopt;
 }
 
+std::vector<std::size_t> Form::given(const std::function<bool(const kiln_parameter&)>& test) const {
+  std::vector<std::size_t> found;
+  for (std::size_t i = 0; i < table.size(); ++i) {
+    if (!omitted[i] && test(table[i])) found.push_back(i);
+  }
+  return found;
+}
+
+std::vector<std::size_t> Form::given(std::uint32_t trait) const {
+  return given([trait](const kiln_parameter& parameter) { return (parameter.traits & trait) != 0; });
+}
+
 Type Form::type_of(std::size_t index) const {
   const kiln_parameter& parameter = table[index];
   if (parameter.type != nullptr && (parameter.traits & KILN_PARAMETER_FOLD) == 0) {

@@ -19,6 +19,18 @@ kiln_status note(kiln_recipe* recipe, const char* kind, const char* name, std::s
   return KILN_OK;
 }
 
+// All that the terms say, in a form that serves only to compare them.
+std::string text_of(std::span<const kiln_term* const> terms) {
+  const auto word = [](const char* text) { return text != nullptr ? std::string(text) + " " : ""; };
+  std::string text = "(";
+  for (const kiln_term* term : terms) {
+    if (term == nullptr) continue;
+    text += std::to_string(term->kind) + " " + word(term->text) + word(term->type) + std::to_string(term->number);
+    text += text_of({term->parts, term->part_count});
+  }
+  return text + ")";
+}
+
 constexpr kiln_services kRecorder{
     .size = sizeof(kiln_services),
     .fail = [](kiln_status status, const char* /*message*/) { return status; },
@@ -33,7 +45,17 @@ constexpr kiln_services kRecorder{
     .module_kernel = nullptr,
     .queue_launch = nullptr,
     .queue_zero = nullptr,
-    .module_device = nullptr};
+    .module_device = nullptr,
+    .module_cluster = nullptr,
+    .recipe_child =
+        [](kiln_recipe* recipe, const char* name, const char* algorithm, const kiln_term* const* arguments,
+           std::size_t count) {
+          if (algorithm == nullptr) return KILN_ERROR_PLUGIN;
+          return note(recipe, "the child ", name, algorithm + text_of({arguments, count}));
+        },
+    .module_child = nullptr,
+    .child_scratch_size = nullptr,
+    .queue_child = nullptr};
 
 Transcript describe(const kiln_algorithm& algorithm, const std::vector<int>& architectures) {
   constexpr std::uint32_t kSharedLimit = 64 << 10;
@@ -45,7 +67,8 @@ Transcript describe(const kiln_algorithm& algorithm, const std::vector<int>& arc
                               .contiguous = 1,
                               .commutes = 0,
                               .flag = 1,
-                              .indirect = 0};
+                              .indirect = 0,
+                              .given_item_size = 4};
   const std::vector<const kiln_shape*> shapes(algorithm.parameter_count, &kShape);
   Transcript transcript;
   for (const int arch : architectures) {

@@ -1,5 +1,6 @@
 // Filling the cache ahead of time: common shapes, and recorded calls.
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "kiln/c/cache.h"
 #include "sandbox.hpp"
@@ -129,4 +130,57 @@ TEST_CASE("text that is no record is refused") {
                R"({"algorithm": "probe", "arguments": {}, "iterators": [{"kind": "Pointer"}]})");
   expect_error(KILN_ERROR_ARGUMENT, {"not one that Kiln recorded"},
                [&] { kiln::check(kiln_cache_rebuild(box.runtime().get(), kiln_target_host(), text)); });
+}
+
+TEST_CASE("warm compiles the shapes of an algorithm's children") {
+  const Sandbox box;
+  const Ran ran =
+      box.kiln({"warm", "--only", "shapes", "--arch", "90", "--algorithm", "run_length_encode", "--type", "int32"});
+  INFO(ran.err);
+  REQUIRE(ran.status == 0);
+  const kiln::Runtime runtime = box.runtime();
+  int* const ints = nullptr;
+  for_arch(runtime, 90).precompile("run_length_encode", ints, ints, ints, ints, 0, KILN_EQUAL_TO);
+  CHECK(builds(runtime)[0] == 0);
+}
+
+TEST_CASE("a call with children is recorded, rebuilt and bundled whole") {
+  const auto group = [](const kiln::Runtime& runtime) {
+    std::vector keys{2, 1, 2}, values{10, 20, 30}, groups(3, 0), totals(3, 0);
+    int count = 0;
+    runtime.host().run("group_by", keys.data(), values.data(), groups.data(), totals.data(), &count, 3, KILN_PLUS,
+                       KILN_LESS);
+    totals.resize(count);
+    return totals;
+  };
+  const auto algorithms_in = [](const Sandbox& box) {
+    std::multiset<std::string> names;
+    for (const core::Summary& entry : box.store().list()) names.insert(entry.algorithm);
+    return names;
+  };
+  const std::multiset<std::string> family{"group_by", "merge_sort", "reduce_by_key"};
+  const Sandbox maker;
+  group(maker.runtime());
+  apply(maker.runtime().host(), Operator::expression("x"), 0);
+  CHECK(maker.kiln({"cache", "verify"}).status == 0);
+  const auto listed = nlohmann::json::parse(maker.kiln({"cache", "list", "--algorithm", "group_by", "--json"}).out);
+  const std::string parent = listed.at(0).at("key");
+  CHECK(mentions(maker.kiln({"cache", "show", parent}).out, "child "));
+  CHECK(mentions(maker.kiln({"cache", "show", parent, "--request"}).out, "group_by"));
+
+  // A bundle of the one algorithm needs no compiler.
+  CHECK(maker.kiln({"cache", "export", "--algorithm", "group_by", "app.kiln"}).out == "Exported 3 entries.\n");
+  const Sandbox bare;
+  CHECK(group(bare.runtime({{"KILN_CACHE_BUNDLES", maker.path / "app.kiln"}, {"KILN_CXX", "no-such-compiler"}})) ==
+        std::vector{20, 40});
+
+  const Sandbox importer;
+  REQUIRE(importer.kiln({"cache", "import", "--algorithm", "group_by", maker.cache.path}).status == 0);
+  CHECK(algorithms_in(importer) == family);
+
+  // The parent's record is enough to build a child that has gone.
+  REQUIRE(importer.kiln({"cache", "prune", "--algorithm", "reduce_by_key"}).status == 0);
+  CHECK(mentions(importer.kiln({"cache", "export", "--algorithm", "group_by", "app.kiln"}).err, "which is missing"));
+  REQUIRE(importer.kiln({"warm", "--only", "recorded", "--arch", "host", "--algorithm", "group_by"}).status == 0);
+  CHECK(algorithms_in(importer) == family);
 }

@@ -12,18 +12,28 @@ set_target_properties(greedy PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURREN
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(kiln-card-tests ${sources})
 target_link_libraries(kiln-card-tests PRIVATE kiln_test_support kiln::sdk stand_in_driver)
-target_compile_definitions(kiln-card-tests PRIVATE GREEDY_PLUGIN="$<TARGET_FILE:greedy>")
+target_compile_definitions(kiln-card-tests PRIVATE GREEDY_PLUGIN="$<TARGET_FILE:greedy>"
+                                                   PLUGINS_FOLDER="${PROJECT_SOURCE_DIR}/plugins")
 add_dependencies(kiln-card-tests greedy)
 target_compile_options(kiln-card-tests PRIVATE -O0)
 # An RPATH, unlike a RUNPATH, comes before LD_LIBRARY_PATH, which may lead to a real driver.
 target_link_options(kiln-card-tests PRIVATE LINKER:--disable-new-dtags)
 
-foreach(file algorithms builds scratch start)
-  add_test(NAME cards/${file} COMMAND kiln-card-tests --filenames-as-tags "[#${file}]")
-  set_tests_properties(cards/${file} PROPERTIES TIMEOUT 3600
-    ENVIRONMENT "KILN_TEST_TARGET=host;KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/kiln-cache")
+# Any further arguments are variables of the test's environment.
+function(add_card_test name filter)
+  add_test(NAME cards/${name} COMMAND kiln-card-tests --filenames-as-tags "${filter}")
+  set_tests_properties(cards/${name} PROPERTIES TIMEOUT 3600
+    ENVIRONMENT "KILN_TEST_TARGET=host;KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/kiln-cache;${ARGN}")
+endfunction()
+
+foreach(file builds scratch start)
+  add_card_test(${file} "[#${file}]")
 endforeach()
-set_tests_properties(cards/algorithms PROPERTIES COST 200)  # The longest tests start first.
+foreach(arch 75 80 86 89 90 100 120)
+  add_card_test(algorithms:${arch} "[#algorithms]~[largest]" KILN_TEST_ARCH=${arch})
+endforeach()
+add_card_test(algorithms:largest "[#algorithms][largest]")
+set_tests_properties(cards/algorithms:largest PROPERTIES COST 200)  # The longest tests start first.
 
 # A libcuda.so.1 that does not load is a broken driver, and not a missing one.
 file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/broken/libcuda.so.1" "")

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "calls.hpp"
+#include "support/forms.hpp"
 
 using namespace test;
 
@@ -26,16 +27,32 @@ bool may_be_alone(const std::string& kernel, int arch, std::size_t item_size) {
 
 bool exhaustive() { return std::getenv("KILN_TEST_EXHAUSTIVE") != nullptr; }
 
-void check_call(int arch, const std::string& form, const Items& items) {
-  const char* only = std::getenv("KILN_TEST_ITEM_SIZE");
-  if (only != nullptr && std::stoul(only) != items.size) return;
-  CAPTURE(arch, form, items.size);
+// Whether a variable of the environment, if it is set, picks this value.
+bool picked(const char* variable, std::size_t value) {
+  const char* only = std::getenv(variable);
+  return only == nullptr || std::stoul(only) == value;
+}
+
+const kiln::Runtime& runtime() {
+  static const kiln::Runtime shared;
+  return shared;
+}
+
+// A plugin that is made only of children launches kernels that are tested under their own algorithms' names.
+bool has_kernels(const std::string& algorithm) {
+  const std::filesystem::path folder = std::filesystem::path(PLUGINS_FOLDER) / algorithm;
+  const auto is_kernel = [](const std::filesystem::path& file) { return file.extension() == ".cuh"; };
+  return !is_directory(folder) || std::any_of(std::filesystem::directory_iterator(folder), {}, is_kernel);
+}
+
+void check_calls(int arch, const std::string& algorithm, const Items& items, bool counts_on_device) {
+  if (!picked("KILN_TEST_ARCH", arch) || !picked("KILN_TEST_ITEM_SIZE", items.size)) return;
+  CAPTURE(arch, algorithm, items.size, counts_on_device);
   stand_in::state().imports.clear();
-  static const kiln::Runtime runtime;
-  const kiln::Executor gpu = runtime.on(card(fmt::format("sm_{}", arch)));
-  const std::vector<stand_in::Launch> launches = call(gpu, form, items, (256 << 20) / items.size);
-  CHECK(!launches.empty());
-  for (const stand_in::Launch& launch : launches) {
+  const kiln::Executor gpu = runtime().on(card(fmt::format("sm_{}", arch)));
+  const auto launched = kernels_of_every_form(gpu, algorithm, items, (256 << 20) / items.size, counts_on_device);
+  CHECK(!launched.empty());
+  for (const stand_in::Launch& launch : launched) {
     CAPTURE(launch.kernel);
     CHECK(launch.arch == arch);
     if (!may_be_alone(launch.kernel, arch, items.size)) CHECK(launch.blocks_on_multiprocessor >= 2);
@@ -48,29 +65,31 @@ void check_call(int arch, const std::string& form, const Items& items) {
 
 }  // namespace
 
-// All the combinations take a quarter of an hour to compile. So by default each form meets each size once, on a
-// different architecture, in a pattern that shifts from one form to the next.
+// All the combinations take over a quarter of an hour to compile. So by default each algorithm meets each size once, on
+// a different architecture, in a pattern that shifts from one algorithm to the next. Counts on the device cost another
+// link, and meet one size. So does an algorithm that has no kernels of its own.
 TEST_CASE("every algorithm launches on every architecture") {
+  constexpr std::size_t kAlwaysTried = 24;
   const std::array sizes{Items(1, 1), Items(3, 1), Items(4, 4), Items(8, 8), Items(24, 8), Items(64, 8), Items(256, 8)};
-  for (std::size_t f = 0; f < all_forms().size(); ++f) {
+  std::size_t shift = 0;
+  for (const std::string& algorithm : all_algorithms(runtime())) {
     for (std::size_t a = 0; a < kArchitectures.size(); ++a) {
       for (std::size_t s = 0; s < sizes.size(); ++s) {
-        if (exhaustive() || s == (a + f) % sizes.size()) check_call(kArchitectures.at(a), all_forms()[f], sizes.at(s));
+        if (!exhaustive() && s != (a + shift) % sizes.size()) continue;
+        const bool fully = exhaustive() || sizes.at(s).size == kAlwaysTried;
+        if (fully || has_kernels(algorithm)) check_calls(kArchitectures.at(a), algorithm, sizes.at(s), false);
+        if (fully) check_calls(kArchitectures.at(a), algorithm, sizes.at(s), true);
       }
     }
+    ++shift;
   }
 }
 
 // These are slow to link, so by default they are tried only in the smallest shared memory.
-TEST_CASE("every algorithm launches with the largest items") {
+TEST_CASE("every algorithm launches with the largest items", "[largest]") {
   for (const int arch : std::span(kArchitectures).first(exhaustive() ? kArchitectures.size() : 1)) {
-    for (const std::string& form : all_forms()) check_call(arch, form, Items(4096, 8));
+    for (const std::string& algorithm : all_algorithms(runtime())) {
+      if (exhaustive() || has_kernels(algorithm)) check_calls(arch, algorithm, Items(4096, 8), false);
+    }
   }
-}
-
-TEST_CASE("the stand-in driver sees what a kernel imports") {
-  stand_in::state().imports.clear();
-  const kiln::Runtime runtime;
-  runtime.on(card("sm_120")).run("for_each", Iterator::counting(0), 1, Operator::expression("printf(\"%d\", x)"));
-  CHECK(stand_in::state().imports == std::set<std::string>{"vprintf"});
 }

@@ -114,3 +114,23 @@ TEST_CASE("a GPU is described by its own figures") {
         std::vector<std::int64_t>{86, 82, 99 << 10, 6 << 20, 1'980'000'000, 936'096'000'000, 1});
   CHECK(kiln::device(card("no pools").device).memory_pools == 0);
 }
+
+TEST_CASE("a kernel in clusters gets a grid of whole clusters that the card holds") {
+  const kiln::Runtime runtime;
+  runtime.load_plugin(GREEDY_PLUGIN);
+  const auto launch = [&](const char* name, int n) {
+    runtime.on(card(name)).run("clustered", n);
+    return std::pair<int, int>(stand_in::state().launches.back().grid_blocks,
+                               stand_in::state().launches.back().cluster_blocks);
+  };
+  CHECK(launch("sm_90", 1) == std::pair(4, 4));
+  CHECK(launch("sm_90", 1 << 30) == std::pair(132 * 8, 4));
+  CHECK(launch("sm_80", 1) == std::pair(1, 1));
+}
+
+TEST_CASE("the stand-in driver sees what a kernel imports") {
+  stand_in::state().imports.clear();
+  const kiln::Runtime runtime;
+  runtime.on(card("sm_120")).run("for_each", Iterator::counting(0), 1, Operator::expression("printf(\"%d\", x)"));
+  CHECK(stand_in::state().imports == std::set<std::string>{"vprintf"});
+}

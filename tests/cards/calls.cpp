@@ -1,38 +1,43 @@
 #include "calls.hpp"
 
+#include "support/forms.hpp"
+
 namespace test {
 namespace {
 
-void* array(std::uintptr_t number) { return reinterpret_cast<void*>(number << 44); }
+// The most items that the table gives any of the call's arrays, or else the largest size.
+std::int64_t largest_extent(kiln_runtime* runtime, const std::string& algorithm, const Form& form) {
+  std::int64_t largest = KILN_UNKNOWN_LENGTH;
+  for (std::size_t i = 0; i < form.args.size(); ++i) {
+    if (form.table[i].extent == nullptr || form.args[i].kind == KILN_ARG_NONE) continue;
+    std::int64_t items = 0;
+    kiln::check(kiln_parameter_extent(runtime, algorithm.c_str(), form.args.data(), form.args.size(), i, &items));
+    largest = std::max(largest, items);
+  }
+  if (largest > 1) return largest;
+  for (const std::size_t size : form.sizes()) largest = std::max(largest, form.args[size].integer);
+  return largest;
+}
 
-// Gives `use` the algorithm's name and its arguments. The operators are those that link soonest.
-void with_arguments(const std::string& form, const Items& items, std::int64_t n,
-                    const std::function<void(const char*, kiln::ArgList)>& use) {
-  const kiln::TypedPointer in(items.type, array(1));
-  const kiln::TypedPointer out(items.type, array(2));
-  const kiln::TypedPointer in2(items.type, array(3));
-  const kiln::TypedPointer out2(items.type, array(4));
-  auto* const numbers = static_cast<std::int64_t*>(array(5));
-  const kiln::Arg none;
-  const Operator fold =
-      items.size > 256 ? Items::compose()
-                       : Operator::source("Result f(Result a, Result b) { a.bytes[0] += b.bytes[0]; return a; }", "f");
-  const Operator less = by_first_byte();
-  const auto as = [&](const char* algorithm, const auto&... args) { use(algorithm, kiln::arg_list(args...)); };
+// Calls `use` once for each way to give every size in `sizes` one of the `values`.
+void with_each_choice(Form& form, std::span<const std::size_t> sizes, std::span<const std::int64_t> values,
+                      const std::function<void()>& use) {
+  if (sizes.empty()) return use();
+  for (const std::int64_t value : values) {
+    form.args[sizes.front()].integer = value;
+    with_each_choice(form, sizes.subspan(1), values, use);
+  }
+}
 
-  if (form == "reduce") return as("reduce", in, out, n, fold, in2);
-  if (form == "scan") return as("scan", in, out, n, fold);
-  if (form == "transform") return as("transform", in, out, n, fold, in2);
-  if (form == "for_each") return as("for_each", out, n, Operator::expression("x.bytes[0] += 1"));
-  if (form == "select") return as("select", in, out, numbers, n, Operator::expression("x.bytes[0] > 0"));
-  if (form == "unique") return as("unique", in, out, numbers, n, less, in2, out2);
-  if (form == "reduce_by_key") return as("reduce_by_key", in, in2, out, out2, numbers, n, fold, less);
-  if (form == "merge_sort") return as("merge_sort", in, out, n, less, in2, out2);
-  if (form == "segments") return as("segmented_reduce", in, out, n / 100, numbers, numbers + 1, fold, in2);
-  REQUIRE(form == "columns");
-  // Rows, a few long columns and many short ones each take another kernel of the one build.
-  for (const int stride : {1, 4, 1000})
-    as("segmented_reduce", in, out, stride, none, none, fold, in2, n / stride, stride);
+// The same arguments, with each size that may lie on the device as the bound of such a count.
+std::vector<kiln_arg> with_device_counts(const Form& form) {
+  std::vector<kiln_arg> args = form.args;
+  for (const std::size_t size : form.sizes()) {
+    if ((form.table[size].traits & KILN_PARAMETER_ON_DEVICE) == 0) continue;
+    const auto* const address = reinterpret_cast<const void*>(std::uintptr_t{1} << 40);
+    args[size] = kiln_arg_device_count(kiln_type_scalar(KILN_INT64), address, args[size].integer);
+  }
+  return args;
 }
 
 }  // namespace
@@ -43,21 +48,45 @@ kiln_target card(std::string_view name, int restriction) {
   return {KILN_TARGET_CUDA, static_cast<int>(found - stand_in::kCards.begin()), restriction};
 }
 
-const std::vector<std::string>& all_forms() {
-  static const std::vector<std::string> forms{"reduce", "scan",          "transform",  "for_each", "select",
-                                              "unique", "reduce_by_key", "merge_sort", "segments", "columns"};
-  return forms;
-}
-
-std::vector<stand_in::Launch> call(const kiln::Executor& on, const std::string& form, const Items& items,
+std::vector<stand_in::Launch> call(const kiln::Executor& on, const std::string& algorithm, const Items& items,
                                    std::int64_t n) {
   stand_in::state().launches.clear();
-  with_arguments(form, items, n, [&](const char* algorithm, kiln::ArgList args) { on.run(algorithm, args); });
+  with_fullest_form(on.runtime, algorithm, items.type, [&](Form& form) {
+    for (const std::size_t size : form.sizes()) form.args[size].integer = n;
+    on.run(algorithm.c_str(), form.args);
+  });
   return stand_in::state().launches;
 }
 
-void precompile(const kiln::Executor& on, const std::string& form, const Items& items) {
-  with_arguments(form, items, 0, [&](const char* algorithm, kiln::ArgList args) { on.precompile(algorithm, args); });
+void precompile(const kiln::Executor& on, const std::string& algorithm, const Items& items) {
+  with_fullest_form(on.runtime, algorithm, items.type,
+                    [&](Form& form) { on.precompile(algorithm.c_str(), form.args); });
+}
+
+std::vector<stand_in::Launch> kernels_of_every_form(const kiln::Executor& on, const std::string& algorithm,
+                                                    const Items& items, std::int64_t n, bool counts_on_device) {
+  const std::array<std::int64_t, 7> values{1, 4, 1000, n / 1000, n / 100, n / 4, n};
+  std::vector<stand_in::Launch> all;
+  with_each_form(on.runtime, algorithm, items.type, [&](Form& form) {
+    const auto args = [&] { return counts_on_device ? with_device_counts(form) : form.args; };
+    const kiln::Plan plan = on.build(algorithm.c_str(), args());
+    stand_in::state().launches.clear();
+    with_each_choice(form, form.sizes(), values, [&] {
+      if (const std::int64_t extent = largest_extent(on.runtime, algorithm, form); extent < n / 100 || extent > n)
+        return;
+      try {
+        plan.launch({reinterpret_cast<void*>(std::uintptr_t{1} << 41), plan.scratch_size(args())}, nullptr, args());
+      } catch (const kiln::Error& error) {
+        if (error.status() != KILN_ERROR_ARGUMENT) throw;  // The plugin may refuse these proportions.
+      }
+    });
+    CHECK(!stand_in::state().launches.empty());
+    std::set<std::string> seen;
+    for (const stand_in::Launch& launch : stand_in::state().launches) {
+      if (seen.insert(launch.kernel).second) all.push_back(launch);
+    }
+  });
+  return all;
 }
 
 }  // namespace test

@@ -9,14 +9,17 @@ namespace test {
 // The target for the card of this name. A `restriction` other than 0 is an older architecture to build for.
 kiln_target card(std::string_view name, int restriction = 0);
 
-// Each algorithm, and each form of one that has kernels of its own.
-const std::vector<std::string>& all_forms();
-
-// Makes a one-shot call of a form on `n` items, and returns its launches. The arrays are addresses with no memory.
-std::vector<stand_in::Launch> call(const kiln::Executor& on, const std::string& form, const Items& items,
+// Makes a one-shot call on `n` items, with every argument that the algorithm takes together, and returns its launches.
+// The arrays are addresses with no memory.
+std::vector<stand_in::Launch> call(const kiln::Executor& on, const std::string& algorithm, const Items& items,
                                    std::int64_t n = 10'000'000);
 
 // Builds the same call into the cache.
-void precompile(const kiln::Executor& on, const std::string& form, const Items& items);
+void precompile(const kiln::Executor& on, const std::string& algorithm, const Items& items);
+
+// Calls each form of an algorithm on up to `n` items, with its sizes in many proportions, because those may take
+// different kernels. Returns one launch of each kernel for each form.
+std::vector<stand_in::Launch> kernels_of_every_form(const kiln::Executor& on, const std::string& algorithm,
+                                                    const Items& items, std::int64_t n, bool counts_on_device);
 
 }  // namespace test

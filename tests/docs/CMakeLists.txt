@@ -7,8 +7,10 @@ set(script "${CMAKE_CURRENT_SOURCE_DIR}/snippets.py")
 
 file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*.md")
 file(GLOB_RECURSE examples CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/examples/*.[ch]*" "${PROJECT_SOURCE_DIR}/examples/*.py")
+file(GLOB typed_calls CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/plugins/*/include/kiln/*.hpp")
 add_custom_command(OUTPUT snippets.cpp snippets.c COMMAND Python3::Interpreter "${script}" write .
-                   DEPENDS "${script}" ${pages} ${examples} COMMENT "Extracting the manual's snippets" VERBATIM)
+                   DEPENDS "${script}" ${pages} ${examples} ${typed_calls}
+                   COMMENT "Extracting the manual's snippets" VERBATIM)
 add_executable(kiln-docs-tests snippets.cpp snippets.c)
 target_link_libraries(kiln-docs-tests PRIVATE kiln_test_support kiln::conformance)
 target_compile_options(kiln-docs-tests PRIVATE -O0 -Wno-unused -Wno-unused-parameter)

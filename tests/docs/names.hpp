@@ -4,15 +4,6 @@
 #include <deque>
 
 #include "docs/names.h"
-#include "kiln/for_each.hpp"
-#include "kiln/merge_sort.hpp"
-#include "kiln/reduce.hpp"
-#include "kiln/reduce_by_key.hpp"
-#include "kiln/scan.hpp"
-#include "kiln/segmented_reduce.hpp"
-#include "kiln/select.hpp"
-#include "kiln/transform.hpp"
-#include "kiln/unique.hpp"
 #include "support/test.hpp"
 
 #define cuda(...) on(test::target() __VA_OPT__(, ) __VA_ARGS__)

@@ -4,7 +4,7 @@ snippets.py write FOLDER    writes the C++ and C blocks to snippets.cpp and snip
 snippets.py run             runs each page's Python blocks as one program
 
 A block that is an excerpt of a file under examples/ is left to that example's tests. Any other may use, without
-declaring them, the names in names.hpp, names.h or PYTHON_NAMES.
+declaring them, the names in names.hpp, names.h or PYTHON_NAMES, and every plugin's typed call.
 """
 
 import dataclasses
@@ -53,7 +53,8 @@ def blocks(language, pages=PAGES):
 
 
 def write(folder):
-    cpp, c = ['#include "docs/names.hpp"'], ['#include "docs/names.h"']
+    typed_calls = [f'#include "kiln/{header.name}"' for header in sorted(TOP.glob("plugins/*/include/kiln/*.hpp"))]
+    cpp, c = [*typed_calls, '#include "docs/names.hpp"'], ['#include "docs/names.h"']
     for number, block in enumerate(blocks("cpp")):
         using = "using namespace kiln;" if "`using namespace kiln`" in block.page.read_text() else ""
         if re.search(r"^(#include|KILN_STRUCT)", block.code, re.MULTILINE):  # declarations, which are only compiled

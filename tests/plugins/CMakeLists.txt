@@ -11,6 +11,8 @@ set_target_properties(faulty PROPERTIES LINK_OPTIONS "")
 kiln_add_plugin(careless SOURCES careless.cpp KERNELS careless.cuh)
 kiln_add_plugin(endless SOURCES careless.cpp KERNELS careless.cuh)
 target_compile_definitions(endless PRIVATE ENDLESS)
+kiln_add_plugin(promising SOURCES promising.cpp KERNELS promising.cuh)
+kiln_add_plugin(adoptive SOURCES adoptive.cpp)
 
 add_library(blank MODULE blank.c)
 add_library(old_nvjitlink SHARED old_nvjitlink.c)
@@ -23,9 +25,11 @@ set_source_files_properties(../loader/toolchains.cpp TARGET_DIRECTORY kiln-tests
                             PROPERTIES COMPILE_DEFINITIONS "CUDA_ROOT=\"${KILN_CUDA_ROOT}\"")
 
 # Kiln's own plugins pass the kit. Where there is no GPU, the other checks still run, and the test shows as skipped.
+# tests/cards builds them for every architecture, so one serves here.
 get_property(plugins GLOBAL PROPERTY KILN_PLUGINS)
 foreach(plugin IN LISTS plugins)
-  add_test(NAME conformance/${plugin} COMMAND kiln_cli plugins check --skip-status 77 "$<TARGET_FILE:${plugin}>")
+  add_test(NAME conformance/${plugin} COMMAND kiln_cli plugins check --arch 90 --skip-status 77
+                                              "$<TARGET_FILE:${plugin}>")
 endforeach()
 foreach(target host cuda)
   add_test(NAME ${target}/plugin_verbs COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/verbs.sh" ${target} "$<TARGET_FILE:kiln_cli>"

@@ -11,14 +11,20 @@ if [[ $target == cuda ]]; then
     "failed   trusts_scratch: dirty scratch" "passed   trusts_scratch: agrees with host" \
     "failed   remembers: graph replay" "passed   remembers: dirty scratch" "failed   needs_items: empty input" \
     "passed   restless: graph replay" "passed   restless: empty input"
+  run 1 "$kiln" plugins check --arch 75 "$fixtures/promising.so"
+  expect "passed   honest: device counts on the GPU" "passed   honest: short outputs on the GPU" \
+    "failed   takes_bound: device counts on the GPU" "differs between a count on the host and one on the device"
   exit
 fi
 
 KILN_PLUGIN_PATH=$fixtures run 0 "$kiln" plugins
 expect "$fixtures/twin1.so" "  out   pointer  as int32, extent 1" "kiln/plugins/reduce.so" \
-  "FAILED  cannot load the plugin $fixtures/orphan.so: libold_nvjitlink.so"
+  "FAILED  cannot load the plugin $fixtures/orphan.so: libold_nvjitlink.so" \
+  "  Scatters sorted items, and keeps those that are not 0." '      Where each item of `in` goes.' \
+  "distinct, as int64, extent n" "extent places+1"
 KILN_PLUGIN_PATH=$fixtures run 0 "$kiln" plugins --json
-expect "\"file\": \"$fixtures/twin2.so\"" '"role": "flag"' '"error": null' '"error": "cannot load the plugin'
+expect "\"file\": \"$fixtures/twin2.so\"" '"role": "flag"' '"error": null' '"error": "cannot load the plugin' \
+  '"description": "Where each item of `in` goes."' '"sorted"' '"at_most"' '"on_device"'
 
 run 1 "$kiln" plugins check --arch 75 "$fixtures/faulty.so"
 expect "passed   ABI" "failed   exports: it exports" \
@@ -42,6 +48,22 @@ expect "failed   forgets: $launch" "the kernel copy takes 5 arguments, and was g
   "skipped  hides: $launch" "passed   hides: host variant" "failed   overall"
 run 1 "$kiln" plugins check --arch 75 --timeout 2 "$fixtures/endless.so"
 expect "failed   hangs: host variant: it did not finish within 2 s" "failed   overall"
+
+# The kit gives an algorithm what its table requires, and holds it to what its table promises.
+CUDA_VISIBLE_DEVICES= run 1 "$kiln" plugins check --arch 75 "$fixtures/promising.so"
+short="short outputs on the host"
+expect "passed   honest: $launch" "passed   honest: host variant" "passed   honest: device counts on the host" \
+  "passed   honest: $short" "skipped  honest: device counts on the GPU" \
+  "failed   unchecked: $short" "is out of bounds, and was written" \
+  "failed   truncates: $short" "kept is one item too short, and no fault was reported" "failed   wants_room: $short"
+
+# A plugin that is made of children is checked through them.
+CUDA_VISIBLE_DEVICES= KILN_PLUGIN_PATH=$fixtures/promising.so run 1 "$kiln" plugins check --arch 75 "$fixtures/adoptive.so"
+expect "passed   adopts: compiles for sm_75" "passed   adopts: $launch" "passed   adopts: host variant" \
+  "passed   adopts: device counts on the host" "passed   adopts: $short" \
+  "failed   fickle: repeatable recipe: the child keep differs" "failed   bereft: calls" "nonesuch"
+KILN_PLUGIN_PATH= run 1 "$kiln" plugins check --arch 75 "$fixtures/adoptive.so"
+expect "failed   adopts: calls" "honest"
 
 CUDA_VISIBLE_DEVICES= run 0 "$kiln" plugins check --arch 75 "$fixtures/twin1.so"
 expect "skipped  overall" "for want of a GPU"

@@ -1,16 +1,17 @@
 // Builds that need no GPU. The tests in tests/cards load and launch every algorithm for every architecture.
-#include "support/test.hpp"
+#include "support/forms.hpp"
 
 using namespace test;
 
-TEST_CASE("kernels link for items that have no address") {
-  const Iterator in = Iterator::counting(0);
-  const Iterator out = Iterator::discard();
+TEST_CASE("every algorithm's kernels link for items that have no address") {
   const kiln::Runtime runtime;
-  const kiln::Executor on = for_arch(runtime, 90);
-  CHECK_NOTHROW(on.precompile("unique", in, out, out, 0, KILN_EQUAL_TO, in, out));
-  CHECK_NOTHROW(on.precompile("reduce_by_key", in, in, out, out, out, 0, KILN_PLUS, KILN_EQUAL_TO));
-  CHECK_NOTHROW(on.precompile("segmented_reduce", in, out, 0, in, in, KILN_PLUS));
+  for (const std::string& algorithm : all_algorithms(runtime)) {
+    CAPTURE(algorithm);
+    CHECK_NOTHROW(with_fullest_form(runtime.get(), algorithm, type_of<int>(), [&](Form& form) {
+      form.use_iterators();
+      for_arch(runtime, 90).precompile(algorithm.c_str(), form.args);
+    }));
+  }
 }
 
 TEST_CASE("an architecture that is too old is refused") {

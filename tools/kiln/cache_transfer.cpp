@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/settings.hpp"
@@ -52,6 +53,42 @@ void check_replaceable(const CacheOptions& options) {
   if (!options.force) fail(KILN_ERROR_ARGUMENT, "{} exists; --force replaces it", options.file);
 }
 
+// The keys of the programs that a call with children needs. Its own program names them in its key.
+std::vector<std::string> children_of(const Store& store, const Summary& summary) {
+  std::vector<std::string> keys;
+  try {
+    const std::optional<Entry> entry = summary.kind == "program" ? store.read(summary) : std::nullopt;
+    if (!entry) return keys;
+    for (const auto& [label, value] : entry->key.parts) {
+      if (label.starts_with("child ") || label == "own program") keys.push_back(value);
+    }
+  } catch (const Damage&) {  // Copying the entry reports it.
+  }
+  return keys;
+}
+
+// The entries that pass the filter, and the programs of their children, which are listed under other algorithms.
+std::vector<Summary> choose(const Store& store, const Filter& filter) {
+  const std::vector<Summary> all = store.list();
+  std::vector<Summary> chosen = filter.apply(all);
+  if (chosen.size() == all.size()) return chosen;
+
+  std::set<std::string> keys;
+  for (const Summary& entry : chosen) keys.insert(entry.key);
+  // A child that is appended is visited in its turn.
+  for (std::size_t i = 0; i < chosen.size(); ++i) {
+    for (const std::string& key : children_of(store, chosen[i])) {
+      if (!keys.insert(key).second) continue;
+      const std::size_t before = chosen.size();
+      std::ranges::copy_if(all, std::back_inserter(chosen), [&](const Summary& entry) { return entry.key == key; });
+      if (chosen.size() > before) continue;
+      fmt::print(stderr, "kiln: the entry {} of {} needs its child {}, which is missing; `kiln warm` builds it again\n",
+                 short_key(chosen[i].key), chosen[i].algorithm, short_key(key));
+    }
+  }
+  return chosen;
+}
+
 struct Copied {
   bool report(const char* verb, bool json) const {
     warn_of(damaged);
@@ -86,7 +123,7 @@ bool export_bundle(const CacheOptions& options) {
   check_replaceable(options);
   const Source source(options.from);
   const Store store = source.open();
-  const std::vector<Summary> entries = options.filter.apply(store.list());
+  const std::vector<Summary> entries = choose(store, options.filter);
   if (entries.empty()) fail(KILN_ERROR_NOT_FOUND, "{} has no entries to export", source.file());
   const PendingFile file(options.file);
   const Copied copied = copy(store, entries, Store(create_bundle(file.path())), Store::kNoLimit);
@@ -96,7 +133,7 @@ bool export_bundle(const CacheOptions& options) {
 
 bool import_bundle(const CacheOptions& options) {
   const Store store = Source(options.file).open();
-  const std::vector<Summary> entries = options.filter.apply(store.list());
+  const std::vector<Summary> entries = choose(store, options.filter);
   // Found out later, it would have cost the cache all its own entries.
   const std::uint64_t limit = Settings().cache_max_size;
   std::uint64_t bytes = 0;

@@ -56,8 +56,9 @@ class Doctor {
       return cuda::compile_to_ltoir(toolkit, {"trial", source, {}, {}, {}}, cuda::kOldestArch);
     };
     const bool compilers = check("CUDA compilers", kBroken, kGetToolkit, [&] {
-      cuda::link_to_cubin(toolkit, compile("__global__ void first() {}"), compile("__global__ void second() {}"), {},
-                          cuda::kOldestArch);
+      const std::string first = compile("__global__ void first() {}");
+      const std::string second = compile("__global__ void second() {}");
+      cuda::link_to_cubin(toolkit, std::array<std::string_view, 2>{first, second}, {}, cuda::kOldestArch);
       return fmt::format("{}\n{}\n{}", toolkit.nvrtc.string(), toolkit.nvjitlink.string(), toolkit.id);
     });
     if (!compilers) return;

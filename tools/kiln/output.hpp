@@ -15,6 +15,8 @@ void print_json(const Json& value);
 
 // Aligns the columns. A heading is a row like any other.
 void print_table(const Table& rows);
+// The lines that print_table() would print.
+std::vector<std::string> aligned(const Table& rows);
 
 // The lines of a text, without their ends.
 std::vector<std::string_view> lines_of(std::string_view text);

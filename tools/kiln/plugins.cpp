@@ -3,36 +3,32 @@
 
 #include <fmt/format.h>
 
-#include <array>
-
 #include "output.hpp"
 #include "verbs.hpp"
 
 namespace kiln::cli {
 namespace {
 
-// In the order of kiln_role, and of the traits' bits.
-constexpr std::array kRoles{"input", "output", "update", "pointer", "value", "operator", "size", "flag"};
-constexpr std::array kTraits{"optional", "typed", "integers", "fold", "ordering"};
-
 Json or_null(const char* text) { return text != nullptr ? Json(text) : Json(); }
 
-Json describe(const kiln_parameter& parameter) {
+Json describe(const kiln_parameter& parameter, const char* description) {
   Json traits = Json::array();
-  for (std::size_t bit = 0; bit < kTraits.size(); ++bit) {
-    if ((parameter.traits >> bit & 1) != 0) traits.push_back(kTraits[bit]);
+  for (std::uint32_t trait = 1; trait != 0; trait <<= 1U) {
+    const char* const name = kiln_trait_name(trait);
+    if ((parameter.traits & trait) != 0 && name != nullptr) traits.push_back(name);
   }
   Json arguments = Json::array();
   for (const char* argument : parameter.arguments) {
     if (argument != nullptr) arguments.push_back(argument);
   }
   return {{"name", parameter.name},
-          {"role", kRoles.at(parameter.role)},
+          {"role", kiln_role_name(parameter.role)},
           {"traits", traits},
           {"type", or_null(parameter.type)},
           {"arguments", arguments},
           {"extent", or_null(parameter.extent)},
-          {"in_place", or_null(parameter.in_place)}};
+          {"in_place", or_null(parameter.in_place)},
+          {"description", description}};
 }
 
 Json describe(const Runtime& runtime, const PluginInfo& plugin) {
@@ -40,8 +36,10 @@ Json describe(const Runtime& runtime, const PluginInfo& plugin) {
   for (const std::string& name : plugin.algorithms) {
     const kiln_algorithm_info info = runtime.algorithm(name);
     Json parameters = Json::array();
-    for (const kiln_parameter& row : std::span(info.parameters, info.parameter_count)) parameters += describe(row);
-    algorithms.push_back({{"name", name}, {"parameters", parameters}});
+    for (std::size_t i = 0; i < info.parameter_count; ++i) {
+      parameters += describe(info.parameters[i], info.parameter_descriptions[i]);
+    }
+    algorithms.push_back({{"name", name}, {"description", info.description}, {"parameters", parameters}});
   }
   const bool loaded = plugin.error.empty();
   return {{"file", plugin.file},
@@ -63,6 +61,30 @@ std::string notes(const Json& parameter) {
   return fmt::to_string(fmt::join(words, ", "));
 }
 
+// Prints a description in lines that fit a terminal.
+void print_wrapped(const std::string& text, std::size_t indent) {
+  constexpr std::size_t kWidth = 100;
+  for (std::string_view rest : lines_of(text)) {
+    while (!rest.empty()) {
+      const bool fits = indent + rest.size() <= kWidth;
+      const std::size_t end = fits ? rest.size() : std::min(rest.rfind(' ', kWidth - indent), rest.size());
+      fmt::print("{:{}}{}\n", "", indent, rest.substr(0, end));
+      rest.remove_prefix(std::min(end + 1, rest.size()));
+    }
+  }
+}
+
+// Each parameter has a row of a table, and its description under that.
+void print_parameters(const Json& parameters) {
+  Table rows;
+  for (const Json& row : parameters) rows.push_back({"", row["name"], row["role"], notes(row)});
+  const std::vector<std::string> lines = aligned(rows);
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    fmt::print("{}\n", lines[i]);
+    print_wrapped(parameters[i]["description"], 6);
+  }
+}
+
 void list(bool json) {
   const Runtime runtime;
   Json all = Json::array();
@@ -73,9 +95,9 @@ void list(bool json) {
     if (!plugin["error"].is_null()) fmt::print("FAILED  {}\n", text("error"));
     for (const Json& algorithm : plugin["algorithms"]) {
       fmt::print("{}  {}  {}\n", algorithm["name"].get<std::string>(), text("version"), text("file"));
-      Table rows;
-      for (const Json& row : algorithm["parameters"]) rows.push_back({"", row["name"], row["role"], notes(row)});
-      print_table(rows);
+      print_wrapped(algorithm["description"], 2);
+      print_parameters(algorithm["parameters"]);
+      fmt::print("\n");
     }
   }
 }

@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <memory>
+#include <span>
 
 #include "cubin.hpp"
 #include "stand_in.hpp"
@@ -50,6 +51,19 @@ int occupancy(const Kernel& kernel, int threads, std::size_t dynamic_shared) {
   return error == CUDA_OCC_SUCCESS ? result.activeBlocksPerMultiprocessor : 0;
 }
 
+// The blocks of a launch's clusters, which is 1 if it asks for none. It is 0 if the card cannot run such clusters, or
+// the grid is not made of whole ones.
+int cluster_blocks(const CUlaunchConfig& config) {
+  constexpr unsigned kMostPortable = 8;
+  for (const CUlaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
+    if (attribute.id != CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) continue;
+    const auto [x, y, z] = attribute.value.clusterDim;
+    const bool allowed = current_card().arch >= 90 && x >= 1 && x <= kMostPortable && y == 1 && z == 1;
+    return allowed && config.gridDimX % x == 0 ? static_cast<int>(x) : 0;
+  }
+  return 1;
+}
+
 }  // namespace
 
 CUresult cuLibraryLoadData(CUlibrary* library, const void* image, CUjit_option*, void**, unsigned, CUlibraryOption*,
@@ -92,16 +106,25 @@ CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction fun
   return *blocks = occupancy(kernel_of(function), threads, shared), CUDA_SUCCESS;
 }
 
+// A real card may hold fewer, because a cluster's blocks must share one group of multiprocessors.
+CUresult cuOccupancyMaxActiveClusters(int* clusters, CUfunction function, const CUlaunchConfig* config) {
+  const int cluster = cluster_blocks(*config);
+  if (cluster == 0) return CUDA_ERROR_INVALID_CLUSTER_SIZE;
+  const int blocks = occupancy(kernel_of(function), static_cast<int>(config->blockDimX), config->sharedMemBytes);
+  return *clusters = blocks * current_card().multiprocessors / cluster, CUDA_SUCCESS;
+}
+
 CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** arguments, void** /*extra*/) {
   const Kernel& kernel = kernel_of(function);
   const int blocks = occupancy(kernel, static_cast<int>(config->blockDimX), config->sharedMemBytes);
   if (blocks == 0) return CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
   if (config->gridDimX == 0 || config->gridDimX > INT_MAX) return CUDA_ERROR_INVALID_VALUE;
-  // Kiln's one attribute is the dependent launch.
+  // Kiln's attributes are the dependent launch and the size of a cluster.
   if (config->numAttrs > 0 && current_card().arch < 90) return CUDA_ERROR_NOT_SUPPORTED;
+  if (cluster_blocks(*config) == 0) return CUDA_ERROR_INVALID_CLUSTER_SIZE;
   if (state().launches.size() >= state().launches_before_failure) return CUDA_ERROR_OUT_OF_MEMORY;
 
-  Launch launch{kernel.name, kernel.arch, blocks, {}};
+  Launch launch{kernel.name, kernel.arch, blocks, config->gridDimX, cluster_blocks(*config), {}};
   for (const auto& [index, size] : kernel.parameter_sizes)
     launch.arguments.emplace_back(static_cast<const char*>(arguments[index]), size);
   state().launches.push_back(launch);

@@ -50,6 +50,8 @@ struct Launch {
   std::string kernel;
   int arch;  // of its cubin
   int blocks_on_multiprocessor;
+  unsigned grid_blocks;
+  int cluster_blocks;
   std::vector<std::string> arguments;  // the bytes of each
 };
 

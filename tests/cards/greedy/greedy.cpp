@@ -1,4 +1,4 @@
-// A plugin whose kernel is compiled for all the shared memory that a block may have.
+// One kernel that is compiled for all the shared memory that a block may have, and one that runs in clusters.
 #include <kiln/sdk.hpp>
 
 using namespace kiln;
@@ -18,4 +18,19 @@ struct Greedy {
   Kernel kernel;
 };
 
-KILN_PLUGIN(Greedy)
+struct Clustered {
+  static constexpr auto name = "clustered";
+
+  static void describe(Recipe& recipe) {
+    recipe.file("clustered.cuh", R"(extern "C" __global__ void clustered(kiln::Count) {})");
+    recipe.source("clustered.cuh");
+  }
+
+  explicit Clustered(Module& module) : kernel(module, "clustered", 256, 0, module.arch() >= 90 ? 4 : 1) {}
+
+  void run(Queue& queue, Size<"n"> n) const { queue.launch(kernel, kernel.resident_grid(n), n); }
+
+  Kernel kernel;
+};
+
+KILN_PLUGIN(Greedy, Clustered)
