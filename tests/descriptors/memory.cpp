@@ -178,6 +178,10 @@ TEST_CASE("where Kiln knows a length, it checks counts, indices and offsets") {
   expect_error(KILN_ERROR_FAULT, {"offsets"}, [&] {
     kiln::segmented_reduce(on(), three, Iterator::discard(), 1, offsets.data(), offsets.data() + 1, KILN_PLUS);
   });
+  const auto huge = upload<std::uint64_t>({0, 1ULL << 63});
+  expect_error(KILN_ERROR_FAULT, {"offsets"}, [&] {
+    kiln::segmented_reduce(on(), three, Iterator::discard(), 1, huge.data(), huge.data() + 1, KILN_PLUS);
+  });
   const Operator asserts = Operator::source(
       "#include <cassert>\nint half(int x) noexcept {\n assert(x % 2 == 0);\n return x / 2; }", "half");
   expect_error(KILN_ERROR_FAULT, {"half:3", "x % 2 == 0"}, [&] { mapped<int, int>(asserts, {2, 3}); });

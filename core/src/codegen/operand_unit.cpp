@@ -43,7 +43,12 @@ void define_items(Writer& writer, const Operand& operand, std::ptrdiff_t index) 
   const std::string item = writer.type(operand.item.get());
   const std::string own = writer.iterator(code);
   const bool drops_writes = role == KILN_ROLE_UPDATE && !code.writable;
-  writer.line("using kiln_operand_{} = kiln::jit::Converted<{}, {}>;", index, item, own);
+  if (role == KILN_ROLE_INPUT && operand.has(KILN_PARAMETER_INTEGERS) && code.type->is(KILN_UINT64) &&
+      operand.item->is(KILN_INT64)) {
+    writer.line("using kiln_operand_{} = kiln::jit::Saturated<{}>;", index, own);
+  } else {
+    writer.line("using kiln_operand_{} = kiln::jit::Converted<{}, {}>;", index, item, own);
+  }
   if (role == KILN_ROLE_VALUE) return writer.line("KILN_DEFINE_GET({0}, kiln_operand_{0})", index);
 
   writer.line("KILN_DEFINE_MEMORY({0}, kiln_operand_{0}, {1})", index, operand.pack);

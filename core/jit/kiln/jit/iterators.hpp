@@ -195,6 +195,14 @@ template <class T, class Base>
 using Converted =
     If<same<T, typename Base::Item>, Base, Transform<T, 0, At<Base, 0>, At<Conversion<T, typename Base::Item>, 0>>>;
 
+// Reads uint64 offsets or indices as int64. Those that do not fit become the largest, and so stay out of range instead
+// of turning negative.
+struct Saturation {
+  static KILN_INLINE Count call(State, unsigned long long number) { return number >> 63 != 0 ? ~0ULL >> 1 : number; }
+};
+template <class Base>
+using Saturated = Transform<Count, 0, At<Base, 0>, At<Saturation, 0>>;
+
 // The base stands at its last item.
 template <class T, int, class Base>
 struct Reverse {

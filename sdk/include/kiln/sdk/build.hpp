@@ -126,7 +126,8 @@ class Kernel {
   template <class Size>
   Count grid(const Size& n, Count tiles) const {
     constexpr Count kMostWaves = 4;
-    return n.on_device() ? std::min(tiles, kMostWaves * resident_blocks()) : tiles;
+    // Tiles are numbered in 32 bits, so more of them than a grid can have are left for the launch to refuse.
+    return n.on_device() && tiles <= INT32_MAX ? std::min(tiles, kMostWaves * resident_blocks()) : tiles;
   }
 
  private:
