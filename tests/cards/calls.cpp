@@ -69,13 +69,13 @@ std::vector<stand_in::Launch> kernels_of_every_form(const kiln::Executor& on, co
   std::vector<stand_in::Launch> all;
   with_each_form(on.runtime, algorithm, items.type, [&](Form& form) {
     const auto args = [&] { return counts_on_device ? with_device_counts(form) : form.args; };
-    const kiln::Plan plan = on.build(algorithm.c_str(), args());
+    on.build(algorithm.c_str(), args());  // Here the plugin may refuse the whole form.
     stand_in::state().launches.clear();
     with_each_choice(form, form.sizes(), values, [&] {
       if (const std::int64_t extent = largest_extent(on.runtime, algorithm, form); extent < n / 100 || extent > n)
         return;
       try {
-        plan.launch({reinterpret_cast<void*>(std::uintptr_t{1} << 41), plan.scratch_size(args())}, nullptr, args());
+        on.run(algorithm.c_str(), args());
       } catch (const kiln::Error& error) {
         if (error.status() != KILN_ERROR_ARGUMENT) throw;  // The plugin may refuse these proportions.
       }
