@@ -69,7 +69,7 @@ TEST_CASE("select, unique and reduce_by_key take a count on the device, and outp
         REQUIRE(kept.read()[0] == size);
         REQUIRE(first_difference(out.read(), expected) == -1);
         out.write(untouched);
-        kept.write({-1});
+        kept.write(std::vector<std::int64_t>{-1});
       };
       const auto room_for = [&](std::int64_t size) { return Iterator(items.at(out)).bounded(size); };
 

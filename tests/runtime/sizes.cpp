@@ -39,7 +39,7 @@ TEST_CASE("a count on the device is checked with its call") {
   if (on_gpu()) return;  // A fault there ends the context, so the Python tests run each in a process of its own.
 
   expect_error(KILN_ERROR_FAULT, {"'n'", "count 3", "bound of 2"}, [&] { copy({count.data(), 2}); });
-  count.write({-1});
+  count.write(std::vector{-1});
   expect_error(KILN_ERROR_FAULT, {"'n'", "count -1"}, [&] { copy({count.data(), 4}); });
 }
 
