@@ -65,12 +65,12 @@ class Selection {
     compact_in_rounds<1>(tile);
   }
 
-  // Writes `fetch(i)` for the kept items i to out[first], out[first + 1], ... The whole block calls it.
+  // Writes `fetch(i)` for the kept items i to output[first], output[first + 1], ... The whole block calls it.
   template <class Out, class Fetch>
-  KILN_INLINE void write(const Out& out, Count first, Fetch fetch) const {
+  KILN_INLINE void write(const Out& output, Count first, Fetch fetch) const {
     using Item = typename Out::Item;
     constexpr int K = kInWord<Item>;
-    out.check_room(first + size());
+    const auto& out = with_room(output, first + size());
 
     // Where it can, it stores whole aligned words of K items, which follow `head` single items.
     int head = size();

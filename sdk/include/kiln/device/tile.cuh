@@ -10,6 +10,7 @@
 #include "kiln/device/banks.cuh"
 #include "kiln/device/copy.cuh"
 #include "kiln/device/pacing.cuh"
+#include "kiln/jit/arg.hpp"
 
 namespace kiln {
 
@@ -129,12 +130,24 @@ KILN_INLINE const typename In::Item* warp_load_tile(char* buffer, const In& in, 
   return tile;
 }
 
+// Checks once that an output which may be short has `end` items, and returns it as one whose stores check no more. That
+// keeps the checks out of a loop over a tile, and lets such a loop vanish if the output is a discard.
+template <int P, class State, class T, int K, bool Present>
+KILN_INLINE const auto& with_room(const IteratorArg<P, State, T, K, Present, true>& out, Count end) {
+  out.check_room(end);
+  return reinterpret_cast<const IteratorArg<P, State, T, K, Present, false>&>(out);
+}
+template <class Out>
+KILN_INLINE const Out& with_room(const Out& out, Count) {
+  return out;
+}
+
 // Writes tile[0, count) to items [first, first + count). It starts with a barrier. A kernel with a look-back passes
-// kStorePieceBytes as `PieceBytes`. If `out` is too short, that is a fault, and none of the tile is written.
+// kStorePieceBytes as `PieceBytes`. If `output` is too short, that is a fault, and none of the tile is written.
 template <int Threads, int PieceBytes = kWholeTile, class Out>
-KILN_INLINE void store_tile(const Out& out, Count first, const typename Out::Item* tile, int count) {
+KILN_INLINE void store_tile(const Out& output, Count first, const typename Out::Item* tile, int count) {
   using Pack = typename Out::Pack;
-  out.check_room(first + count);
+  const auto& out = with_room(output, first + count);
   if (out.flat()) return copy_out<Threads, PieceBytes>(out.address(first), tile, count);
   __syncthreads();
   const PackedPart<false> part(out, first, tile, count);
