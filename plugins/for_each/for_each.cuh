@@ -49,8 +49,9 @@ KILN_INLINE void update_in_registers(const arg::items& items, Count first, const
   }
 }
 
-KILN_INLINE void update_in_shared(auto& loads, const arg::items& items, Count first, const arg::op& op) {
+KILN_INLINE void update_in_shared(const arg::items& items, Count first, const arg::op& op) {
   __shared__ __align__(16) Packed tile[staged ? threads * packs : 1];
+  Loads<threads> loads;
   start_tile(loads, tile->items, items, first, full_tile);
   loads.finish();
   bool changed = false;
@@ -62,6 +63,7 @@ KILN_INLINE void update_in_shared(auto& loads, const arg::items& items, Count fi
     BankOrder<Packed>::store(tile + p * threads + threadIdx.x, held);
   }
   if (__syncthreads_or(changed)) store_tile<threads>(items, first, tile->items, full_tile);
+  loads.release();
 }
 
 KILN_INLINE void visit_packs(const arg::items& items, Count first, const arg::op& op) {
@@ -72,11 +74,9 @@ KILN_INLINE void visit_packs(const arg::items& items, Count first, const arg::op
   for (int i = 0; i < packs * pack; ++i) op(mine[i / pack * threads].items[i % pack]);
 }
 
-KILN_INLINE void visit_full_tile(auto& loads, const arg::items& items, Count first, const arg::op& op) {
+KILN_INLINE void visit_full_tile(const arg::items& items, Count first, const arg::op& op) {
   if (op.local() && items.writable()) {
-    if constexpr (staged) {
-      if (items.contiguous()) return update_in_shared(loads, items, first, op);
-    }
+    if (staged && items.contiguous()) return update_in_shared(items, first, op);
     if (fits_registers && items.wide(first)) return update_in_registers(items, first, op);
   } else if (gains_from_alignment && fits_registers && items.contiguous() && items.wide(first)) {
     return visit_packs(items, first, op);
@@ -86,9 +86,8 @@ KILN_INLINE void visit_full_tile(auto& loads, const arg::items& items, Count fir
 }
 
 extern "C" __global__ void __launch_bounds__(threads) for_each(arg::items items, arg::n n, arg::op op, EvenPlan plan) {
-  LoadsIf<staged, threads> loads;
   for_even_tiles(n, plan, [&](const EvenTile& tile) {
-    if (tile.count == full_tile) return visit_full_tile(loads, items, tile.first, op);
+    if (tile.count == full_tile) return visit_full_tile(items, tile.first, op);
 #pragma unroll 1
     for (int i = threadIdx.x; i < tile.count; i += threads) visit(items, tile.first + i, op);
   });

@@ -57,11 +57,12 @@ KILN_INLINE void through_registers(const arg::in& in, const arg::in2& in2, const
   }
 }
 
-KILN_INLINE void through_shared(auto& loads, const arg::in& in, const arg::in2& in2, const arg::out& out,
-                                const arg::op& op, Count first) {
+KILN_INLINE void through_shared(const arg::in& in, const arg::in2& in2, const arg::out& out, const arg::op& op,
+                                Count first) {
   __shared__ __align__(128) arg::in::Item a[staged ? full_tile : 1];
   __shared__ __align__(128) arg::in2::Item b[staged && binary ? full_tile : 1];
   __shared__ __align__(128) arg::out::Item results[staged ? full_tile : 1];
+  Loads<threads> loads;
   start_tile(loads, a, in, first, full_tile);
   if constexpr (binary) start_tile(loads, b, in2, first, full_tile);
   loads.finish();
@@ -69,6 +70,7 @@ KILN_INLINE void through_shared(auto& loads, const arg::in& in, const arg::in2& 
   for (int i = threadIdx.x; i < full_tile; i += threads)
     store_item(results, i, apply(op, load_item(a, i), [&]() -> decltype(auto) { return load_item(b, i); }));
   store_tile<threads>(out, first, results, full_tile);
+  loads.release();
 }
 
 // Whether the inputs allow vectorised loads from item `first` on.
@@ -77,12 +79,12 @@ KILN_INLINE bool inputs_wide(const arg::in& in, const arg::in2& in2, Count first
   return in.wide<R>(first) && (!binary || in2.wide<R>(first));
 }
 
-KILN_INLINE void transform_tile(const EvenTile& tile, auto& loads, const arg::in& in, const arg::in2& in2,
-                                const arg::out& out, const arg::op& op) {
+KILN_INLINE void transform_tile(const EvenTile& tile, const arg::in& in, const arg::in2& in2, const arg::out& out,
+                                const arg::op& op) {
   const Count first = tile.first;
   if (tile.count == full_tile) {
     if constexpr (staged) {
-      return through_shared(loads, in, in2, out, op, first);
+      return through_shared(in, in2, out, op, first);
     } else if (out.wide(first)) {
       if (inputs_wide<Reach::exact>(in, in2, first)) return through_registers<Reach::exact>(in, in2, out, op, first);
       // Misaligned inputs of 1 or 2 bytes an item are worth loading from the aligned words on either side. That reads
@@ -100,6 +102,5 @@ KILN_INLINE void transform_tile(const EvenTile& tile, auto& loads, const arg::in
 
 extern "C" __global__ void __launch_bounds__(threads)
     transform(arg::in in, arg::out out, arg::n n, arg::op op, arg::in2 in2, EvenPlan plan) {
-  LoadsIf<staged, threads> loads;
-  for_even_tiles(n, plan, [&](const EvenTile& tile) { transform_tile(tile, loads, in, in2, out, op); });
+  for_even_tiles(n, plan, [&](const EvenTile& tile) { transform_tile(tile, in, in2, out, op); });
 }

@@ -10,7 +10,7 @@
 namespace kiln {
 
 // A block's copies into shared memory: it starts any number of them, and then waits for them all, as often as it likes.
-// A kernel makes at most one of these, and the whole block calls its constructor and its functions.
+// The whole block calls its constructor and its functions. A block may make another one only after release().
 template <int Threads>
 class Loads {
  public:
@@ -46,6 +46,13 @@ class Loads {
     __syncthreads();
   }
 
+  // Ends its use, after the last finish().
+  KILN_INLINE void release() {
+#if __CUDA_ARCH__ >= 900
+    if (threadIdx.x == 0) ptx::invalidate_mbarrier(barrier());
+#endif
+  }
+
 #if __CUDA_ARCH__ >= 900
  private:
   static KILN_INLINE ptx::Mbarrier* barrier() {
@@ -56,11 +63,6 @@ class Loads {
   unsigned phase_ = 0;
 #endif
 };
-
-// A Loads for a kernel that needs one for only some shapes. For the others it is empty, and costs no barrier.
-struct NoLoads {};
-template <bool Needed, int Threads>
-using LoadsIf = If<Needed, Loads<Threads>, NoLoads>;
 
 // A multiprocessor does its bulk copies in order, so one block's large store holds up the loads of the others. Where a
 // late load makes later tiles wait, as in a look-back, a tile is stored in pieces of this size, with two in flight.

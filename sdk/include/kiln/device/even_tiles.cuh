@@ -16,7 +16,7 @@ struct EvenTile {
 // Calls `body(tile)` for each EvenTile that falls to this block, with a barrier between any two. The whole block calls
 // it. `size` is the kernel's argument for a Size that is OnDevice, and `plan` comes from EvenTiling::launch().
 //
-// If the count lies on the device, a block may get several tiles. So a kernel makes its Loads before it calls this.
+// If the count lies on the device, a block may get several tiles. So a body that makes a Loads must release it.
 template <class Size, class Body>
 KILN_INLINE void for_even_tiles(const Size& size, const EvenPlan& plan, Body body) {
   const Count n = size;

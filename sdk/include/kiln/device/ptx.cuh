@@ -27,6 +27,7 @@ void finish_copies();
 // number alternates between 0 and 1.
 using Mbarrier = unsigned long long;
 void init_mbarrier(Mbarrier* barrier);
+void invalidate_mbarrier(Mbarrier* barrier);  // It may then be initialised again.
 void start_bulk_load(void* shared, const void* global, unsigned bytes, Mbarrier* barrier);
 void finish_bulk_loads(Mbarrier* barrier, unsigned phase);
 

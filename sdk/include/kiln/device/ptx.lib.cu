@@ -1,4 +1,5 @@
 // The library unit behind ptx.cuh.
+#include <cuda_awbarrier_primitives.h>
 #include <cuda_pipeline_primitives.h>
 
 #include <cuda/ptx>
@@ -24,6 +25,7 @@ void finish_copies() {
 
 #if __CUDA_ARCH__ >= 900
 void init_mbarrier(Mbarrier* barrier) { mbarrier_init(barrier, 1); }
+void invalidate_mbarrier(Mbarrier* barrier) { __mbarrier_inval(barrier); }
 
 // The destination must be `space_shared`, which is shared::cta. With `space_cluster`, sm_120 makes each copy a slow
 // call into the driver.
