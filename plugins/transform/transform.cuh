@@ -66,7 +66,8 @@ KILN_INLINE void through_shared(const arg::in& in, const arg::in2& in2, const ar
   start_tile(loads, a, in, first, full_tile);
   if constexpr (binary) start_tile(loads, b, in2, first, full_tile);
   loads.finish();
-#pragma unroll 2
+  constexpr int kUnrolled = full_tile > threads ? 2 : 1;  // Unrolling a single round would only cost registers.
+#pragma unroll kUnrolled
   for (int i = threadIdx.x; i < full_tile; i += threads)
     store_item(results, i, apply(op, load_item(a, i), [&]() -> decltype(auto) { return load_item(b, i); }));
   store_tile<threads>(out, first, results, full_tile);
