@@ -10,7 +10,7 @@
 #include "kiln/device/banks.cuh"
 #include "kiln/device/copy.cuh"
 #include "kiln/device/pacing.cuh"
-#include "kiln/jit/arg.hpp"
+#include "kiln/device/room.hpp"
 
 namespace kiln {
 
@@ -128,18 +128,6 @@ KILN_INLINE const typename In::Item* warp_load_tile(char* buffer, const In& in, 
   }
   __syncwarp();
   return tile;
-}
-
-// Checks once that an output which may be short has `end` items, and returns it as one whose stores check no more. That
-// keeps the checks out of a loop over a tile, and lets such a loop vanish if the output is a discard.
-template <int P, class State, class T, int K, bool Present>
-KILN_INLINE const auto& with_room(const IteratorArg<P, State, T, K, Present, true>& out, Count end) {
-  out.check_room(end);
-  return reinterpret_cast<const IteratorArg<P, State, T, K, Present, false>&>(out);
-}
-template <class Out>
-KILN_INLINE const Out& with_room(const Out& out, Count) {
-  return out;
 }
 
 // Writes tile[0, count) to items [first, first + count). It starts with a barrier. A kernel with a look-back passes
