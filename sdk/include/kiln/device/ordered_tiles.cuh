@@ -54,8 +54,8 @@ class OrderedTiles {
     if (tiles_ <= 1) scratch_ = nullptr;
   }
 
-  // Whether there are no items. A Tiling then launches no block if the host knew that, unless it is from CompactTiles.
-  // A kernel with such a tiling must test this before it calls for_each().
+  // Whether there are no items. A compaction gets a block even then, to write its count, so it must test this before it
+  // calls for_each(). Other kernels need not.
   KILN_INLINE bool empty() const { return n_ == 0; }
 
   // Calls `body(tile)` for each Tile that falls to this block, with a barrier between any two. The whole block calls

@@ -97,7 +97,7 @@ class EvenTiling {
 };
 
 // The host side of kiln::OrderedTiles and kiln::LookBack: it cuts one call's items into tiles, as kiln::TileRule
-// describes, and takes their scratch.
+// describes, and takes their scratch. If the count lies on the device, the kernel must use OrderedTiles.
 class Tiling {
  public:
   // `n` is a Size or a plain number. A tile has an odd number of units of `unit` items, up to `most_units`, and passes
