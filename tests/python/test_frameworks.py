@@ -130,6 +130,19 @@ def test_a_gradient_is_never_dropped(any_torch):
         assert out.tolist() == [1, 2]
 
 
+def test_a_class_that_changes_is_looked_at_again(any_torch):
+    torch, device = any_torch
+
+    class Changing(torch.Tensor):
+        pass
+
+    items, out = torch.ones(2, device=device).as_subclass(Changing), torch.zeros(1, device=device)
+    total(items, out)
+    Changing.requires_grad = True
+    with pytest.raises(kiln.Error, match="requires grad"):
+        total(items, out)
+
+
 def test_odd_tensors_are_refused_by_name(any_torch):
     torch, device = any_torch
     from torch._subclasses import FakeTensorMode

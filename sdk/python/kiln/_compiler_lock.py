@@ -15,8 +15,8 @@ lock = _thread.RLock()
 _held_for_fork = _thread._local()
 
 # Numba needs the lock of `logging`, which that module holds during a fork. Fork handlers run in the reverse order of
-# their registration, so its handler runs before ours if it is imported later. Importing it here would settle that, but
-# costs a fifth of the time of `import kiln`.
+# their registration, so its handler runs before ours if it is imported later. Importing it here would settle that, and
+# take a good part of the time of `import kiln`.
 _LOGGING_COMES_LATER = "logging" not in sys.modules
 
 

@@ -11,7 +11,7 @@ namespace {
 Scratch read_scratch(nb::handle storage, Placement& placement) {
   Array array;
   try {
-    if (!array.read(storage, placement, Array::kPointer))
+    if (!array.read(storage, placement, Array::kScratch))
       fail(KILN_ERROR_TYPE, "it needs an array, or None to ask for the size");
     if (array.readonly || !array.contiguous) fail(KILN_ERROR_ARGUMENT, "it must be writable and contiguous");
   } catch (const Error& error) {

@@ -89,6 +89,7 @@ void read_tensor(Array& array, const dlpack::Tensor& tensor) {
     default: fail(KILN_ERROR_ARGUMENT, "its DLPack device type {} is neither CPU nor CUDA", tensor.device.device_type);
   }
   array.type = array.stored = type_of_tensor(tensor.dtype);
+  array.tensor_code = static_cast<nb::dlpack::dtype_code>(tensor.dtype.code);
   array.address = static_cast<const char*>(tensor.data) + tensor.byte_offset;
   set_rank(array, tensor.ndim);
   array.item_size = static_cast<std::int64_t>(kiln_type_size(array.type));
@@ -196,7 +197,7 @@ bool Array::read(nb::handle object, Placement& placement, Use use) {
   } else {
     measure(*this);
   }
-  if (library.torch) torch::check_tensor(*this, object, placement);
+  if (library.torch) torch::check_tensor(*this, object, placement, use);
   if (use == kValue && device == kHost) return true;
   placement.has_tensors |= library.torch;
   placement.add(device);

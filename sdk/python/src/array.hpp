@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "dlpack.hpp"
 #include "placement.hpp"
 
 namespace kiln::python {
@@ -27,7 +28,8 @@ struct Array {
   enum Use {
     kView,     // It needs the shape and strides as they are.
     kPointer,  // It takes a contiguous array as a pointer, so such an array may be described as having one axis.
-    kValue     // The same, and it copies the item of an array on the host, which then has no say in the placement.
+    kScratch,  // The same, and the items' values do not matter.
+    kValue     // Like kPointer, but it copies the item of a host array, which then has no say in the placement.
   };
 
   // False if `object` is no array. The array's device and stream are added to `placement`.
@@ -52,6 +54,7 @@ struct Array {
   std::int64_t size = 0;
   std::int64_t item_size = 0;
   int device = kHost;
+  nb::dlpack::dtype_code tensor_code{};  // the kind of its type, if it came by DLPack as every tensor does
   bool readonly = false;
   bool contiguous = true;
   // Whether its strides would keep it contiguous at other sizes, unlike those of a column of one row. This chooses the

@@ -20,10 +20,9 @@ bool has_tangent(nb::handle tensor, Placement& placement) {
 
 }  // namespace
 
-void check_tensor(const Array& array, nb::handle tensor, Placement& placement) {
-  static const std::array kComplex{kiln_type_scalar(KILN_COMPLEX64), kiln_type_scalar(KILN_COMPLEX128)};
-  const bool complex = array.type == kComplex[0] || array.type == kComplex[1];
-  if (kIsNeg.call(tensor).is(Py_True) || (complex && kIsConj.call(tensor).is(Py_True))) {
+void check_tensor(const Array& array, nb::handle tensor, Placement& placement, Array::Use use) {
+  const bool complex = array.tensor_code == nb::dlpack::dtype_code::Complex;
+  if (use != Array::kScratch && (kIsNeg.call(tensor).is(Py_True) || (complex && kIsConj.call(tensor).is(Py_True)))) {
     fail(KILN_ERROR_ARGUMENT, "it is a lazily negated or conjugated view; pass its resolve_neg() or resolve_conj()");
   }
   // A view of a tensor that has no storage has its offset for an address. Few real addresses are as low as an offset.
@@ -32,10 +31,15 @@ void check_tensor(const Array& array, nb::handle tensor, Placement& placement) {
       nb::cast<std::uintptr_t>(tensor.attr("untyped_storage")().attr("data_ptr")()) == 0) {
     fail(KILN_ERROR_ARGUMENT, "it is a tensor with no memory");
   }
-  if (placement.launches && has_tangent(tensor, placement)) {
+  // PyTorch differentiates no integers.
+  if (!placement.launches || array.tensor_code == nb::dlpack::dtype_code::Int ||
+      array.tensor_code == nb::dlpack::dtype_code::UInt) {
+    return;
+  }
+  if (has_tangent(tensor, placement)) {
     fail(KILN_ERROR_ARGUMENT, "it is a dual tensor, and Kiln computes no tangent; pass its detach()");
   }
-  if (placement.launches && kRequiresGrad(tensor).is(Py_True)) {
+  if (kRequiresGrad(tensor).is(Py_True)) {
     static const nb::handle is_grad_enabled = function("torch", "is_grad_enabled");
     if (is_grad_enabled().is(Py_True)) {
       fail(KILN_ERROR_ARGUMENT,

@@ -6,7 +6,7 @@
 namespace kiln::python::torch {
 
 // Refuses a tensor whose values are not the ones in its memory, and in a call, one whose gradient would be dropped.
-void check_tensor(const Array& array, nb::handle tensor, Placement& placement);
+void check_tensor(const Array& array, nb::handle tensor, Placement& placement, Array::Use use);
 
 // The tensors that a call changes.
 class Writes {
