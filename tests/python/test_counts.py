@@ -124,15 +124,15 @@ def test_a_tensor_as_a_count(any_torch):
 
 @pytest.mark.parametrize("wrap", [lambda array: array, DLPack])
 def test_a_count_is_read_in_stream_order(cupy, wrap):
-    items, out, count = cupy.ones(1000, "i4"), cupy.zeros(1, "i4"), cupy.zeros(1, "i4")
+    items, out, count = kiln.ConstantIterator(np.int32(1)), cupy.zeros(1, "i4"), cupy.zeros(1, "i4")
     own, other = cupy.cuda.Stream(non_blocking=True), cupy.cuda.Stream(non_blocking=True)
-    total(items, out, num_items=count)
+    total(items, out, num_items=DeviceCount(count, 1000))
     count.fill(2)  # Loading a kernel later would wait for the delay.
     cupy.cuda.Device().synchronize()
     delay(own)
     with own:
         count.fill(600)
-        total(kiln.ConstantIterator(np.int32(1)), out, num_items=DeviceCount(wrap(count), 1000), stream=other)
+        total(items, out, num_items=DeviceCount(wrap(count), 1000), stream=other)
     other.synchronize()
     assert out.item() == 600
 
