@@ -32,8 +32,12 @@ endforeach()
 foreach(arch 75 80 86 89 90 100 120)
   add_card_test(algorithms:${arch} "[#algorithms]~[largest]" KILN_TEST_ARCH=${arch})
 endforeach()
-add_card_test(algorithms:largest "[#algorithms][largest]")
-set_tests_properties(cards/algorithms:largest PROPERTIES COST 200)  # The longest tests start first.
+get_property(plugins GLOBAL PROPERTY KILN_PLUGINS)
+foreach(plugin IN LISTS plugins)
+  get_target_property(algorithm ${plugin} OUTPUT_NAME)
+  add_card_test(algorithms:largest:${algorithm} "[#algorithms][largest]" KILN_TEST_ALGORITHM=${algorithm})
+  set_tests_properties(cards/algorithms:largest:${algorithm} PROPERTIES COST 100)  # The longest tests start first.
+endforeach()
 
 # A libcuda.so.1 that does not load is a broken driver, and not a missing one.
 file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/broken/libcuda.so.1" "")

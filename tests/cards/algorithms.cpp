@@ -28,9 +28,9 @@ bool may_be_alone(const std::string& kernel, int arch, std::size_t item_size) {
 bool exhaustive() { return std::getenv("KILN_TEST_EXHAUSTIVE") != nullptr; }
 
 // Whether a variable of the environment, if it is set, picks this value.
-bool picked(const char* variable, std::size_t value) {
+bool picked(const char* variable, const auto& value) {
   const char* only = std::getenv(variable);
-  return only == nullptr || std::stoul(only) == value;
+  return only == nullptr || only == fmt::to_string(value);
 }
 
 const kiln::Runtime& runtime() {
@@ -46,6 +46,7 @@ bool has_kernels(const std::string& algorithm) {
 }
 
 void check_calls(int arch, const std::string& algorithm, const Items& items, bool counts_on_device) {
+  if (!picked("KILN_TEST_ALGORITHM", algorithm)) return;
   if (!picked("KILN_TEST_ARCH", arch) || !picked("KILN_TEST_ITEM_SIZE", items.size)) return;
   CAPTURE(arch, algorithm, items.size, counts_on_device);
   stand_in::state().imports.clear();
