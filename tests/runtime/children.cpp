@@ -30,7 +30,8 @@ TEST_CASE("a child takes iterators over its parent's arguments, whose state chan
       expected[i] = 1000 * in[n - 1 - i] + 100 * in[i + 1] + n * in[(order[i] + n + 1) % (n + 1)] + 7 * i - n;
     CHECK(first_difference(out.read(), expected) == -1);
 
-    expect_error(KILN_ERROR_ARGUMENT, {"'in'", fmt::format("needs {}", n + 1)}, [&] { with(bounded + 1, out.data()); });
+    expect_error(KILN_ERROR_ARGUMENT, {"'in'", fmt::format("needs {}", n + 1)},
+                 [&] { on().run("parents.terms", bounded + 1, indices.data(), out.data(), n, KILN_IDENTITY, 0); });
     // The child that writes it would not check.
     expect_error(KILN_ERROR_ARGUMENT, {"parents.terms", "child transform", "has 4 items"},
                  [&] { with(bounded, Iterator(out.data()).bounded(4)); });

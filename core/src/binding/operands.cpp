@@ -64,6 +64,7 @@ Operand match(const kiln_parameter& parameter, const kiln_arg& arg) {
   operand.description = description_of(parameter, arg);
   operand.present = arg.kind != KILN_ARG_NONE;
   if (parameter.role == KILN_ROLE_SIZE) {
+    if (operand.present && arg.kind != KILN_ARG_DEVICE_COUNT) operand.description = "an integer";
     if (operand.has(KILN_PARAMETER_ON_DEVICE)) operand.state_size = sizeof(kiln_size);
     if (arg.kind == KILN_ARG_DEVICE_COUNT) operand.iterator = count_from(parameter, arg);
   } else if (parameter.role == KILN_ROLE_FLAG) {

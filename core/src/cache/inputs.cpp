@@ -7,10 +7,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <atomic>
-#include <future>
-#include <unordered_map>
 #include <vector>
 
 #include "base/build_id.hpp"
@@ -25,13 +21,17 @@ using Time = std::chrono::system_clock::time_point;
 // File systems round times, at worst to this. Until a file is that old, a second edit might not change its time.
 constexpr auto kCoarsestClock = std::chrono::seconds(2);
 
+constexpr std::string_view kFolderOnly = "folder";
+
 // Each field ends with a zero byte, and the names in a list are separated by slashes. No name can hold either.
 struct Row {
   std::string text() const {
-    return fmt::format("{1}{0}{2}{0}{3}{0}{4}{0}{5}{0}{6}{0}", '\0', folder, read, sought, times, contents, presence);
+    return fmt::format("{1}{0}{2}{0}{3}{0}{4}{0}{5}{0}{6}{0}{7}{0}", '\0', folder, watch, read, sought, times, contents,
+                       presence);
   }
 
   std::string_view folder;
+  std::string_view watch;  // kFolderOnly, or empty if the time of each file is checked too
   std::string_view read;
   std::string_view sought;
   std::string times;     // the hash of what stat() says; empty if that cannot be trusted
@@ -49,7 +49,7 @@ std::vector<Row> rows_of(std::string_view record) {
   std::vector<Row> rows;
   const auto next = [&] { return take(record, '\0'); };
   while (!record.empty()) {
-    rows.push_back({next(), next(), next(), std::string(next()), std::string(next()), std::string(next())});
+    rows.push_back({next(), next(), next(), next(), std::string(next()), std::string(next()), std::string(next())});
   }
   return rows;
 }
@@ -58,11 +58,11 @@ Time changed(const struct stat& status) {
   return Time(std::chrono::seconds(status.st_ctim.tv_sec) + std::chrono::nanoseconds(status.st_ctim.tv_nsec));
 }
 
-// What is in a folder now. A program has a row for each of its units that read from the folder, and they share this.
+// What is in a row's folder now.
 class Folder {
  public:
-  Folder(const fs::path& root, std::string_view folder)
-      : path_(root / folder), descriptor_(open(path_.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)) {}
+  Folder(const fs::path& root, const Row& row)
+      : row_(row), path_(root / row.folder), descriptor_(open(path_.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)) {}
   Folder(const Folder&) = delete;
   Folder& operator=(const Folder&) = delete;
   ~Folder() {
@@ -70,7 +70,7 @@ class Folder {
   }
 
   // It uses the time of the last change of status, which unlike that of modification no tool can set back.
-  std::string times(const Row& row) {
+  std::string times() const {
     const Time settled = std::chrono::system_clock::now() - kCoarsestClock;
     Hasher hasher;
     bool trusted = true;
@@ -80,26 +80,28 @@ class Folder {
       trusted &= changed(status) < settled;
     };
     add(status_of("."));
-    for (std::string_view names = row.read; !names.empty();) add(status_of(take(names, '/')));
+    for (std::string_view names = row_.watch == kFolderOnly ? "" : row_.read; !names.empty();)
+      add(status_of(take(names, '/')));
     return trusted ? hasher.result().hex() : "";
   }
 
-  std::string contents(const Row& row) try {
+  std::string contents() const try {
     Hasher hasher;
-    for (std::string_view names = row.read; !names.empty();) hasher.add(build_id(path_ / take(names, '/')));
+    for (std::string_view names = row_.read; !names.empty();) hasher.add(build_id(path_ / take(names, '/')));
     return hasher.result().hex();
   } catch (const std::exception&) {
     return "";
   }
 
-  std::string presence(const Row& row) {
+  std::string presence() const {
     Hasher hasher;
-    for (std::string_view names = row.sought; !names.empty();) hasher.add(status_of(take(names, '/')).st_mode & S_IFMT);
+    for (std::string_view names = row_.sought; !names.empty();)
+      hasher.add(status_of(take(names, '/')).st_mode & S_IFMT);
     return hasher.result().hex();
   }
 
-  bool changed_since(const Row& row, Time start) {
-    for (std::string_view names : {row.read, row.sought}) {
+  bool changed_since(Time start) const {
+    for (std::string_view names : {row_.read, row_.sought}) {
       while (!names.empty()) {
         const struct stat status = status_of(take(names, '/'));
         if (S_ISREG(status.st_mode) && changed(status) > start) return true;
@@ -110,57 +112,32 @@ class Folder {
 
  private:
   // All zeros for a file that is not there.
-  const struct stat& status_of(std::string_view name) {
-    const auto [known, is_new] = statuses_.try_emplace(name);
-    if (is_new && fstatat(descriptor_, std::string(name).c_str(), &known->second, 0) != 0) known->second = {};
-    return known->second;
+  struct stat status_of(std::string_view name) const {
+    struct stat status {};
+    if (fstatat(descriptor_, std::string(name).c_str(), &status, 0) != 0) status = {};
+    return status;
   }
 
+  const Row& row_;
   fs::path path_;
   int descriptor_;
-  std::unordered_map<std::string_view, struct stat> statuses_;
 };
 
 // Whether the row still holds. If so, it takes on the files' present times.
-bool renew(Row& row, Folder& folder) {
-  std::string times = folder.times(row);
+bool renew(Row& row, const fs::path& root) {
+  const Folder folder(root, row);
+  std::string times = folder.times();
   if (!times.empty() && times == row.times) return true;
   row.times = std::move(times);
-  return folder.contents(row) == row.contents && folder.presence(row) == row.presence;
-}
-
-// CUB and libcu++ bring in several hundred headers, whose stat() calls would take as long as the rest of a cached
-// build. So a few threads share out the folders of a large record.
-bool renew_all(std::vector<Row>& rows, const fs::path& root) {
-  constexpr std::size_t kFilesForThread = 128;
-  constexpr std::size_t kMostThreads = 4;
-  std::map<std::string_view, std::vector<Row*>> by_folder;
-  std::size_t files = 0;
-  for (Row& row : rows) {
-    by_folder[row.folder].push_back(&row);
-    files += std::ranges::count(row.read, '/');
-  }
-  const std::vector<std::pair<std::string_view, std::vector<Row*>>> folders(by_folder.begin(), by_folder.end());
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    for (std::size_t i = next++; i < folders.size(); i = next++) {
-      Folder folder(root, folders[i].first);
-      if (!std::ranges::all_of(folders[i].second, [&](Row* row) { return renew(*row, folder); })) return false;
-    }
-    return true;
-  };
-  std::vector<std::future<bool>> others;
-  // With no policy, std::async does the work in this thread if it cannot start another.
-  while (others.size() + 1 < std::min(files / kFilesForThread, kMostThreads)) others.push_back(std::async(work));
-  bool current = work();
-  for (std::future<bool>& other : others) current &= other.get();
-  return current;
+  return folder.contents() == row.contents && folder.presence() == row.presence;
 }
 
 }  // namespace
 
 // The root's own row keeps a record of no files from being empty, which would mean that there is none.
-Inputs::Inputs(fs::path root) : root_(std::move(root)) { folders_[root_.empty() ? "/" : root_.native()]; }
+Inputs::Inputs(fs::path root, Watch watch) : root_(std::move(root)), watch_(watch) {
+  folders_[root_.empty() ? "/" : root_.native()];
+}
 
 void Inputs::read(const fs::path& file) { folders_[file.parent_path()].read.insert(file.filename()); }
 
@@ -192,13 +169,14 @@ std::string Inputs::record_after(const std::function<void()>& note) const {
     }
     const std::string read = fmt::to_string(fmt::join(names.read, "/"));
     const std::string sought = fmt::to_string(fmt::join(unread, "/"));
-    Row row{place, read, sought, {}, {}, {}};
-    Folder folder(root_, place);
-    row.times = folder.times(row);
-    row.contents = folder.contents(row);
-    row.presence = folder.presence(row);
+    const std::string_view watch = watch_ == Watch::folders && below_root ? kFolderOnly : "";
+    Row row{place, watch, read, sought, {}, {}, {}};
+    const Folder folder(root_, row);
+    row.times = folder.times();
+    row.contents = folder.contents();
+    row.presence = folder.presence();
     // The compiler may have seen either version of a file that changed while it ran, so such a row never passes.
-    if (row.contents.empty() || folder.changed_since(row, start_)) row = {place, read, sought, "", "unknown", ""};
+    if (row.contents.empty() || folder.changed_since(start_)) row = {place, watch, read, sought, "", "unknown", ""};
     record += row.text();
   }
   return record;
@@ -206,18 +184,19 @@ std::string Inputs::record_after(const std::function<void()>& note) const {
 
 std::optional<std::string> check_inputs(std::string_view record, const fs::path& root) {
   if (record.empty()) return std::nullopt;
-  std::vector<Row> rows = rows_of(record);
-  if (!renew_all(rows, root)) return std::nullopt;
   std::string renewed;
-  for (const Row& row : rows) renewed += row.text();
+  for (Row& row : rows_of(record)) {
+    if (!renew(row, root)) return std::nullopt;
+    renewed += row.text();
+  }
   return renewed;
 }
 
 bool inputs_were_edited(std::string_view record, const fs::path& root) {
   for (const Row& row : rows_of(record)) {
-    Folder folder(root, row.folder);
-    if (!row.times.empty() && folder.times(row) == row.times) continue;
-    if (const std::string contents = folder.contents(row); !contents.empty() && contents != row.contents) return true;
+    const Folder folder(root, row);
+    if (!row.times.empty() && folder.times() == row.times) continue;
+    if (const std::string contents = folder.contents(); !contents.empty() && contents != row.contents) return true;
   }
   return false;
 }

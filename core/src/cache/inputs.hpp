@@ -16,8 +16,12 @@ namespace kiln::core {
 // Records may be concatenated.
 class Inputs {
  public:
+  // With `folders`, the files below the root are compared only once their folder has changed. That happens when one is
+  // added, removed or replaced, as an installer does, but not when one is rewritten in place.
+  enum class Watch { files, folders };
+
   // Paths below `root` are recorded relative to it, so that the record also serves a copy of that folder.
-  explicit Inputs(std::filesystem::path root);
+  explicit Inputs(std::filesystem::path root, Watch watch = Watch::files);
 
   // The result depends on the contents of this file.
   void read(const std::filesystem::path& file);
@@ -35,6 +39,7 @@ class Inputs {
   };
 
   std::filesystem::path root_;
+  Watch watch_;
   std::chrono::system_clock::time_point start_ = std::chrono::system_clock::now();
   std::map<std::string, Names> folders_;
 };

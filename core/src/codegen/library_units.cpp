@@ -42,7 +42,7 @@ std::vector<Unit> library_units(const kiln_recipe& recipe) {
     const std::string name = header->name.substr(0, header->name.size() - kHeaderSuffix.size()) + ".lib.cu";
     if (find_file(recipe, name) == nullptr) continue;
     Unit& unit = units.emplace_back();
-    unit.label = "library";
+    unit.label = kLibraryLabel;
     unit.source = fmt::format("#include \"{}\"\n", name);
     // It gets no other file, so that all the plugins that embed it share one build.
     for (const SourceFile* file : included_files(recipe, name)) unit.files.push_back(*file);

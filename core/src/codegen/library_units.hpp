@@ -7,6 +7,8 @@
 
 namespace kiln::core {
 
+constexpr const char* kLibraryLabel = "library";
+
 // A unit for each file X.lib.cu of the recipe whose header X.cuh the kernels include.
 std::vector<Unit> library_units(const kiln_recipe& recipe);
 

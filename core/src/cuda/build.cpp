@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "cache/header_names.hpp"
+#include "codegen/library_units.hpp"
 #include "cuda/compilers.hpp"
 #include "cuda/headers.hpp"
 
@@ -17,7 +18,8 @@ void add_unit(Key& key, const Unit& unit, int arch) {
 // textures and the device runtime. Code that needs those fails without them, and gets a second try.
 Compiled compile(const Toolkit& toolkit, Key::Kind kind, const Unit& unit, int arch) {
   const auto with_inputs = [&](const Unit& compiled) {
-    Inputs inputs(toolkit.root);
+    // A library unit reads up to 800 of the toolkit's headers. Checking each would double the time of a cached build.
+    Inputs inputs(toolkit.root, unit.label == kLibraryLabel ? Inputs::Watch::folders : Inputs::Watch::files);
     return Compiled{compile_to_ltoir(toolkit, compiled, arch),
                     inputs.record_after([&] { note_headers(inputs, toolkit, compiled); })};
   };

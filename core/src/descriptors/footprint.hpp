@@ -2,6 +2,7 @@
 // never affects a build. Launches use it to check counts and overlap.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <vector>
 

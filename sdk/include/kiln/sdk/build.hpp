@@ -127,7 +127,8 @@ class Kernel {
   Count grid(const Size& n, Count tiles) const {
     constexpr Count kMostWaves = 4;
     // Tiles are numbered in 32 bits, so more of them than a grid can have are left for the launch to refuse.
-    return n.on_device() && tiles <= INT32_MAX ? std::min(tiles, kMostWaves * resident_blocks()) : tiles;
+    if (!n.on_device() || tiles > INT32_MAX) return tiles;
+    return std::clamp<Count>(tiles, 1, kMostWaves * resident_blocks());  // Even a bound of 0 must be checked.
   }
 
  private:
