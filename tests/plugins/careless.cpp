@@ -38,11 +38,28 @@ struct Careless {
   Kernel kernel;
 };
 
+// The compiler cannot tell two sizes apart.
+struct Transposes {
+  static constexpr auto name = "transposes";
+
+  static void describe(Recipe& recipe) {
+    recipe.file("sizes.cuh", R"(extern "C" __global__ void sizes(kiln::Count rows, kiln::Count columns) {})");
+    recipe.source("sizes.cuh");
+  }
+
+  explicit Transposes(Module& module) : kernel(module, "sizes") {}
+
+  void run(Queue& queue, Size<"rows"> rows, Size<"columns"> columns) const { queue.launch(kernel, 1, columns, rows); }
+
+  Kernel kernel;
+};
+
 }  // namespace
 
 #ifdef ENDLESS
 KILN_PLUGIN(Careless<"hangs">)
 #else
 KILN_PLUGIN(Careless<"forgets">, Careless<"narrows">, Careless<"swaps">, Careless<"swaps_when_long">,
-            Careless<"misnames">, Careless<"aborts">, Careless<"crashes">, Careless<"undescribed">, Careless<"hides">)
+            Careless<"misnames">, Careless<"aborts">, Careless<"crashes">, Careless<"undescribed">, Careless<"hides">,
+            Transposes)
 #endif

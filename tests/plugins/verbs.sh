@@ -41,6 +41,7 @@ expect "failed   forgets: $launch" "the kernel copy takes 5 arguments, and was g
   "failed   swaps: $launch: swaps: argument 1 of the kernel copy is declared as arg::in, and was given the parameter out" \
   "argument 3 of the kernel copy is declared as a Count, and was given scratch" \
   "argument 4 of the kernel copy is declared as a pointer, and was given the parameter n" \
+  "failed   transposes: $launch" "are named rows and columns, and were given the other way round" \
   "failed   misnames: $launch" "its source has no extern \"C\" kernel named kopy" \
   "failed   aborts: $launch: it crashed with signal 6" "skipped  swaps: graph replay: the check of the $launch failed" \
   "failed   crashes: host variant: it crashed with signal 11" "passed   crashes: $launch" \

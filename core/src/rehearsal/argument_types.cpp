@@ -40,6 +40,45 @@ std::string qualified_name(const Unit& unit, const std::string& kernel) {
   return "::" + kernel;
 }
 
+// The names of a kernel's parameters, as far as the text shows them without preprocessing.
+std::vector<std::string> parameter_names(const Unit& unit, const std::string& kernel) {
+  for (const SourceFile& file : unit.files) {
+    const std::vector<Token> tokens = tokenize(file.text);
+    bool in_kernel_declaration = false;
+    for (std::size_t i = 0; i < tokens.size(); ++i) {
+      in_kernel_declaration = tokens[i].text == "__global__" || (in_kernel_declaration && !tokens[i].among({"{", ";"}));
+      if (!in_kernel_declaration || tokens[i].text != kernel) continue;
+      std::vector<std::string> names;
+      for (++i; i < tokens.size() && !tokens[i].among({"{", ";"}); ++i) {
+        if (tokens[i].among({",", ")"})) names.emplace_back(tokens[i - 1].text);
+      }
+      return names;
+    }
+  }
+  return {};
+}
+
+// Sizes share one type, and so may pointers. Two of them were swapped if the kernel gives each the other's name.
+void check_names(const Algorithm& algorithm, const Unit& unit, const std::set<Passed>& passed) {
+  for (const Passed& first : passed) {
+    if (first.parameter == Passed::kScratch) continue;
+    const std::vector<std::string> names = parameter_names(unit, first.kernel);
+    const auto is_named_after = [&](const Passed& place, const Passed& other) {
+      return place.position < names.size() && names[place.position] == algorithm.parameters[other.parameter].name;
+    };
+    for (const Passed& second : passed) {
+      if (second.kernel != first.kernel || second.position <= first.position) continue;
+      if (second.parameter == Passed::kScratch || !is_named_after(first, second) || !is_named_after(second, first))
+        continue;
+      // A plugin that also passes them the right way round means to exchange them.
+      if (passed.contains({first.kernel, first.position, second.parameter})) continue;
+      fail(KILN_ERROR_PLUGIN,
+           "arguments {} and {} of the kernel {} are named {} and {}, and were given the other way round",
+           first.position + 1, second.position + 1, first.kernel, names[first.position], names[second.position]);
+    }
+  }
+}
+
 // A condition under which an argument is wrong, and what to say then.
 struct Mistake {
   std::string condition;
@@ -101,6 +140,7 @@ void check_argument_types(Cache& cache, const cuda::Toolkit& toolkit, const Algo
          "the arguments have the right sizes, but their types were not checked, because a macro hides which namespace "
          "a kernel is in");
   }
+  check_names(algorithm, kernels, passed);
 }
 
 }  // namespace kiln::core
