@@ -13,8 +13,8 @@
 
 namespace sorting {
 
-// The searches wait on global memory, so they gain from many warps. Large keys need the registers instead.
-constexpr int kCutBlocksPerMultiprocessor = sizeof(Key) <= 8 ? 3 : 1;
+// The searches wait on global memory, so they gain from many warps. Large keys need more registers instead.
+constexpr int kCutBlocksPerMultiprocessor = sizeof(Key) <= 8 ? 3 : 2;
 
 extern "C" __global__ void __launch_bounds__(kCutThreads, kCutBlocksPerMultiprocessor)
     cut_runs(arg::n n, arg::op op, Stash stash, Pass given, const Pass* planned) {
