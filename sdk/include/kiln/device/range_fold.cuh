@@ -80,7 +80,6 @@ class RangeFold {
   // `first` is a multiple of the pack. The whole block calls it, and `shared` is free again after the next barrier.
   template <class Op>
   static KILN_INLINE Item fold(const In& in, Count first, Count end, Count limit, Shared& shared, const Op& op) {
-    [[maybe_unused]] LoadsIf<kStaged, Threads> loads;
     int filled = 0;  // The number of slots that hold a total.
 #pragma unroll 1
     while (true) {
@@ -98,7 +97,7 @@ class RangeFold {
       } else {
         const int per_thread = (count + Threads - 1) / Threads;
         const int holders = (count + per_thread - 1) / per_thread;
-        total = fold_blocked(in, first, count, per_thread, loads, shared, op);
+        total = fold_blocked(in, first, count, per_thread, shared, op);
         total = warp_fold(total, clamp(holders - 32 * warp(), 0, 32), op);
         warps = (holders + 31) / 32;
       }
@@ -124,15 +123,17 @@ class RangeFold {
 
   // This thread's fold of its `per_thread` neighbouring items among the `count` from `first` on, if it has any.
   template <class Op>
-  static KILN_INLINE Item fold_blocked(const In& in, Count first, int count, int per_thread, auto& loads,
-                                       Shared& shared, const Op& op) {
+  static KILN_INLINE Item fold_blocked(const In& in, Count first, int count, int per_thread, Shared& shared,
+                                       const Op& op) {
     const int mine = threadIdx.x * per_thread;
     Item total{};
     if constexpr (kStaged) {
       if (in.flat()) {
         auto* const tile = reinterpret_cast<Item*>(shared.tile);
+        Loads<Threads> loads;
         loads.start(tile, in.address(first), count);
         loads.finish();
+        loads.release();
         if (mine < count) total = fold_array(tile + mine, min(per_thread, count - mine), op);
         __syncthreads();
         return total;
