@@ -46,50 +46,72 @@ class OrderedTiles {
   // `n` is the kernel's argument for a Size that is OnDevice. `plan` and `scratch` come from a Tiling.
   template <class Size>
   KILN_INLINE OrderedTiles(const Size& n, const TilePlan& plan, const Pacing& pacing, char* scratch)
-      : on_device_(n.on_device()), n_(n), capacity_(plan.items), tiles_(gridDim.x), pacing_(pacing), scratch_(scratch) {
-    if (!on_device_) return;
-    const TileRule::Choice choice = plan.rule.choose(n_);
-    capacity_ = choice.tile_units * plan.rule.unit;
-    tiles_ = choice.tiles;
-    if (tiles_ <= 1) scratch_ = nullptr;
-  }
+      : on_device_(n.on_device()), cut_{n, scratch, plan.items, gridDim.x}, rule_(plan.rule), pacing_(pacing) {}
 
   // Whether there are no items. A compaction gets a block even then, to write its count, so it must test this before it
   // calls for_each(). Other kernels need not.
-  KILN_INLINE bool empty() const { return n_ == 0; }
+  KILN_INLINE bool empty() const { return cut_.n == 0; }
 
   // Calls `body(tile)` for each Tile that falls to this block, with a barrier between any two. The whole block calls
   // it, once.
   template <class Body>
   KILN_INLINE void for_each(Body body) const {
-    if (on_device_) {
-      if (blockIdx.x >= tiles_) return;
-      zero_mailboxes();
+    if (!on_device_) {
+      take_tile(cut_, body);
+      return;
     }
-    __shared__ typename LookBack<Total, Threads>::Shared shared;
-    Loads<Threads> loads;
+    // The cut stays in shared memory, and each tile reads it anew. In registers it would crowd out the body's values.
+    __shared__ Cut cut;
+    if (threadIdx.x == 0) cut = cut_real_count();
+    __syncthreads();
+    if (blockIdx.x >= cut.tiles) return;
+    zero_mailboxes(cut);
 #pragma unroll 1
-    while (true) {
-      LookBack<Total, Threads> look_back(shared, scratch_, tiles_);  // This takes the next ticket.
-      if (on_device_ && look_back.tile() >= tiles_) return;
-      stagger(look_back.tile(), tiles_, pacing_);
-      const Count first = look_back.tile() * capacity_;
-      body(Tile{first, items_before(n_, first, capacity_), capacity_, n_, pacing_.tiles_ahead, loads, look_back});
-      if (!on_device_ || tiles_ <= gridDim.x) return;  // Every tile has a block of its own.
-      __syncthreads();
+    while (take_tile(cut, body) && cut.tiles > gridDim.x) {
     }
   }
 
  private:
+  // How the items are cut into tiles.
+  struct Cut {
+    Count n;
+    char* scratch;  // null for a single tile
+    int capacity;
+    unsigned tiles;
+  };
+
+  KILN_INLINE Cut cut_real_count() const {
+    const TileRule::Choice choice = rule_.choose(cut_.n);
+    return {cut_.n, choice.tiles > 1 ? cut_.scratch : nullptr, choice.tile_units * rule_.unit, unsigned(choice.tiles)};
+  }
+
+  // Takes the next ticket, and calls `body` for its tile. It returns false if there is no such tile.
+  template <class Body>
+  KILN_INLINE bool take_tile(const Cut& cut, Body& body) const {
+    __shared__ typename LookBack<Total, Threads>::Shared shared;
+    Loads<Threads> loads;
+#if __CUDA_ARCH__ < 900
+    if (on_device_) __syncthreads();  // From sm_90, making the Loads is the barrier between two tiles.
+#endif
+    LookBack<Total, Threads> look_back(shared, cut.scratch, cut.tiles);
+    if (on_device_ && look_back.tile() >= cut.tiles) return false;
+    stagger(look_back.tile(), cut.tiles, pacing_);
+    const Count first = look_back.tile() * cut.capacity;
+    const int count = items_before(cut.n, first, cut.capacity);
+    body(Tile{first, count, cut.capacity, cut.n, pacing_.tiles_ahead, loads, look_back});
+    if (on_device_) loads.release();
+    return true;
+  }
+
   // With a count on the device, the host zeroes only the first kQuicklyZeroed bytes of scratch, so that a small count
   // does not pay for a large bound. If the real count needs more, the blocks zero the rest here. They take its chunks
   // by ticket, so none of them waits for a block that has not started.
-  KILN_INLINE void zero_mailboxes() const {
+  static KILN_INLINE void zero_mailboxes(const Cut& cut) {
     constexpr int kChunkWords = 1024;  // a few stores for each thread
-    const Count words = (look_back_bytes(tiles_, sizeof(Total)) - kQuicklyZeroed) / 16;
-    if (scratch_ == nullptr || words <= 0) return;
+    const Count words = (look_back_bytes(cut.tiles, sizeof(Total)) - kQuicklyZeroed) / 16;
+    if (cut.scratch == nullptr || words <= 0) return;
     const unsigned chunks = (words + kChunkWords - 1) / kChunkWords;
-    auto* const counters = reinterpret_cast<LookBackCounters*>(scratch_);
+    auto* const counters = reinterpret_cast<LookBackCounters*>(cut.scratch);
 
     __shared__ unsigned chunk;
 #pragma unroll 1
@@ -98,7 +120,7 @@ class OrderedTiles {
       __syncthreads();
       if (chunk >= chunks) break;
       const Count first = Count(chunk) * kChunkWords;
-      Word16* const memory = reinterpret_cast<Word16*>(scratch_ + kQuicklyZeroed) + first;
+      Word16* const memory = reinterpret_cast<Word16*>(cut.scratch + kQuicklyZeroed) + first;
 #pragma unroll 1
       for (int w = threadIdx.x; w < items_before(words, first, kChunkWords); w += Threads) memory[w] = Word16{};
       __syncthreads();
@@ -119,11 +141,9 @@ class OrderedTiles {
   }
 
   bool on_device_;
-  Count n_;
-  int capacity_;
-  unsigned tiles_;
+  Cut cut_;  // With a count on the device, its tiles are not yet those of the real count.
+  TileRule rule_;
   Pacing pacing_;
-  char* scratch_;
 };
 
 }  // namespace kiln
