@@ -19,7 +19,7 @@ constexpr int kCutBlocksPerMultiprocessor = sizeof(Key) <= 8 ? 3 : 2;
 extern "C" __global__ void __launch_bounds__(kCutThreads, kCutBlocksPerMultiprocessor)
     cut_runs(arg::n n, arg::op op, Stash stash, Pass given, const Pass* planned) {
   __shared__ Count splitters[kCutThreads];
-  const Pass pass = current_pass(n, given, planned);
+  const Pass& pass = current_pass(n, given, planned);
   for_own_tiles(n, pass.cut_blocks, [&](unsigned block) {
     const Team team(pass.lanes);
     const int team_index = threadIdx.x / pass.lanes;

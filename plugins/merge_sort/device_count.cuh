@@ -46,10 +46,14 @@ KILN_INLINE void follow_previous_kernel() {
 // The pass that a kernel works on: the one `given` by the host, or the one `planned` by sort_tiles. To read the second,
 // it follows the previous kernel. So even a pass that is not needed waits, as it must: the next kernel waits only for
 // it. With a count on the host, the caller follows the previous kernel later, when it has done what it can without it.
-KILN_INLINE Pass current_pass(const arg::n& n, const Pass& given, const Pass* planned) {
+// The whole block calls it.
+KILN_INLINE const Pass& current_pass(const arg::n& n, const Pass& given, const Pass* planned) {
   if (!n.on_device()) return given;
   follow_previous_kernel();
-  return *planned;
+  __shared__ Pass pass;  // In registers, it would crowd out the values that a tile works with.
+  if (threadIdx.x == 0) pass = *planned;
+  __syncthreads();
+  return pass;
 }
 
 // How many tiles after its own a block prefetches. One that has several tiles prefetches its own next one.

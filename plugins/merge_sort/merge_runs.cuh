@@ -91,7 +91,7 @@ extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
                const Pass* planned, int tiles_ahead) {
   __shared__ Pieces pieces;
   Loads<threads> loads;
-  const Pass pass = current_pass(n, given, planned);
+  const Pass& pass = current_pass(n, given, planned);
   if (!n.on_device()) follow_previous_kernel();
 
   for_own_tiles(n, pass.tiles, [&](unsigned tile) {
