@@ -17,10 +17,10 @@ namespace sorting {
 constexpr int kCutBlocksPerMultiprocessor = sizeof(Key) <= 8 ? 3 : 2;
 
 extern "C" __global__ void __launch_bounds__(kCutThreads, kCutBlocksPerMultiprocessor)
-    cut_runs(arg::n n, arg::op op, Stash stash, Pass given, const Pass* planned) {
+    cut_runs(arg::n n, arg::op op, Stash stash, Pass given, PlannedPass* planned) {
   __shared__ Count splitters[kCutThreads];
   const Pass& pass = current_pass(n, given, planned);
-  for_own_tiles(n, pass.cut_blocks, [&](unsigned block) {
+  for_ticketed_tiles(n, pass.cut_blocks, &planned->cut_tickets, [&](unsigned block) {
     const Team team(pass.lanes);
     const int team_index = threadIdx.x / pass.lanes;
     const unsigned tile = block * (pass.teams - 1) + team_index;

@@ -31,7 +31,7 @@ KILN_INLINE TileSort schedule_on_device(Count n, int multiprocessors, const Work
     if (index < workspace.room.passes) {
       const Pass pass = index < schedule.passes() ? schedule.pass(index, workspace) : Pass{};
       KILN_CHECK(Count(pass.tiles) * pass.lanes <= workspace.room.cuts, "merge_sort has too little room for its cuts");
-      workspace.passes[index] = pass;
+      workspace.passes[index] = {.pass = pass};
     }
   }
   return schedule.tile_sort(workspace);
@@ -47,18 +47,13 @@ KILN_INLINE void follow_previous_kernel() {
 // it follows the previous kernel. So even a pass that is not needed waits, as it must: the next kernel waits only for
 // it. With a count on the host, the caller follows the previous kernel later, when it has done what it can without it.
 // The whole block calls it.
-KILN_INLINE const Pass& current_pass(const arg::n& n, const Pass& given, const Pass* planned) {
+KILN_INLINE const Pass& current_pass(const arg::n& n, const Pass& given, const PlannedPass* planned) {
   if (!n.on_device()) return given;
   follow_previous_kernel();
   __shared__ Pass pass;  // In registers, it would crowd out the values that a tile works with.
-  if (threadIdx.x == 0) pass = *planned;
+  if (threadIdx.x == 0) pass = planned->pass;
   __syncthreads();
   return pass;
-}
-
-// How many tiles after its own a block prefetches. One that has several tiles prefetches its own next one.
-KILN_INLINE int prefetch_distance(const arg::n& n, Count tiles, int tiles_ahead) {
-  return n.on_device() && tiles > gridDim.x ? gridDim.x : tiles_ahead;
 }
 
 }  // namespace sorting

@@ -72,6 +72,13 @@ struct Pass {
   unsigned cut_blocks;  // the blocks' worth of work that cut_runs has
 };
 
+// A pass as sort_tiles plans it, if the count lies on the device.
+struct PlannedPass {
+  Pass pass;
+  unsigned cut_tickets;  // These two are for kiln::for_ticketed_tiles().
+  unsigned merge_tickets;
+};
+
 // How much the passes of a call may need.
 struct Room {
   int passes;
@@ -89,8 +96,9 @@ struct Workspace {
   PingPong keys;
   PingPong values;
   Count* cuts;
-  int* crossed;  // kMostPasses flags, or null if there is no room for a pass
-  Pass* passes;  // for a count on the device only; see device_count.cuh
+  int* crossed;         // kMostPasses flags, or null if there is no room for a pass
+  PlannedPass* passes;  // These two are only for a count on the device; see device_count.cuh.
+  unsigned* sort_tickets;
   Room room;
 };
 

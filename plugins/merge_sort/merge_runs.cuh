@@ -88,15 +88,15 @@ KILN_INLINE void load_pieces(Loads<threads>& loads, const Pieces& pieces, const 
 
 extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
     merge_runs(arg::keys_out keys_out, arg::n n, arg::op op, arg::values_out values_out, Stash stash, Pass given,
-               const Pass* planned, int tiles_ahead) {
+               PlannedPass* planned, int tiles_ahead) {
   __shared__ Pieces pieces;
   Loads<threads> loads;
   const Pass& pass = current_pass(n, given, planned);
   if (!n.on_device()) follow_previous_kernel();
 
-  for_own_tiles(n, pass.tiles, [&](unsigned tile) {
+  for_ticketed_tiles(n, pass.tiles, &planned->merge_tickets, [&](unsigned tile) {
     if (warp() == 0) plan_pieces(pieces, pass, tile);
-    if (warp() == 1) prefetch_pieces(pass, tile + prefetch_distance(n, pass.tiles, tiles_ahead));
+    if (warp() == 1) prefetch_pieces(pass, tile + tiles_ahead);
     __syncthreads();
 
     // If the merge fails, a retry loads the pieces again and leaves them unmerged. As a loop, this has one copy of the

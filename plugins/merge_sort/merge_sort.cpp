@@ -71,21 +71,26 @@ struct MergeSort {
       const Count tiles = sorting::divide_up(n, records.move_tile_items());
       queue.launch(move_wide, move_wide.grid(n, tiles), keys_in, keys_out, n, values_in, values_out, stash, order);
     };
-    const auto launch_pass = [&](Count cut_blocks, Count merge_blocks, const Pass& given, const Pass* planned) {
+    const auto launch_pass = [&](Count cut_blocks, Count merge_blocks, const Pass& given, PlannedPass* planned) {
       queue.launch_dependent(cut_runs, cut_blocks, n, op, stash, given, planned);
       queue.launch_dependent(merge_runs, merge_blocks, keys_out, n, op, values_out, stash, given, planned, tiles_ahead);
     };
 
     if (records.wide) move_wide_columns(nullptr);
     const TileSort tile_sort = schedule.tile_sort(workspace);
-    queue.launch(sort_tiles, sort_tiles.grid(n, n.on_device() ? schedule.most_sorted_tiles() : tile_sort.tiles),
-                 keys_in, keys_out, n, op, values_in, values_out, workspace, tile_sort, multiprocessors, tiles_ahead);
+    Count sort_blocks = tile_sort.tiles;
+    if (n.on_device()) {
+      sort_blocks = smaller(schedule.most_sorted_tiles(), sort_tiles.resident_blocks());
+      if (sort_blocks < schedule.most_sorted_tiles()) queue.zero(workspace.sort_tickets);
+    }
+    queue.launch(sort_tiles, sort_blocks, keys_in, keys_out, n, op, values_in, values_out, workspace, tile_sort,
+                 multiprocessors, tiles_ahead);
     for (int index = 0; index < room.passes; ++index) {
       if (n.on_device()) {
-        // The blocks of cut_runs are too brief to gain from being more than the GPU holds at once.
         const Count tiles = schedule.most_merged_tiles();
-        const Pass* const planned = workspace.passes != nullptr ? workspace.passes + index : nullptr;
-        launch_pass(smaller(tiles, cut_runs.resident_blocks()), merge_runs.grid(n, tiles), {}, planned);
+        PlannedPass* const planned = workspace.passes != nullptr ? workspace.passes + index : nullptr;
+        launch_pass(smaller(tiles, cut_runs.resident_blocks()), smaller(tiles, merge_runs.resident_blocks()), {},
+                    planned);
       } else {
         const Pass pass = schedule.pass(index, workspace);
         launch_pass(pass.cut_blocks, pass.tiles, pass, nullptr);

@@ -38,10 +38,10 @@ extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
   const Less less{op, workspace.stash};
 
   Loads<threads> loads;
-  for_own_tiles(n, work.tiles, [&](unsigned tile) {
+  for_ticketed_tiles(n, work.tiles, workspace.sort_tickets, [&](unsigned tile) {
     const Count first = Count(tile) * threads * work.per_thread;
     const int count = items_before(end, first, tile_length);
-    if (!wide_keys) prefetch_ahead(keys_in, first, tile_length, end, prefetch_distance(n, work.tiles, tiles_ahead));
+    if (!wide_keys) prefetch_ahead(keys_in, first, tile_length, end, tiles_ahead);
 
     // If the sort fails, a retry loads the tile again and leaves it unsorted. As a loop, this has one copy of the load.
     int place = kMergeFailed;

@@ -43,6 +43,23 @@ KILN_INLINE void for_own_tiles(const Size& n, Count tiles, Body body) {
   }
 }
 
+// The same, for a grid of at most Kernel::resident_blocks(). A block's later tiles go out by ticket, and so in the
+// order in which the GPU would start a block for each. Blocks then stay close together and end together, and a prefetch
+// of a later tile comes in time. If there are more tiles than blocks, `*tickets` must be 0 at the start. `body` must
+// have a barrier.
+template <class Size, class Body>
+KILN_INLINE void for_ticketed_tiles(const Size& n, Count tiles, unsigned* tickets, Body body) {
+  __shared__ unsigned next;
+#pragma unroll 1
+  for (unsigned tile = blockIdx.x; !n.on_device() || tile < tiles; tile = next) {
+    body(tile);
+    if (!n.on_device() || tiles <= gridDim.x) return;
+    // The last thread takes the ticket, since the first is often busy with a bulk store.
+    if (threadIdx.x == blockDim.x - 1) next = gridDim.x + atomicAdd(tickets, 1);
+    __syncthreads();
+  }
+}
+
 // The block's dynamic shared memory.
 template <class T>
 KILN_INLINE T* dynamic_shared(int byte_offset = 0) {
