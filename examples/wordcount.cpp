@@ -82,17 +82,18 @@ Report analyse(const kiln::Executor& on, const std::vector<unsigned char>& input
                        Iterator::custom(KILN_INT64, {}, op("note_word")), bytes.size(), KILN_PLUS, 0);
   kiln::for_each(on, words.data(), words.size(), op("measure"));
 
-  // Sorted, equal words form runs. Keep one of each, and count the run.
-  const Buffer<std::int64_t> runs(on, counts.words + 1);
+  // Once the words are sorted, equal ones form runs. unique_by_key keeps the first word of each run, and its position.
+  // With the total appended, those positions are the offsets of segments, whose lengths are the frequencies.
+  const Buffer<std::int64_t> run_starts(on, counts.words + 1);
   const Buffer<std::int64_t> run_count(on, 1);
   kiln::merge_sort(on, words.data(), words.data(), words.size(), op("before"));
-  kiln::unique_by_key(on, words.data(), Iterator::counting(std::int64_t{0}), words.data(), runs.data(),
+  kiln::unique_by_key(on, words.data(), Iterator::counting(std::int64_t{0}), words.data(), run_starts.data(),
                       run_count.data(), words.size(), op("same"));
   const std::int64_t distinct = run_count.read()[0];
-  runs.write({&counts.words, 1}, distinct);
+  run_starts.write({&counts.words, 1}, distinct);
   const Buffer<std::int64_t> frequencies(on, distinct);
-  kiln::segmented_reduce(on, Iterator::constant(1), frequencies.data(), distinct, runs.data(), runs.data() + 1,
-                         KILN_PLUS);
+  kiln::segmented_reduce(on, Iterator::constant(1), frequencies.data(), distinct, run_starts.data(),
+                         run_starts.data() + 1, KILN_PLUS);
 
   // The sort is stable, so ties stay in byte order.
   kiln::merge_sort_by_key(on, frequencies.data(), words.data(), frequencies.data(), words.data(), distinct,
@@ -152,6 +153,7 @@ int main(int argc, char** argv) try {
   Report report;
   std::fprintf(stderr, "run: %.1f ms\n", milliseconds([&] { report = analyse(on, text); }));
 
+  // The space that read_files() put after each file does not count as one of its bytes.
   const auto [lines, words, bytes] = report.counts;
   std::printf("lines %ld\nwords %ld\nbytes %ld\n", lines, words, bytes - (argc - 1));
   for (std::size_t i = 0; i < report.words.size(); ++i) {

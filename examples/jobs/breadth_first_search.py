@@ -26,7 +26,8 @@ class Search:
         vertices = offsets.size - 1
         distance = xp.empty(vertices, np.int32)
         frontier = xp.empty(vertices, targets.dtype)
-        ends = xp.empty(vertices, np.int64)  # The frontier's edges are numbered in turn. Each vertex's end here.
+        # The edges that leave the frontier are numbered in one sequence. Those of frontier[i] end just before ends[i].
+        ends = xp.empty(vertices, np.int64)
         found = xp.empty_like(targets)
 
         # No call may write its own count, so each list has one of its own.
@@ -42,7 +43,8 @@ class Search:
         degrees = kiln.TransformIterator(frontier, lambda v: offsets[v + 1] - offsets[v], np.int64)
         neighbours = kiln.TransformIterator(kiln.CountingIterator(0), target_of)
         is_new = lambda v: distance[v] == UNREACHED  # noqa: E731
-        # The arrays bound the other counts. The neighbours are in no array, so their bound is given.
+        # A count on the device needs a bound. The others take theirs from the length of the array that they count. The
+        # neighbours are in no array, so their bound is given here.
         edges = kiln.DeviceCount(edge_count, targets.size)
 
         steps: list[tuple[kiln.Algorithm, dict[str, Any]]] = [

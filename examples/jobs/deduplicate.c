@@ -1,8 +1,8 @@
-/* Only 12 bytes of each record are sorted: its id, and a stamp of its time and its place. The greatest stamp of an id
- * names the newest record, which then moves once. */
+/* Only 12 bytes of each record are sorted: its id, and a stamp, which has the record's time in its upper half and its
+ * index in the lower. So the greatest stamp of an id names the newest record, which then moves once. */
 #include "deduplicate.h"
 
-/* The state of the iterators. It is described as opaque bytes, and the source brings its own definition. */
+/* The state of the operators. It is described as opaque bytes, and the source brings its own definition. */
 typedef struct arrays {
   const record* records;
   uint32_t* ids;
@@ -10,7 +10,8 @@ typedef struct arrays {
   uint64_t* newest;
 } arrays;
 
-/* Records are copied word by word, so that neighbouring threads touch neighbouring memory. */
+/* A record is 25 words of 4 bytes. `kept_word` gives word i of the output, so that neighbouring threads touch
+ * neighbouring memory. */
 static const char source[] =
     "struct Record { uint32 words[25]; };\n"
     "struct Arrays { const Record* records; uint32* ids; uint64* stamps; const uint64* newest; };\n"

@@ -30,7 +30,7 @@ def summarize(items: Any, offsets: Any, cut: float, out: Any) -> None:
                 greatest, argmax = items[i], i - begin
         return Summary(total, argmax)
 
-    # `items` and `threshold` are launch arguments, so other chunks and cuts cause no build.
+    # `items` and `threshold` are launch arguments, so a call with other arrays or another cut compiles nothing.
     kiln.binary_transform(d_in1=offsets[:-1], d_in2=offsets[1:], d_out=out, op=one_event)
 
 

@@ -33,7 +33,7 @@ class MovingAverage {
 
  private:
   kiln::Executor on_;
-  kiln::Buffer<Step> carry_;
+  kiln::Buffer<Step> carry_;  // the last average so far, as the constant map {0, average}
   kiln::Operator step_;
   kiln::Operator compose_ = kiln::Operator::expression("{a.a * b.a, fmaf(b.a, a.b, b.b)}");
   kiln::Operator average_ = kiln::Operator::expression("x.b");

@@ -4,7 +4,7 @@ namespace {
 
 using namespace kiln;
 
-// Items of more than 128 bytes get fewer threads, so that a tile of them still fits in static shared memory.
+// Items of more than 128 bytes get fewer threads, which makes a tile of them likelier to fit in static shared memory.
 int threads(const kiln_shape& items) { return items.item_size <= 128 ? 256 : 64; }
 
 Count packs_per_thread(const kiln_shape& items) {

@@ -22,12 +22,13 @@ using constant::packs, constant::threads;  // `packs` is the number for each thr
 constexpr int pack = arg::items::pack;
 constexpr int full_tile = threads * packs * pack;
 
-// If each thread stored a pack of several 16-byte words, every store would fill only parts of sectors, at half the
-// speed. So such packs are staged in shared memory, where a tile of them fits.
+// If each thread stored a pack of several 16-byte words, every store would fill only parts of 32-byte sectors, at half
+// the speed. So such packs are staged in shared memory, provided that a tile of them fits there.
 constexpr int kMostStaticShared = 48 << 10;
 constexpr bool staged = sizeof(Packed) > 16 && sizeof(Item) * full_tile <= kMostStaticShared;
 constexpr bool fits_registers = sizeof(Packed) <= 128;
-// Accesses to other items are as large as they can be already.
+// Whether visit_packs is worth it. Knowing the alignment lets the compiler merge accesses to items of under 4 bytes, or
+// use 16-byte accesses for items that consist of such words.
 constexpr bool gains_from_alignment = sizeof(Item) < 4 || sizeof(Item) % 16 == 0;
 
 // Returns whether the operator changed any of the items.
@@ -62,6 +63,7 @@ KILN_INLINE void update_in_shared(const arg::items& items, Count first, const ar
     changed |= update(held, op);
     BankOrder<Packed>::store(tile + p * threads + threadIdx.x, held);
   }
+  // A tile in which no thread changed an item is not written back.
   if (__syncthreads_or(changed)) store_tile<threads>(items, first, tile->items, full_tile);
   loads.release();
 }

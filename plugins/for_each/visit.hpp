@@ -13,7 +13,8 @@ KILN_INLINE bool identical(const T& a, const T& b) {
   return equal;
 }
 
-// An item that has no address of its own is written back if the operator changed it.
+// Calls the operator on item i where it lies. If the item has no address, as behind a conversion, the operator gets a
+// copy, which is written back only if it has changed.
 KILN_INLINE void visit(const kiln::arg::items& items, kiln::Count i, const kiln::arg::op& op) {
   if (items.addressable()) return op(*items.address(i));
   const auto before = items[i];

@@ -18,6 +18,7 @@ struct GroupBy {
                                   {"less", "Orders the keys. Two keys are in one group if neither comes first."}};
 
   static void describe(Recipe& recipe) {
+    // These stand for the sorted keys and values. They lie in scratch, whose addresses run() supplies.
     const Term keys = term::array("keys_in");
     const Term values = term::array("values_in");
     recipe.child("sort", "merge_sort", {"keys_in", keys, "n", "less", "values_in", values});

@@ -76,7 +76,7 @@ class PivotChooser {
   };
 
   // Of the `total` records in the team's windows, `wanted` lie before the cut, and `through` in the windows up to and
-  // including this lane's.
+  // including this lane's. `error` is by how many records the windows' nearer ends miss the cut.
   KILN_INLINE Choice choose(const Team& team, Window window, Count through, Count total, Count wanted, Count error) {
     interleaved_ = !interleaved_ || error <= last_error_ / 2;
     last_error_ = error;
@@ -96,15 +96,15 @@ class PivotChooser {
  private:
   bool interleaved_ = true;
   Count last_error_ = 1LL << 62;
-  unsigned fraction_ = 1U << 31;  // of 2^32
+  unsigned fraction_ = 1U << 31;  // How far through all the windows the next pivot's is chosen, in units of 2^-32.
 };
 
 // Step 2. It returns how many records of `run` come before the pivot, which is known to be between the ends of
 // `window`. Keys that equal the pivot come before it if this run is an `earlier_run` than the pivot's.
 //
 // This is a binary search with two changes. The first two probes lie on either side of the `guess`, and on random keys
-// they usually enclose the answer. And all probes lie at round positions, so that other searches find them in the
-// cache.
+// they usually enclose the answer. And all probes lie at multiples of large powers of two, so that other searches
+// probe the same keys and find them in the cache.
 KILN_INLINE Count rank_pivot(const Key* run, Window window, Count guess, const Key& pivot, bool earlier_run,
                              const Less& less) {
   auto [low, high] = window;
@@ -130,8 +130,8 @@ KILN_INLINE Count rank_pivot(const Key* run, Window window, Count guess, const K
   return low;
 }
 
-// Returns this lane's splitter, for a rank within `tolerance` of the run's. The whole warp calls it, so a team that is
-// done keeps taking part in the shuffles until all are.
+// Returns this lane's splitter, in a cut whose rank is within `tolerance` of run.rank. The whole warp calls it, so a
+// team that is done keeps taking part in the shuffles until all are.
 KILN_INLINE Count find_cut(const Key* keys, const Run& run, int tolerance, const Team& team, const Less& less) {
   Window window{.low = 0, .high = run.length};
   Count wanted = run.rank;  // This many records of the team's windows lie before the cut.

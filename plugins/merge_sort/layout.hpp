@@ -9,10 +9,10 @@ constexpr Count divide_up(Count a, Count b) { return (a + b - 1) / b; }
 constexpr Count smaller(Count a, Count b) { return a < b ? a : b; }
 constexpr Count larger(Count a, Count b) { return a > b ? a : b; }
 
-constexpr int kMostWays = 32;    // A lane of a warp looks after each.
-constexpr int kMostPasses = 64;  // Each pass at least halves the number of runs.
-constexpr int kCutThreads = 512;
-constexpr int kMoveThreads = 256;
+constexpr int kMostWays = 32;      // The kernels give each way a lane of one warp.
+constexpr int kMostPasses = 64;    // Each pass at least halves the number of runs.
+constexpr int kCutThreads = 512;   // in a block of cut_runs
+constexpr int kMoveThreads = 256;  // in a block of move_wide
 
 // The tiles of sort_tiles and merge_runs. tuning.hpp chooses these numbers, and kernels know them as constants.
 struct TileShape {
@@ -33,8 +33,9 @@ struct Arrays {
 // The copies of the wide columns, in the input's order.
 using Stash = Arrays;
 
-// The arrays that one column goes back and forth between. They are counted from the end, so that the result lands in
-// the same one with any number of passes.
+// The arrays that one column goes back and forth between. A kernel chooses the one to write by the number of passes
+// that come after it: `last` for none, and otherwise `even` or `odd`. So the result lands in `last` with any number of
+// passes.
 struct PingPong {
   constexpr void* written(int later_passes) const {
     if (later_passes == 0) return last;
@@ -61,15 +62,15 @@ struct Pass {
   Count* cuts;   // cuts[tile * lanes + way], counted from the start of that run
   int* crossed;  // set if a cut lies before its predecessor, as it may if the comparator is no strict weak order
   Count n;
-  Count run_length;  // of all runs but the last, which may be shorter
-  unsigned tiles;    // of all groups together
-  unsigned group_tiles;
-  int tile_length;  // as planned
-  int tolerance;    // A tile may start this many records before or after its planned start.
+  Count run_length;      // of all runs but the last, which may be shorter
+  unsigned tiles;        // of all groups together
+  unsigned group_tiles;  // of each full group
+  int tile_length;       // in records, as planned
+  int tolerance;         // A tile may start this many records before or after its planned start.
   int ways;
   int lanes;            // `ways`, rounded up to a power of two
-  int teams;            // of that many lanes, in each block of cut_runs
-  unsigned cut_blocks;  // the blocks' worth of work that cut_runs has
+  int teams;            // in each block of cut_runs; a team is `lanes` lanes that find one cut
+  unsigned cut_blocks;  // the blocks that cut_runs needs, with a team for each tile
 };
 
 // A pass as sort_tiles plans it, if the count lies on the device.

@@ -7,14 +7,19 @@
 //   cut_runs     For each tile of a pass's output, it finds the piece of each run that belongs there.
 //   merge_runs   Each block loads its tile's pieces, and merges them.
 //
-// The last two make one pass, and passes follow each other until one run is left. Here each has four ways:
+// The last two make one pass, and passes follow each other until one run is left. A pass merges each group of
+// neighbouring runs into one, and the runs of a group are its ways. Here each pass has four ways:
 //
 //   sort_tiles   |--|--|--|--|--|--|--|--|--|--|--|--|--|--|--|--|
 //   first pass   |-----------|-----------|-----------|-----------|
 //   second pass  |-----------------------------------------------|
 //
-// A column is called wide if its items are too large to move in every pass. Indices are sorted in its place, and
-// move_wide moves the items once before the sort and once after it.
+// A tile of a pass's output takes one piece from each way. The positions at which those pieces start, one splitter in
+// each run, are the tile's cut. A block merges its pieces in levels, each of which merges neighbours in pairs.
+//
+// A column is called wide if its items are too large to move in every pass. Indices are sorted in its place. move_wide
+// copies the items to scratch, the stash, before the sort, and gathers them from there by the sorted indices after it.
+// This has nothing to do with an iterator's wide(), which asks about vectorised access.
 //
 // With a comparator that is no strict weak order, every step stays in bounds and checks that its parts fit together. A
 // step whose parts do not fit passes its records on unsorted, so none is ever lost.

@@ -49,7 +49,7 @@ extern "C" __global__ void __launch_bounds__(kMoveThreads)
         } else {
           gather_stashed_tile(items, out, stashed, order, first, count);
         }
-        __syncthreads();
+        __syncthreads();  // The next column overwrites the tile.
       };
       if constexpr (wide_keys) move_column(keys_in, keys_out, stash.keys);
       if constexpr (wide_values) move_column(values_in, values_out, stash.values);

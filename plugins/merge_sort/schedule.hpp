@@ -7,8 +7,8 @@
 namespace sorting {
 
 class Schedule {
-  // A thread's time grows with its number of records. Up to these numbers, longer tiles are worth it if they save the
-  // first pass, or the second.
+  // Longer tiles take longer to sort, but may save a pass. sort_tiles gives a thread up to this many records if a
+  // single tile then holds the input, and up to the second number if a single pass can then merge all the tiles.
   static constexpr int kMostPerThreadForNoPass = 17;
   static constexpr int kMostPerThreadForOnePass = 33;
   // Finding cuts costs in proportion to the ways. So an input of more tiles than two passes can merge takes fewer ways.
@@ -45,7 +45,8 @@ class Schedule {
     const Count tile_length = divide_up(group_length, wanted_group_tiles(group_length, ways));
     const Count group_tiles = divide_up(group_length, tile_length);
     const Count tiles = n_ / group_length * group_tiles + divide_up(n_ % group_length, tile_length);
-    // Both ends of a tile may be off by the tolerance. It must still fit, and keep half of its planned length.
+    // The tolerance is how far a cut may lie from its planned position. Even if the cuts at both ends of a tile are off
+    // by that much, the tile must still fit in a buffer, and keep half of its planned length.
     const Count tolerance = smaller((usable_capacity(ways) - tile_length) / 2, tile_length / 4);
     const int teams = cut_teams(tiles, lanes);
     return {.from = workspace.written(passes_ - index),
@@ -74,8 +75,9 @@ class Schedule {
     return {.passes = passes_, .cuts = cuts};
   }
 
-  // The next three hold for every count up to `n`. That is more than `n` itself needs: a smaller count may take shorter
-  // tiles or more ways, and so have more tiles, passes or cuts.
+  // With a count on the device, `n` is only a bound. The next three functions give limits that hold for every count up
+  // to it. They exceed what `n` itself needs: a smaller count may take shorter tiles or more ways, and so have more
+  // tiles, passes or cuts.
   constexpr Count most_sorted_tiles() const {
     if (fits(1, kMostPerThreadForNoPass)) return 1;
     return smaller(larger(larger(wanted_tiles(), shape_.most_ways), tiles_), rows_);
@@ -140,8 +142,9 @@ class Schedule {
     return larger(divide_up(group_length, longest), smaller(balanced, group_length / kShortestSpreadTile));
   }
 
-  // The teams in a block of cut_runs. Few cuts are found soonest if they are spread over all multiprocessors. Many are
-  // best in full blocks, because one team of each block only repeats another's work. Teams fill whole warps.
+  // The teams in a block of cut_runs. If there are few cuts, they are found soonest when spread over all
+  // multiprocessors. If there are many, full blocks are best, because the last team of each block only repeats the next
+  // block's first (see cut_runs.cuh). Teams fill whole warps.
   constexpr int cut_teams(Count tiles, int lanes) const {
     const Count spread_threads = divide_up(tiles, multiprocessors_) * lanes / 32 * 32;
     const Count fewest_threads = larger(Count{2} * lanes, 32);

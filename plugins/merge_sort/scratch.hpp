@@ -44,9 +44,9 @@ class Scratch {
     return {.last = nullptr, .even = array_if(room_.passes >= 2, item_size), .odd = spare};
   }
 
-  // Indices end in scratch, where move_wide reads them. Until then the wide column's output is free to be their other
-  // array, even in place, since the input is in the stash. Its items are larger than indices, which leaves room to
-  // align those for bulk copies.
+  // The sorted indices end in scratch, where move_wide reads them. Until move_wide writes the wide column's output, a
+  // plain one is free to be the indices' other array. That holds even in place, since the input is in the stash. The
+  // output's items are larger than indices, which leaves room to align the indices to 16 bytes for bulk copies.
   PingPong for_indices(Destination output) {
     void* const order = array_if(true, kIndexSize);
     void* const aligned = reinterpret_cast<void*>(divide_up(reinterpret_cast<Count>(output.address), 16) * 16);

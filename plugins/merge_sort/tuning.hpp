@@ -53,22 +53,26 @@ class TileTuning {
   static constexpr int kStaticBytes = 1024;
   // sm_80, sm_90 and sm_100 have at least this much shared memory, and the others at most 100 KiB.
   static constexpr int kLargeSharedBytes = 160 << 10;
-  // With this few records for each thread, a level's search outweighs its merging.
+  // In each level of merging, a thread searches for its merge path and then merges its records. With this few records
+  // for each thread, the search outweighs the merging.
   static constexpr int kTooFewPerThread = 5;
   // A thread sorts half of its records in registers, which limits their number.
   static constexpr int kMostPerThread = 63;
   // Up to this size, records still make long enough tiles in a fraction of the shared memory.
   static constexpr int kSmallRecord = 8;
-  // A buffer has this many granules for each way, so that the padding of two for each piece takes at most a quarter.
+  // merge_runs pads each piece by up to a granule at either end (see TileShape). A buffer has at least this many
+  // granules for each way, so that the padding takes at most a quarter of it.
   static constexpr int kGranulesPerWay = 8;
-  // Each piece costs a cut in scratch, where indices take nearly all of the tenth that is allowed beyond the input's
-  // size. So the short tiles of a small shared memory have at least this many indices for each way.
+  // Scratch may exceed the input's size by a tenth. With wide columns, the indices take nearly all of that tenth, and
+  // little is left for the cuts, which take 8 bytes for each way of each tile. So where a small shared memory makes
+  // tiles short, a tile has at least this many records for each way.
   static constexpr int kIndicesPerWay = 128;
 
  public:
   TileTuning(const kiln::Shapes& shapes, const Records& records) : shapes_(shapes), records_(records) {}
 
   TileShape shape() const {
+    // The fewest records whose keys, and whose values, fill whole 16-byte words.
     const int granule = 16 / std::gcd(std::gcd(records_.moved_key_size(), records_.moved_value_size()), 16);
     // A multiple of 16 records keeps the second buffer aligned as the first is.
     const int capacity = std::min(capacity_in(shared_parts()), (kMostPerThread + 1) * kThreads) / 16 * 16;
@@ -94,8 +98,8 @@ class TileTuning {
     return large_shared() || capacity_in(2) > kTooFewPerThread * kThreads ? 2 : 1;
   }
 
-  // Each block gets one of this many parts of the shared memory. What no block takes serves as L1 cache, and that is
-  // five sevenths where the cache is favoured.
+  // Each block gets one of this many equal parts of a multiprocessor's shared memory. What no block takes serves as L1
+  // cache. Where the cache is favoured, the blocks take only two sevenths in all.
   int shared_parts() const { return favours_cache() ? blocks() * 7 / 2 : blocks(); }
 
   // The records that each of a block's two buffers could hold in one of `parts` parts.

@@ -40,7 +40,8 @@ struct Reduce {
         std::min(divide_up(n, tuning.tile_items), tuning.most_blocks(n, kernel.resident_blocks()));
     const Shares shares = reduction::share_out(n, tuning.tile_items, std::max<Count>(most_blocks, 1));
 
-    // Scratch follows `most_blocks`, which unlike `shares.blocks` never falls as `n` grows. A single block needs none.
+    // Scratch is sized by `most_blocks`, which unlike `shares.blocks` never falls as `n` grows. So what is allocated
+    // for the largest input serves the others. A single block needs none.
     const Count slots = most_blocks > 1 ? most_blocks : 0;
     unsigned* const arrived = queue.zeroed_scratch<unsigned>(!tuning.mailboxes && slots > 0 ? 1 : 0);
     std::byte* const totals = tuning.mailboxes ? queue.zeroed_scratch(slots * mailbox_bytes(tuning.item_size))

@@ -35,7 +35,9 @@ KILN_INLINE bool fold_blocks(Item& total, unsigned blocks, unsigned* arrived, ch
       if (k < count) mine.append(next, op);
     }
     total = mine.value;
-    __syncthreads();  // This frees `shared`.
+    // The fold of this block's own share may still be reading `shared`. In the other branch, last_to_arrive() is the
+    // barrier for that.
+    __syncthreads();
   } else {
     // Whichever block finishes last finds all the totals in memory.
     Item* const totals = reinterpret_cast<Item*>(memory);
@@ -47,7 +49,7 @@ KILN_INLINE bool fold_blocks(Item& total, unsigned blocks, unsigned* arrived, ch
   return true;
 }
 
-// The largest blocks could take all of a multiprocessor's registers, so they are made to leave room for a second one.
+// A block of 512 threads could take all of a multiprocessor's registers. This bound makes it leave room for a second.
 constexpr int kLeastResident = threads > 256 ? 2 : 1;
 
 extern "C" __global__ void __launch_bounds__(threads, kLeastResident)

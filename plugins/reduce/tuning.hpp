@@ -17,11 +17,13 @@ struct Tuning {
 
   // The most blocks that are worth launching for `n` items, on a GPU that holds `resident` at once.
   Count most_blocks(Count n, Count resident) const {
-    // Items that come one to a load take more shuffles, so a long input of those needs every block.
-    constexpr Count kLongInputWaves = 8;
-    const bool needs_all = pack == 1 && kiln::divide_up(n, tile_items) > kLongInputWaves * resident;
+    // With one item to a pack, a warp shuffles more for each item that it loads. So a long input of those needs every
+    // block that the GPU holds. An input is long if it has more than this many tiles for each of those blocks.
+    constexpr Count kLongInputTilesPerBlock = 8;
+    const bool needs_all = pack == 1 && kiln::divide_up(n, tile_items) > kLongInputTilesPerBlock * resident;
     if (!mailboxes || needs_all) return resident;
-    // Otherwise just under half of the blocks keep memory busy, and having fewer makes their mailboxes quick to zero.
+    // Otherwise just under half of those blocks are enough to keep memory busy. Each block has a mailbox that must be
+    // zeroed first, so beyond that number the grid grows only as far as its mailboxes are quick to zero.
     const Count enough = std::max<Count>(resident * 7 / 16, 1);
     return std::clamp(kiln::kQuicklyZeroed / kiln::mailbox_bytes(item_size), enough, resident);
   }
@@ -37,9 +39,9 @@ struct Tuning {
 
  private:
   static int threads_for(Count item_size) {
-    // These go straight to registers, so shared memory does not limit the block.
+    // kiln::RangeFold loads items of up to 32 bytes straight to registers, so shared memory does not limit the block.
     if (item_size <= 32) return 512;
-    // A tile in shared memory must hold at least one of these for each thread.
+    // Items of up to 256 bytes pass through a tile in shared memory, which must hold at least one for each thread.
     if (item_size <= 128) return 128;
     if (item_size <= 256) return 64;
     // Larger items are read where they lie, with no tile.

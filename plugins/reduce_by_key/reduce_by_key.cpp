@@ -7,12 +7,13 @@ using namespace kiln;
 struct Tuning {
   explicit Tuning(const Shapes& shapes) {
     const kiln_shape& values = shapes["values_in"];
+    // The kernel's Carry is a count in two 4-byte halves and then a value, each padded to the struct's alignment.
     const Count alignment = std::max<Count>(values.item_alignment, 4);
     carry_size = (divide_up(sizeof(Count), alignment) + divide_up(values.item_size, alignment)) * alignment;
 
     constexpr std::uint32_t kLargestInRegisters = 256;
     if (values.item_size <= kLargestInRegisters) {
-      // A thread holds two values at once, so they count double.
+      // A thread holds both its running total and the next value in registers, so their size counts double.
       threads = CompactTiles::threads(std::max(shapes["keys_in"].item_size, 2 * values.item_size));
       blocks = CompactTiles::blocks(shapes);
     } else {
@@ -22,7 +23,7 @@ struct Tuning {
     }
 
     // The look-back keeps a carry in shared memory for each warp, and for each level of its tree.
-    constexpr int kLevels = 7;
+    constexpr int kLevels = 7;  // as in kiln::LookBack
     shared_bytes = shared_per_block(shapes, blocks) - static_cast<int>(carry_size) * (threads / 32 + kLevels);
   }
 

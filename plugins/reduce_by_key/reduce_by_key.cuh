@@ -10,11 +10,10 @@
 // A block takes a tile, and each of its threads owns a strip of it: some items in a row.
 //
 //   1. The keys and values are loaded into shared memory, and the heads are marked in a bitmap.
-//   2. Each thread folds its strip, and leaves a total at each head. That of its first head is incomplete, because the
-//      run may have begun before the strip.
-//   3. A decoupled look-back gives each thread the Carry of all that comes before its strip. Meanwhile the heads move
-//   to
-//      the front of the tile.
+//   2. Each thread folds its strip, and leaves a total at each head. The total at its first head is incomplete, because
+//      the run that ends there may have begun before the strip.
+//   3. A decoupled look-back gives each thread the Carry of all that comes before its strip. While it waits, the heads
+//      and their totals move to the front of the tile.
 //   4. Each thread completes the total at its first head, and the heads are stored.
 #include "kiln/device/compact.cuh"
 
@@ -30,7 +29,9 @@ struct Carry {
   KILN_INLINE Count heads() const { return Count(high) << 32 | low; }
 
   unsigned low, high;
-  Value open;  // the fold of the values from the last head on, or of them all if there is no head
+  // The total of the run that is still open: the fold of the values from the last head on, or of them all if there is
+  // no head.
+  Value open;
 };
 static_assert(sizeof(Carry) == constant::carry_size);
 
@@ -42,7 +43,7 @@ KILN_INLINE Carry fold_strip(Value* values, int begin, int end, const Selection<
   Carry carry{};
 #pragma unroll 1
   for (int i = begin; i < end;) {
-    // It takes up to 32 items at a time. The lowest of `bits` always says whether item i is a head.
+    // It takes one word of the bitmap's marks at a time. The lowest of `bits` always says whether item i is a head.
     const int stop = min(i + 32, end);
     unsigned bits = heads.bits_from(i) & ~0U >> (32 - (stop - i));
     if (first_head < 0 && bits != 0) first_head = i + __ffs(bits) - 1;
@@ -93,13 +94,14 @@ extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
     const int strips = (tile.count + strip - 1) / strip;
     Partial<Carry> before;
     tile.look_back.scan(carry, strips, before, join, [&] { heads.compact(keys), heads.compact(values); });
-    __shared__ Count place;  // in the output, of the tile's first head
+    // Thread 0 knows where the tile's first head goes in the output, and the barrier passes that to the others.
+    __shared__ Count place;
     if (threadIdx.x == 0) place = before.filled ? before.value.heads() : 0;
     __syncthreads();
 
     // 4. Complete the totals, and store. The thread that owns the very last item stores the last run's total.
     if (first_head >= 0 && before.filled) {
-      Value& total = values[before.value.heads() - place];
+      Value& total = values[before.value.heads() - place];  // Step 3 has moved it here.
       total = first_head == begin ? before.value.open : op(before.value.open, total);
     }
     if (begin < end && tile.first + end == tile.n) {

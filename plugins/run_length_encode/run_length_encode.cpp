@@ -16,7 +16,7 @@ struct RunLengthEncode {
                                   {"equal", "Says whether a key continues the run of the one before it."}};
 
   static void describe(Recipe& recipe) {
-    // Core has made sure that the lengths' own type can hold `n`, so no wider sum is needed.
+    // For a CountsOutput, core checks that its type can hold `n`. So the ones can be added up in the lengths' own type.
     const Term ones = term::constant("lengths_out", 1);
     recipe.child("count", "reduce_by_key",
                  {"keys_in", ones, "keys_out", "lengths_out", "count_out", "n", KILN_PLUS, "equal"});

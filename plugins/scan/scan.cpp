@@ -4,24 +4,27 @@ namespace {
 
 using namespace kiln;
 
-// A tile fills a block's share of shared memory, and each thread owns an odd number of packs of it.
+// A tile fills a block's share of shared memory. Each thread's strip of it is an odd number of packs, which avoids bank
+// conflicts. scan.cuh explains the algorithm.
 struct Tuning {
   explicit Tuning(const Shapes& shapes) : item_size(shapes["in"].item_size), pack(shapes["in"].pack) {
-    // Larger items get fewer threads, which leaves each more registers. They also need strips of several items, or the
-    // look-back's shuffles would outweigh the work that a tile saves.
+    // Larger items get fewer threads, which leaves each more registers. The look-back shuffles one total for each
+    // thread, which is costly for such items. So staging them pays only if each thread's strip has several packs.
     const bool small_items = item_size <= 32;
     threads = small_items ? 256 : 128;
     const int fewest_packs = small_items ? 1 : 3;
-    // While one block waits for its predecessors, the others load and store.
+    // Blocks share a multiprocessor so that while one waits for its predecessors, the others load and store. Before
+    // sm_80 there is shared memory for only two useful tiles.
     blocks = shapes.arch() >= 80 && item_size <= 64 ? 3 : 2;
 
-    constexpr Count kItemsBesideTile = 16;  // The look-back keeps one for each warp and each level.
+    // The look-back keeps an item in shared memory for each of up to 8 warps, and for each of its tree's 7 levels.
+    constexpr Count kItemsBesideTile = 16;
     const Count tile_bytes = shared_per_block(shapes, blocks) - kItemsBesideTile * item_size;
     const auto packs_that_fit = [&] { return odd_up_to(tile_bytes / (threads * pack * item_size)); };
     while (pack > 1 && packs_that_fit() < fewest_packs) pack /= 2;
 
     constexpr Count kLargestInRegisters = 256;
-    constexpr int kUnstagedPacks = 3;
+    constexpr int kUnstagedPacks = 3;  // the longest strip, where threads read straight from the input
     staged = item_size <= kLargestInRegisters && packs_that_fit() >= fewest_packs;
     most_packs = staged ? packs_that_fit() : kUnstagedPacks;
     // One more pack leaves room for the tile to be misaligned as the input is.

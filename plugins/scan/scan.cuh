@@ -21,8 +21,9 @@ KILN_INLINE void scan_tile(const Tiles::Tile& tile, const arg::in& in, const arg
   const int strip = unsigned(tile.capacity) / threads;
   const int offset = threadIdx.x * strip;
   const int owned = clamp(tile.count - offset, 0, strip);
-  // The tile is misaligned by as much as the input, so that it arrives unshifted. A strip is a whole number of packs
-  // long, so each has the same `head` of items before its first aligned pack.
+  // The tile is placed in shared memory with the same misalignment as the input, so that loading it needs no shifts.
+  // `head` is the number of items before the first aligned pack. It is the same for every strip of every tile, because
+  // a strip is a whole number of packs long.
   const int head = items_before_pack<pack>(in, 0);
   Item* const items = dynamic_shared<Item>() + (-head & (pack - 1));
 
@@ -32,7 +33,7 @@ KILN_INLINE void scan_tile(const Tiles::Tile& tile, const arg::in& in, const arg
     start_tile(tile.loads, items, in, tile.first, tile.count);
     tile.prefetch_ahead(in);
     tile.loads.finish();
-    const Item* const read_only = items + offset;
+    const Item* const read_only = items + offset;  // Given const items, for_run() writes nothing back.
     for_run<pack>(
         read_only, owned, [&](const Item& item) { total.append(item, op); }, head);
   } else if (owned > 0) {

@@ -23,7 +23,8 @@ namespace segmented {
 
 // A lane's registers hold this many items at once.
 constexpr int kFew = sizeof(Item) <= 8 ? 8 : (kHeavy ? 1 : 2);
-// A segment of up to this many items takes one warp a single step, so a block has no reason to split it.
+// Where a batch goes to a whole block, the block splits its items among the warps only if a segment has more than this
+// many. If items are staged, one warp folds a shorter segment in a single window.
 constexpr int kForOneWarp = constant::staged ? window : 16;
 
 // One lane's fold of at most kFew items, straight from the input, with all their loads in flight at once.
@@ -48,7 +49,7 @@ struct LaneSegment {
 };
 
 // Whether each segment of the batch starts within the one before it or at its end, so that a window may span several.
-// Plain memory may also be read across small gaps.
+// A contiguous input may be read between its segments too, so there a gap of a few items is allowed.
 KILN_INLINE bool is_chained(const LaneSegment& mine, const arg::in& in) {
   const Count next_begin = __shfl_down_sync(kAllLanes, mine.range.begin, 1);
   const bool has_next = (__ballot_sync(kAllLanes, mine.exists) >> lane()) > 1;
@@ -97,8 +98,9 @@ struct BatchFolder {
     if (mine.exists && !is_long) write_result(out, mine.index, total, op, init);
   }
 
-  // Every warp of the block holds this batch, and each owns a few of its segments, which it lists or writes. If all
-  // are short, it also folds those alone. Otherwise the warps split the items evenly, as teamwork.cuh describes.
+  // Every warp of the block holds this same batch. Each segment is owned by one of the warps, which lists it if it is
+  // long, and otherwise writes its result. If no segment is worth splitting, each warp folds only those that it owns.
+  // Otherwise the warps split all the items evenly, as teamwork.cuh describes.
   KILN_INLINE void fold_as_block(const LaneSegment& mine) const {
     const bool is_long = mine.range.length() > schedule.longest;
     const bool split = __any_sync(kAllLanes, !is_long && mine.range.length() > kForOneWarp);

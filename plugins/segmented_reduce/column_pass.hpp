@@ -16,19 +16,21 @@ namespace segmented {
 constexpr int kColumnThreads = 256;  // The threads in a block of fold_columns.
 constexpr int kMostThin = 32;        // The most columns of fold_thin, which needs a lane for each.
 
-// A thread that has more than kLongColumn rows folds them in chains of kColumnChain, which keeps five digits of a
-// float. No thread has so many in an input of up to 1 GiB on an H100.
+// One running total of floats loses digits on a long column. So a thread that has more than kLongColumn rows folds them
+// in chains of kColumnChain rows, and then folds the chains' totals, which keeps five digits of a float. No thread has
+// so many rows in an input of up to 1 GiB on an H100.
 constexpr Count kLongColumn = 1024;
 constexpr Count kColumnChain = 512;
 
-// Floats are accumulated in 4 bytes or more.
+// A shape does not show the items' type, but floats are accumulated in 4 bytes or more. Smaller items need no chains.
 constexpr bool may_hold_floats(Count item_size) { return item_size >= 4; }
 
 struct ColumnPass {
   // The workers that it takes to cover one row.
   constexpr Count across() const { return ceil_div(stride, width); }
 
-  // Sets `parts`, `rows` and `tiles`.
+  // Sets `parts`, `rows` and `tiles`. It aims at enough parts to fill the GPU, as far as their totals fit in scratch
+  // and each still has `fewest_rows`.
   constexpr void cut() {
     const Count matrices = larger(outer, 1);
     const Count to_fill_gpu = busy_workers / (matrices * across());
@@ -39,18 +41,20 @@ struct ColumnPass {
     tiles = ceil_div(outer * parts * across(), block_workers);
   }
 
-  // Among all the rows that the pass reads, those that make row `line` of what it writes.
+  // The pass writes `outer * parts` rows, one for each part of each matrix. This gives the rows of its input, counted
+  // through all the matrices, that are folded into row number `line` of those.
   constexpr Range rows_of(Count line) const {
     const Count top = line / parts * length;
     const Count first = line % parts * rows;
     return {top + first, top + smaller(first + rows, length)};
   }
 
+  // The pass reads `outer` matrices, each of `length` rows and `stride` columns.
   Count outer = 0;
   Count length = 0;
   Count stride = 0;
 
-  int width = 1;
+  int width = 1;            // The columns that one worker folds.
   int block_workers = 1;    // The workers in a block.
   Count busy_workers = 0;   // This many keep the GPU busy.
   Count fewest_rows = 1;    // A part with fewer is not worth a worker.

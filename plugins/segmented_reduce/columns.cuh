@@ -111,7 +111,8 @@ KILN_INLINE arg::in::Pack fold_pack_of_columns(const arg::in& in, const Strip& s
 template <bool Long>
 KILN_INLINE void fold_strip(const arg::in& in, const arg::out& out, const arg::op& op, const arg::init& init,
                             const ColumnPass& pass, Count tile, const Item* from, Item* to) {
-  // The thread writes to row `line` of the pass's output. Its first `repeated` columns belong to its left neighbour.
+  // The thread writes to row `line` of the pass's output. If its pack was moved left, as at the top of this file, then
+  // its first `repeated` columns belong to its left neighbour, and it does not write them.
   const Count across = pass.across();
   const Count worker = tile * kColumnThreads + threadIdx.x;
   const Count line = worker / across;

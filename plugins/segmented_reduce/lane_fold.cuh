@@ -44,8 +44,8 @@ KILN_INLINE Item fold_staged(const Item* staged, int from, int to, const arg::op
   return total;
 }
 
-// The same, where the items are whole, aligned packs. Segments of one round length all start in the same bank, and
-// vectorised loads make up for those bank conflicts.
+// The same, where the items are whole, aligned packs. If all segments have one length, such as a power of two, the
+// lanes may all start in the same bank. Vectorised loads make up for those bank conflicts.
 KILN_INLINE Item fold_staged_packs(const Item* staged, int from, int to, const arg::op& op) {
   Partial<Item> total;
   for_packs<arg::in::pack>(staged + from, (to - from) / arg::in::pack,

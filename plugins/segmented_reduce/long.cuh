@@ -25,9 +25,10 @@ KILN_INLINE Item fold_chunk(Range chunk, const arg::in& in, const arg::op& op) {
   return from_lane(join_warps(own, op).value, 0);
 }
 
-// Deals out jobs to blocks. A block's first job is its own index. After that, blocks either stride by the grid's size
-// or draw tickets from a counter. Tickets matter because blocks that start while those of fold_batches end can fragment
-// shared memory, so that other blocks start late. Those then get no more than their first job.
+// Deals out jobs to blocks. A block's first job is its own index. After that, blocks draw tickets from a counter, or if
+// the list has overflowed, stride by the grid's size. Tickets matter because some blocks may start late: those that
+// start while fold_batches ends can fragment shared memory, and leave no room for the rest. With tickets, a late block
+// is left with no more than its first job.
 struct Jobs {
   // The whole block calls this as it starts a job, so that the atomic's latency is hidden.
   KILN_INLINE void draw_ticket() {
@@ -38,7 +39,7 @@ struct Jobs {
   KILN_INLINE Count after(Count job) const {
     if (tickets == nullptr) return job + gridDim.x;
     __shared__ unsigned drawn;
-    __syncthreads();
+    __syncthreads();  // Other threads may still be reading the previous ticket.
     if (threadIdx.x == 0) drawn = ticket;
     __syncthreads();
     return gridDim.x + drawn;
@@ -48,7 +49,8 @@ struct Jobs {
   unsigned ticket = 0;
 };
 
-// This kernel needs more registers than fold_batches, and with 8 blocks on a multiprocessor each thread has 64.
+// This kernel needs more registers than fold_batches. At most 8 blocks share a multiprocessor, so that each thread can
+// have 64.
 constexpr int kLongResident = smaller(constant::resident, 8);
 
 extern "C" __global__ void __launch_bounds__(kThreads, kLongResident)
@@ -62,6 +64,7 @@ extern "C" __global__ void __launch_bounds__(kThreads, kLongResident)
   wait_for_previous_kernel();
   const int entries = entries_in(*list.taken);
   const Count listed_chunks = chunks_in(*list.taken);
+  // This is false if the list has overflowed.
   const bool listed = entries <= list.most_entries && listed_chunks <= list.most_chunks;
 
   Jobs jobs{.tickets = listed && listed_chunks > gridDim.x ? list.taken + 1 : nullptr};

@@ -19,8 +19,9 @@ constexpr int kEntryBits = 24;
 KILN_INLINE unsigned entries_in(unsigned long long counter) { return counter & ((1 << kEntryBits) - 1); }
 KILN_INLINE Count chunks_in(unsigned long long counter) { return counter >> kEntryBits; }
 
-// How a long segment is cut. It gets chunks of the usual size, or else `spread` chunks if those are more and still have
-// a window for each warp.
+// How a long segment is cut into chunks. Usually each has constant::chunk items. Where segments are few, it is cut into
+// as many as `spread`, to give every block one, as long as each chunk still has a window for each warp. A segment that
+// would have more than constant::most_chunks gets longer chunks instead.
 struct Chunks {
   KILN_INLINE Chunks(Range whole, int spread) : range(whole) {
     const Count usual = ceil_div(range.length(), constant::chunk);

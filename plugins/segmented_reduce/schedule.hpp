@@ -11,15 +11,15 @@ struct Schedule {
   Count tiles;
   Count longest;  // A segment with more items than this is long, and is left to fold_long.
   int batch;      // The segments in a batch, which are at most 32.
-  int rounds;
+  int rounds;     // The batches that a warp, or a whole block, takes one after another.
   int spread;     // Where segments are few, each long one is cut into this many chunks, to give every block one.
   bool by_block;  // Whether all the warps of a block take the same batch, or each takes its own.
 };
 
 // All that decides a schedule, except the number of segments. Tuning::schedule_rules() fills it in.
 struct ScheduleRules {
-  // The grid aims at this many waves of blocks, so that the GPU evens out blocks that take longer than others. Where
-  // each warp has batches of its own, the aim is twice as many.
+  // A wave is as many blocks as the GPU holds at once. The grid aims at this many waves, so that the GPU evens out
+  // blocks that take longer than others. Where each warp has batches of its own, the aim is twice as many.
   static constexpr int kWaves = 2;
   // More rounds would make blocks so long that the last ones leave the GPU idle.
   static constexpr int kMostRounds = 8;
@@ -36,6 +36,8 @@ struct ScheduleRules {
     return result;
   }
 
+  // The next two fill in what depends on whether batches go to whole blocks or to warps. `per_block` is a block's share
+  // of the segments in a grid of kWaves waves.
   constexpr Schedule for_blocks(Count segments, Count per_block) const {
     Schedule result{};
     result.by_block = true;

@@ -83,6 +83,7 @@ struct SegmentedReduce {
     if (segments == 0 && !segments.on_device()) return;
     if (stride > 1) return run_columns(queue, in, out, segments, op, init, length, stride);
 
+    // The longest that a segment is expected to be. An optional Size that was not given is negative.
     Count longest = KILN_MAX_SIZE;
     if (hint >= 0) longest = hint;
     if (length >= 0) longest = length;
@@ -91,10 +92,12 @@ struct SegmentedReduce {
     const Count most_segments = std::max<Count>(segments, 1);
     Schedule schedule = rules.schedule(most_segments);
 
-    // fold_long is left out if no segment can be long. Among all the counts up to a bound, the lowest limit on a
-    // segment's length is that for the bound itself or that for a single segment.
+    // fold_long is left out if no segment can be long. The length from which a segment is long depends on their number,
+    // which may lie on the device. Among all the numbers up to a bound, that length is lowest either at the bound
+    // itself or for a single segment.
     rules.lists_long = longest > schedule.longest || (segments.on_device() && longest > rules.schedule(1).longest);
-    if (!rules.lists_long) schedule.longest = ScheduleRules::kNoLimit;  // The hint may be false.
+    // The hint may be false, so without fold_long, fold_batches must finish a segment of any length.
+    if (!rules.lists_long) schedule.longest = ScheduleRules::kNoLimit;
     const LongList list = rules.lists_long ? make_list(queue, most_segments) : LongList{};
 
     queue.launch(fold_batches, fold_batches.grid(segments, schedule.tiles), in, out, segments, begin, end, op, init,
@@ -105,6 +108,8 @@ struct SegmentedReduce {
     }
   }
 
+  // Takes the scratch for the list of long segments. It has room for every segment, or for as many as kScratchBytes
+  // allows. long.cuh says what happens if that is too few.
   LongList make_list(Queue& queue, Count segments) const {
     const Count entries = std::min<Count>(segments, kScratchBytes / sizeof(LongSegment));
     const Count chunks = std::min(entries * tuning.most_chunks(), kScratchBytes / std::max<Count>(tuning.item_size, 4));
@@ -118,12 +123,14 @@ struct SegmentedReduce {
   // Launches passes until one has a single part. column_pass.hpp explains them.
   void run_columns(Queue& queue, In in, Out out, Segments segments, Fold<"op"> op, Init init, Count length,
                    Count stride) const {
-    // The fewer the columns, the more finely they are cut, and the more passes they take. So for a count on the device,
-    // the passes are those of a single matrix. The ones that the real count does not need find nothing to do.
+    // The input is `outer` matrices of `stride` columns each. The fewer the columns, the more finely they are cut, and
+    // the more passes they take. So for a count on the device, the host launches the passes that a single matrix would
+    // need. Those that the real count does not need find nothing to do.
     const Count most_outer = ceil_div(std::max<Count>(segments, 1), stride);
     const Count least_outer = segments.on_device() ? 1 : most_outer;
 
-    // Passes write to two arrays in turn. The second is smaller, because each pass leaves far less than it read.
+    // Passes write their totals to two arrays in turn. The second can be smaller, because a pass that cuts its columns
+    // leaves at most one item for every kFewestRows that it reads.
     const Count scratch_items = kScratchBytes / tuning.item_size;
     const bool may_cut = scratch_items / (least_outer * stride) > 1;
     const std::array totals{queue.scratch(may_cut ? kScratchBytes : 0),
@@ -136,6 +143,7 @@ struct SegmentedReduce {
     for (int turn = 0;; turn = 1 - turn) {
       const bool reads_input = from == nullptr;
       const Kernel& kernel = choose_kernel(pass, reads_input);
+      // The same pass for the fewest matrices, and so with the most parts. It decides whether another pass follows.
       ColumnPass finest = pass;
       if (finest.outer != least_outer) {
         finest.outer = least_outer;

@@ -14,8 +14,11 @@
 //   batch    Neighbouring segments that a warp holds at once, one in each lane.
 //   round    The work on one batch. A warp may do several rounds.
 //   tile     The segments, or parts of columns, that one block takes.
-//   window   A stretch of the input that a warp loads into shared memory at once. Its items are then "staged".
+//   window   Neighbouring items that a warp loads into shared memory at once. They are then "staged".
+//   slice    What a window holds of one lane's segment.
+//   stretch  One warp's share of the items that a whole block folds together.
 //   chunk    The piece of a long segment that one block folds.
+//   pass     One launch of a column kernel. It leaves either the results, or shorter columns for the next pass.
 //   part     The rows of a column that one thread or block folds.
 //   heavy    An item of more than 32 bytes, of which a lane's registers hold very few.
 //

@@ -19,6 +19,7 @@ KILN_INLINE Range own_stretch_of(Range range) {
   const Count all_items = from_lane(through_mine, kLanes - 1);
   // A multiple of 16 items keeps every stretch aligned like the first.
   const Count stretch = (all_items + 16 * kWarps - 1) / (16 * kWarps) * 16;
+  // The stretch starts `warp() * stretch` items into the sequence, in which the lower lanes' ranges precede this one.
   const Count begin = range.begin + warp() * stretch - (through_mine - range.length());
   return {max(begin, range.begin), min(begin + stretch, range.end)};
 }
@@ -29,7 +30,7 @@ template <int Lanes = constant::block_batch>
 KILN_INLINE Partial<Item> join_warps(const Partial<Item>& own, const arg::op& op) {
   __shared__ Item totals[kWarps][Lanes];
   __shared__ bool filled[kWarps][Lanes];
-  __syncthreads();
+  __syncthreads();  // Other warps may still be reading the totals of the previous call.
   if (lane() < Lanes) {
     totals[warp()][lane()] = own.value;
     filled[warp()][lane()] = own.filled;

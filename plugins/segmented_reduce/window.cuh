@@ -23,7 +23,7 @@ using constant::window;
 // One lane folds this many items in about the time that the warp's shuffles take, so fewer are never shared out.
 constexpr int kForOneLane = kHeavy && constant::staged ? 8 : 32;
 
-// This warp's shared memory.
+// This warp's shared memory, which holds one window. It is unused if items are not staged.
 KILN_INLINE char* window_buffer() {
   __shared__ __align__(128) char buffers[kWarps][constant::staged ? warp_tile_bytes<arg::in>(window) : 128];
   return buffers[warp()];
@@ -46,8 +46,9 @@ KILN_INLINE Item fold_together(int from, int to, Fold fold, const arg::op& op) {
 template <class FoldAlone, class FoldPiece>
 KILN_INLINE void fold_slices(int from, int to, Partial<Item>& total, FoldAlone fold_alone, FoldPiece fold_piece,
                              const arg::op& op) {
-  // Lanes fold their own slices side by side, but the warp helps with one at a time, and each costs about kForOneLane
-  // items. So the limit doubles until helping with all the slices above it is no slower than a lane that is at it.
+  // A slice of up to `limit` items is folded by its own lane, and all such lanes work at once, so that takes as long as
+  // `limit` items. The warp folds the longer slices together, one after another, and each takes as long as about
+  // kForOneLane items. The limit doubles until the second time is no more than the first.
   int limit = kForOneLane;
   while (__popc(__ballot_sync(kAllLanes, to - from > limit)) * kForOneLane > limit) limit *= 2;
   const bool needs_help = to - from > limit;
@@ -76,6 +77,7 @@ struct Window {
 KILN_INLINE Window place_window(Count position, Count left, unsigned unfinished, bool chained) {
   const int first_lane = __ffs(unfinished) - 1;
   const Count start = __shfl_sync(kAllLanes, position, first_lane);
+  // Whether this lane's next item lies in the window. A position before the start compares as a huge number.
   const bool inside = left > 0 && static_cast<unsigned long long>(position - start) < window;
   const int from = inside ? position - start : 0;
   const int wanted_end = min(from + left, Count(window));
@@ -88,6 +90,7 @@ KILN_INLINE Window place_window(Count position, Count left, unsigned unfinished,
 KILN_INLINE void fold_window(const Window& at, Partial<Item>& total, const arg::in& in, const arg::op& op) {
   if constexpr (constant::staged) {
     const Item* staged = warp_load_tile(window_buffer(), in, at.start, at.count);
+    // If every lane's slice consists of whole aligned packs, the lanes can read them by vectorised loads.
     const bool whole_packs =
         in.pack > 1 && !kHeavy && __all_sync(kAllLanes, (at.from | at.to) % in.pack == 0 && misalignment(staged) == 0);
     const auto fold_piece = [&](int from, int to) { return fold_staged(staged, from, to, op); };

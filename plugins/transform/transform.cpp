@@ -26,12 +26,14 @@ struct Tuning {
 
     // The staged tiles of all the arrays share this much, which leaves room for several blocks on a multiprocessor.
     constexpr Count kStagedBytes = 32 << 10;
-    const Count fitting = std::max<Count>(kStagedBytes / item_bytes, 1);
+    const Count fitting = std::max<Count>(kStagedBytes / item_bytes, 1);  // the most items in a staged tile
+    // Where few items fit, a smaller block leaves fewer threads without one.
     threads = fitting >= 256 ? 256 : fitting >= 128 ? 128 : 64;
     tile = staged ? staged_tile(fitting) : threads * std::max(pack, kBytesPerThread / largest);
   }
 
-  // If it can, a tile gives every thread the same number of items, or else at least stays aligned to 16 bytes.
+  // The items in a staged tile. If enough fit, that is a multiple of the threads, so that each gets the same number.
+  // Failing that it is a multiple of 16, so that every tile is aligned like the first.
   Count staged_tile(Count fitting) const {
     if (fitting >= threads) return fitting / threads * threads;
     return fitting >= 16 ? fitting / 16 * 16 : fitting;

@@ -14,8 +14,8 @@ using namespace kiln;
 using constant::full_tile, constant::pack, constant::staged, constant::threads;
 constexpr bool binary = arg::in2::present;
 
-// `pack` items in a row. That is the largest pack among the iterators, so it may take several of this one's own. From
-// 2-byte to 4-byte items, for example:
+// A strip is the `pack` neighbouring items that a thread takes from one iterator. `pack` is the largest pack among all
+// the iterators, so a strip may be several of this iterator's own packs. From 2-byte to 4-byte items, for example:
 //
 //   in    | 0 1 2 3 4 5 6 7 |
 //   out   | 0 1 2 3 | 4 5 6 7 |
@@ -76,7 +76,7 @@ KILN_INLINE void through_shared(const arg::in& in, const arg::in2& in2, const ar
 
 // Whether the inputs allow vectorised loads from item `first` on.
 template <Reach R>
-KILN_INLINE bool inputs_wide(const arg::in& in, const arg::in2& in2, Count first) {
+KILN_INLINE bool inputs_allow_packs(const arg::in& in, const arg::in2& in2, Count first) {
   return in.wide<R>(first) && (!binary || in2.wide<R>(first));
 }
 
@@ -87,11 +87,13 @@ KILN_INLINE void transform_tile(const EvenTile& tile, const arg::in& in, const a
     if constexpr (staged) {
       return through_shared(in, in2, out, op, first);
     } else if (out.wide(first)) {
-      if (inputs_wide<Reach::exact>(in, in2, first)) return through_registers<Reach::exact>(in, in2, out, op, first);
-      // Misaligned inputs of 1 or 2 bytes an item are worth loading from the aligned words on either side. That reads
-      // beyond the tile, so it is not for the first and last ones.
+      if (inputs_allow_packs<Reach::exact>(in, in2, first))
+        return through_registers<Reach::exact>(in, in2, out, op, first);
+      // If an array has items of 1 or 2 bytes, which makes `pack` at least 8, misaligned inputs are worth loading from
+      // the aligned words on either side. That reads up to a pack beyond the tile, so the tile must be that far from
+      // both ends of the input.
       const bool inner = first >= pack && tile.n - first >= full_tile + pack;
-      if (pack >= 8 && inner && inputs_wide<Reach::around>(in, in2, first))
+      if (pack >= 8 && inner && inputs_allow_packs<Reach::around>(in, in2, first))
         return through_registers<Reach::around>(in, in2, out, op, first);
     }
   }

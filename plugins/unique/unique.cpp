@@ -38,21 +38,24 @@ struct Unique {
     if (has_values) pacing.tiles_ahead = std::max(static_cast<int>(kShareForKeys * pacing.tiles_ahead), 1);
   }
 
-  // A tile reads the key before it, which another tile may have rewritten by then. So keys in place must be unchanged.
+  // Each tile reads the key before its first one. In place, an earlier tile may have stored to that position by then.
+  // It does so only if every key so far is kept, and so stores the same key again, unless the output converts it.
+  // UnchangedInPlace rules that out.
   void run(Queue& queue, Input<"keys_in", Extent<"n">> keys_in,
            Output<"keys_out", As<"keys_in">, AtMost<"n">, InPlace<"keys_in">, UnchangedInPlace> keys_out,
            CountOutput<"count_out"> count_out, Size<"n", OnDevice> n, Predicate<"op", "keys_in", "keys_in"> op,
            Input<"values_in", Optional, Extent<"n">> values_in,
            Output<"values_out", Optional, As<"values_in">, AtMost<"n">, InPlace<"values_in">> values_out) const {
-    // Reading only the kept values saves traffic, but it happens after later tiles may have begun to write. So where
-    // those writes might reach the values, a tile stages them all in shared memory first. A small input does so too,
-    // because it then waits for memory only once.
+    // Reading only the kept values saves traffic, but a tile reads them after it has posted its count, when later tiles
+    // may have begun to write. So if the output might be the same memory as the values, a tile first stages all its
+    // values in shared memory. A small input does so too, because it then waits for memory once and not twice.
     constexpr Count kSmallInput = 1 << 20;
     const bool stage_values =
         has_values && (n <= kSmallInput || !plain_values || values_in.address() == values_out.address());
     const CompactTiles& tiles = stage_values ? with_values : keys_alone;
     const Tiling tiling = tiles.tiling(n, kernel);
-    // Scratch is sized for the other kind of tile too, so that its size does not depend on addresses.
+    // The two kinds of tile differ in length, and so in the scratch that they need. The call asks for the larger
+    // amount, so that the size of its scratch does not depend on the addresses.
     const CompactTiles& other = stage_values ? keys_alone : with_values;
     const Count bytes = has_values ? other.tiling(n, kernel).scratch_bytes() : 0;
     queue.launch(kernel, tiling.blocks(), keys_in, keys_out, count_out, n, op, values_in, values_out, stage_values,
@@ -62,8 +65,8 @@ struct Unique {
   int shared_bytes;
   Kernel kernel;
   Pacing pacing;
-  CompactTiles keys_alone;
-  CompactTiles with_values;
+  CompactTiles keys_alone;   // tiles that hold only keys
+  CompactTiles with_values;  // shorter tiles, which stage the values too
   bool has_values;
   bool plain_values;  // whether both arrays of values are pointers, whose addresses show if they are the same
 };

@@ -16,7 +16,7 @@ using constant::threads;
 using Tiles = OrderedTiles<Count, threads>;
 constexpr bool has_values = arg::values_in::present;
 
-// If a tile keeps at most this many values, they are prefetched while it waits for its place.
+// If a tile keeps at most this many values and has not staged them, it prefetches them into L2 before its look-back.
 constexpr int kMostPrefetched = 2 * threads;
 
 extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
