@@ -184,3 +184,24 @@ TEST_CASE("a header that was only touched is read once, after which its new time
   recorded();
   CHECK(box.store().totals().misses == 2);
 }
+
+TEST_CASE("joined records that share a folder each keep their own check of it") {
+  const Folder folder;
+  const std::string library = folder.write("include/library.h", "text");
+  const std::string own = folder.write("include/own.h", "text");
+  std::this_thread::sleep_for(2100ms);
+  const auto record_of = [&](const std::string& header, core::Inputs::Watch watch) {
+    core::Inputs inputs(folder.path, watch);
+    return inputs.record_after([&] { inputs.read(header); });
+  };
+  const std::string record =
+      record_of(library, core::Inputs::Watch::folders) + record_of(own, core::Inputs::Watch::files);
+  CHECK(core::check_inputs(record, folder.path) == "");
+
+  folder.write("include/own.h", "edit");
+  CHECK_FALSE(core::check_inputs(record, folder.path));
+  folder.write("include/own.h", "text");
+  CHECK(core::check_inputs(record, folder.path));
+  fs::rename(folder.write("include/new.h", "edit"), library);
+  CHECK_FALSE(core::check_inputs(record, folder.path));
+}

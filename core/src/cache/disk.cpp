@@ -73,7 +73,7 @@ bool Disk::is_current(const Lookup& lookup, const fs::path& root) {
   const std::optional<std::string> renewed = check_inputs(lookup.inputs, root);
   if (!renewed) {
     log_.info("the entry {} is out of date, because a header or the compiler has changed", lookup.summary.key);
-  } else if (*renewed != lookup.inputs) {
+  } else if (!renewed->empty()) {
     write_if_free({}, [&](const Store& store) { store.replace_inputs(lookup, *renewed); });
   }
   return renewed.has_value();

@@ -55,7 +55,10 @@ bool check_format(const Database& database, std::int64_t application) {
 
 bool has_format(const Database& database, std::int64_t application) {
   const Transaction reading(database, Transaction::Kind::read);
-  return check_format(database, application);
+  if (!check_format(database, application)) return false;
+  // This makes SQLite read the schema now. Later it would take a lock just for that, at eight more system calls.
+  database.query("SELECT 1 FROM sqlite_master");
+  return true;
 }
 
 void create_tables(const Database& database, std::int64_t application) {
@@ -68,7 +71,8 @@ void create_tables(const Database& database, std::int64_t application) {
 }
 
 Database connect(const CacheFolder& folder) {
-  if (!fs::exists(folder.path)) {
+  const bool is_folder = fs::is_directory(fs::symlink_status(folder.path));
+  if (!is_folder && !fs::exists(folder.path)) {
     const fs::path plain = (folder.path / "").lexically_normal().parent_path();
     fs::create_directories(plain.parent_path());
     if (mkdir(plain.c_str(), S_IRWXU) == 0) {
@@ -77,7 +81,7 @@ Database connect(const CacheFolder& folder) {
       fail(KILN_ERROR_SYSTEM, "cannot create {}: {}", plain.string(), std::strerror(errno));
     }
   }
-  check_trusted(fs::canonical(folder.path), fs::file_type::directory, folder.shared);
+  check_trusted(is_folder ? folder.path : fs::canonical(folder.path), fs::file_type::directory, folder.shared);
   const bool is_new = !fs::exists(fs::symlink_status(folder.store()));
   if (!is_new) check_trusted(folder.store(), fs::file_type::regular, folder.shared);
   Database database(folder.store(), SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
@@ -91,9 +95,10 @@ Database connect(const CacheFolder& folder) {
 Database CacheFolder::open() const {
   Database database = connect(*this);
   const bool writable = !database.read_only();  // as far as the file system goes: nothing has been read yet
+  const bool blank = !has_format(database, kCache);
   // The journal still protects against a killed writer. What a power cut damages is found and rebuilt.
   database.script("PRAGMA synchronous = OFF");
-  if (!has_format(database, kCache)) create_tables(database, kCache);
+  if (blank) create_tables(database, kCache);
   if (writable && database.read_only()) throw Damage("its header forbids writing");
   return database;
 }

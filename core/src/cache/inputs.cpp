@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <memory>
 #include <vector>
 
 #include "base/build_id.hpp"
@@ -58,36 +59,75 @@ Time changed(const struct stat& status) {
   return Time(std::chrono::seconds(status.st_ctim.tv_sec) + std::chrono::nanoseconds(status.st_ctim.tv_nsec));
 }
 
+// All zeros for a file that is not there.
+struct stat status_at(int folder, const char* name) {
+  struct stat status {};
+  if (fstatat(folder, name, &status, 0) != 0) status = {};
+  return status;
+}
+
+// A folder that is held open, so that the system need not walk its path again for each name in it.
+class OpenFolder {
+ public:
+  OpenFolder(int parent, const char* name) : descriptor(openat(parent, name, O_PATH | O_DIRECTORY | O_CLOEXEC)) {}
+  OpenFolder(const OpenFolder&) = delete;
+  OpenFolder& operator=(const OpenFolder&) = delete;
+  ~OpenFolder() {
+    if (descriptor >= 0) close(descriptor);
+  }
+
+  const int descriptor;  // negative if there is no such folder
+};
+
+// One look at the folders of a record. A program's record joins those of its units, so many rows name the same folder.
+class Survey {
+ public:
+  explicit Survey(const fs::path& root) : root(root), open_root_(AT_FDCWD, name_of(root.native()).c_str()) {}
+
+  const struct stat& status_of(std::string_view folder) {
+    const auto [known, is_new] = folders_.try_emplace(name_of(folder));
+    if (is_new) known->second = status_at(open_root_.descriptor, known->first.c_str());
+    return known->second;
+  }
+
+  std::unique_ptr<OpenFolder> open(std::string_view folder) const {
+    return std::make_unique<OpenFolder>(open_root_.descriptor, name_of(folder).c_str());
+  }
+
+  const fs::path& root;
+  const Time settled = std::chrono::system_clock::now() - kCoarsestClock;  // Later times cannot be trusted.
+
+ private:
+  static std::string name_of(std::string_view folder) { return std::string(folder.empty() ? "." : folder); }
+
+  OpenFolder open_root_;
+  std::map<std::string, struct stat> folders_;
+};
+
 // What is in a row's folder now.
 class Folder {
  public:
-  Folder(const fs::path& root, const Row& row)
-      : row_(row), path_(root / row.folder), descriptor_(open(path_.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)) {}
-  Folder(const Folder&) = delete;
-  Folder& operator=(const Folder&) = delete;
-  ~Folder() {
-    if (descriptor_ >= 0) close(descriptor_);
-  }
+  Folder(Survey& survey, const Row& row) : survey_(survey), row_(row) {}
 
   // It uses the time of the last change of status, which unlike that of modification no tool can set back.
   std::string times() const {
-    const Time settled = std::chrono::system_clock::now() - kCoarsestClock;
     Hasher hasher;
     bool trusted = true;
     const auto add = [&](const struct stat& status) {
       hasher.add(Hash{status.st_ino, static_cast<std::uint64_t>(changed(status).time_since_epoch().count())});
       hasher.add(status.st_size);
-      trusted &= changed(status) < settled;
+      trusted &= changed(status) < survey_.settled;
     };
-    add(status_of("."));
+    add(survey_.status_of(row_.folder));
     for (std::string_view names = row_.watch == kFolderOnly ? "" : row_.read; !names.empty();)
       add(status_of(take(names, '/')));
     return trusted ? hasher.result().hex() : "";
   }
 
   std::string contents() const try {
+    const fs::path path = survey_.root / row_.folder;
     Hasher hasher;
-    for (std::string_view names = row_.read; !names.empty();) hasher.add(build_id(path_ / take(names, '/')));
+    for (std::string_view names = row_.read; !names.empty();) hasher.add(build_id(path / take(names, '/')));
     return hasher.result().hex();
   } catch (const std::exception&) {
     return "";
@@ -111,26 +151,15 @@ class Folder {
   }
 
  private:
-  // All zeros for a file that is not there.
   struct stat status_of(std::string_view name) const {
-    struct stat status {};
-    if (fstatat(descriptor_, std::string(name).c_str(), &status, 0) != 0) status = {};
-    return status;
+    if (!open_) open_ = survey_.open(row_.folder);
+    return status_at(open_->descriptor, std::string(name).c_str());
   }
 
+  Survey& survey_;
   const Row& row_;
-  fs::path path_;
-  int descriptor_;
+  mutable std::unique_ptr<OpenFolder> open_;  // Most rows need only the folder's own time, and never open it.
 };
-
-// Whether the row still holds. If so, it takes on the files' present times.
-bool renew(Row& row, const fs::path& root) {
-  const Folder folder(root, row);
-  std::string times = folder.times();
-  if (!times.empty() && times == row.times) return true;
-  row.times = std::move(times);
-  return folder.contents() == row.contents && folder.presence() == row.presence;
-}
 
 }  // namespace
 
@@ -159,6 +188,7 @@ std::string Inputs::record_after(const std::function<void()>& note) const {
   } catch (const std::exception&) {
     return "";
   }
+  Survey survey(root_);
   std::string record;
   for (const auto& [path, names] : folders_) {
     const bool below_root = !root_.empty() && (path + '/').starts_with((root_ / "").native());
@@ -171,7 +201,7 @@ std::string Inputs::record_after(const std::function<void()>& note) const {
     const std::string sought = fmt::to_string(fmt::join(unread, "/"));
     const std::string_view watch = watch_ == Watch::folders && below_root ? kFolderOnly : "";
     Row row{place, watch, read, sought, {}, {}, {}};
-    const Folder folder(root_, row);
+    const Folder folder(survey, row);
     row.times = folder.times();
     row.contents = folder.contents();
     row.presence = folder.presence();
@@ -184,17 +214,28 @@ std::string Inputs::record_after(const std::function<void()>& note) const {
 
 std::optional<std::string> check_inputs(std::string_view record, const fs::path& root) {
   if (record.empty()) return std::nullopt;
+  Survey survey(root);
+  std::vector<Row> rows = rows_of(record);
+  bool retimed = false;
+  for (Row& row : rows) {
+    const Folder folder(survey, row);
+    std::string times = folder.times();
+    if (!times.empty() && times == row.times) continue;
+    if (folder.contents() != row.contents || folder.presence() != row.presence) return std::nullopt;
+    retimed |= times != row.times;
+    row.times = std::move(times);
+  }
   std::string renewed;
-  for (Row& row : rows_of(record)) {
-    if (!renew(row, root)) return std::nullopt;
-    renewed += row.text();
+  if (retimed) {
+    for (const Row& row : rows) renewed += row.text();
   }
   return renewed;
 }
 
 bool inputs_were_edited(std::string_view record, const fs::path& root) {
+  Survey survey(root);
   for (const Row& row : rows_of(record)) {
-    const Folder folder(root, row);
+    const Folder folder(survey, row);
     if (!row.times.empty() && folder.times() == row.times) continue;
     if (const std::string contents = folder.contents(); !contents.empty() && contents != row.contents) return true;
   }

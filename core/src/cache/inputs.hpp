@@ -44,8 +44,8 @@ class Inputs {
   std::map<std::string, Names> folders_;
 };
 
-// Nothing if the build is out of date, or has no record. Otherwise the record to keep: where files were touched or
-// copied without being changed, it has their new times, which spare the next check from reading them.
+// Nothing if the build is out of date, or has no record. Otherwise an empty string, unless files were touched or
+// copied without being changed. Then it is a record with their new times, which spare the next check from reading them.
 std::optional<std::string> check_inputs(std::string_view record, const std::filesystem::path& root);
 
 // A weaker check for a build that was shipped to this machine, which need not have the headers at all: whether the

@@ -1,4 +1,3 @@
-#include "codegen/library_units.hpp"
 #include "codegen/writer.hpp"
 
 namespace kiln::core {
@@ -53,7 +52,6 @@ Unit kernel_unit(const Operands& operands, const kiln_recipe& recipe, kiln_targe
   writer.line("}}\n#include \"{}\"", host ? recipe.host_source : recipe.source);
   Unit unit = writer.finish();
   unit.files = recipe.files;
-  if (!host) unit.libraries = library_units(recipe);
   return unit;
 }
 

@@ -9,20 +9,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const SourceFile* find_file(const kiln_recipe& recipe, const std::string& name) {
-  const auto found = std::ranges::find(recipe.files, name, &SourceFile::name);
-  return found != recipe.files.end() ? &*found : nullptr;
+const SourceFile* find_file(std::span<const SourceFile> files, const std::string& name) {
+  const auto found = std::ranges::find(files, name, &SourceFile::name);
+  return found != files.end() ? &*found : nullptr;
 }
 
-// The file `root`, and those of the recipe that it includes at any depth.
-std::vector<const SourceFile*> included_files(const kiln_recipe& recipe, const std::string& root) {
+// Those of the files that the source includes, at any depth.
+std::vector<const SourceFile*> included_files(std::span<const SourceFile> files, std::string_view source) {
   std::vector<const SourceFile*> reached;
   const auto reach = [&](const std::string& name) {
-    const SourceFile* const file = find_file(recipe, name);
+    const SourceFile* const file = find_file(files, name);
     if (file != nullptr && std::ranges::count(reached, file) == 0) reached.push_back(file);
     return file != nullptr;
   };
-  reach(root);
+  for (const HeaderName& header : header_names(source)) reach(header.name);
   // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile
   for (std::size_t i = 0; i < reached.size(); ++i) {
     for (const HeaderName& header : header_names(reached[i]->text)) {
@@ -34,18 +34,18 @@ std::vector<const SourceFile*> included_files(const kiln_recipe& recipe, const s
 
 }  // namespace
 
-std::vector<Unit> library_units(const kiln_recipe& recipe) {
+std::vector<Unit> library_units(const Unit& kernel) {
   constexpr std::string_view kHeaderSuffix = ".cuh";
   std::vector<Unit> units;
-  for (const SourceFile* header : included_files(recipe, recipe.source)) {
+  for (const SourceFile* header : included_files(kernel.files, kernel.source)) {
     if (!header->name.ends_with(kHeaderSuffix)) continue;
     const std::string name = header->name.substr(0, header->name.size() - kHeaderSuffix.size()) + ".lib.cu";
-    if (find_file(recipe, name) == nullptr) continue;
+    if (find_file(kernel.files, name) == nullptr) continue;
     Unit& unit = units.emplace_back();
     unit.label = kLibraryLabel;
     unit.source = fmt::format("#include \"{}\"\n", name);
     // It gets no other file, so that all the plugins that embed it share one build.
-    for (const SourceFile* file : included_files(recipe, name)) unit.files.push_back(*file);
+    for (const SourceFile* file : included_files(kernel.files, unit.source)) unit.files.push_back(*file);
   }
   return units;
 }

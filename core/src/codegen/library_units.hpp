@@ -9,7 +9,8 @@ namespace kiln::core {
 
 constexpr const char* kLibraryLabel = "library";
 
-// A unit for each file X.lib.cu of the recipe whose header X.cuh the kernels include.
-std::vector<Unit> library_units(const kiln_recipe& recipe);
+// A unit for each file X.lib.cu of the kernel unit whose header X.cuh it includes. They follow from the kernel unit
+// alone, so a key that covers it covers them, and a cached program is found without this search.
+std::vector<Unit> library_units(const Unit& kernel);
 
 }  // namespace kiln::core

@@ -18,7 +18,6 @@ struct Unit {
   std::vector<std::string> flags;
   std::vector<LinkInput> link_inputs;
   bool needs_toolkit = false;
-  std::vector<Unit> libraries{};  // to be linked with it; see library_units.hpp
 
   void add_to(Key& key) const;
 };

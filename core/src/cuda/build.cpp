@@ -55,7 +55,7 @@ BuildRef build_unit(Cache& cache, const Toolkit& toolkit, const std::string& alg
 std::vector<BuildRef> build_kernel_units(Cache& cache, const Toolkit& toolkit, const std::string& algorithm,
                                          const Unit& kernel, int arch) {
   std::vector<BuildRef> units{build_unit(cache, toolkit, algorithm, Key::Kind::kernel, kernel, arch)};
-  for (const Unit& library : kernel.libraries) {
+  for (const Unit& library : library_units(kernel)) {
     units.push_back(build_unit(cache, toolkit, library.label, Key::Kind::kernel, library, arch));
   }
   return units;
