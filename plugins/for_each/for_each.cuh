@@ -24,7 +24,8 @@ constexpr int full_tile = threads * packs * pack;
 
 // If each thread stored a pack of several 16-byte words, every store would fill only parts of 32-byte sectors, at half
 // the speed. So such packs are staged in shared memory, provided that a tile of them fits there.
-constexpr int kMostStaticShared = 48 << 10;
+constexpr int kMostStaticShared =
+    47 << 10;  // Of the 48 KiB that a kernel may have, Loads and the tickets take a little.
 constexpr bool staged = sizeof(Packed) > 16 && sizeof(Item) * full_tile <= kMostStaticShared;
 constexpr bool fits_registers = sizeof(Packed) <= 128;
 // Whether visit_packs is worth it. Knowing the alignment lets the compiler merge accesses to items of under 4 bytes, or

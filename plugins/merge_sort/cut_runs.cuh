@@ -17,10 +17,10 @@ namespace sorting {
 constexpr int kCutBlocksPerMultiprocessor = sizeof(Key) <= 8 ? 3 : 2;
 
 extern "C" __global__ void __launch_bounds__(kCutThreads, kCutBlocksPerMultiprocessor)
-    cut_runs(arg::n n, arg::op op, Stash stash, Pass given, PlannedPass* planned) {
+    cut_runs(arg::n n, arg::op op, Stash stash, Pass given, const PlannedPass* planned) {
   __shared__ Count splitters[kCutThreads];
   const Pass& pass = current_pass(n, given, planned);
-  for_ticketed_tiles(n, pass.cut_blocks, &planned->cut_tickets, [&](unsigned block) {
+  for_own_tiles(n, pass.cut_blocks, [&](unsigned block) {
     const Team team(pass.lanes);
     const int team_index = threadIdx.x / pass.lanes;
     const unsigned tile = block * (pass.teams - 1) + team_index;
@@ -31,7 +31,7 @@ extern "C" __global__ void __launch_bounds__(kCutThreads, kCutBlocksPerMultiproc
     if (team_index < pass.teams) {
       splitters[threadIdx.x] = find_cut(global_column<Key>(pass.from.keys), run, pass.tolerance, team, Less{op, stash});
     }
-    __syncthreads();
+    __syncthreads();  // Each team compares its cut with the next team's.
     if (team_index >= pass.teams - 1 || tile >= pass.tiles) return;
     pass.cuts[Count(tile) * pass.lanes + team.way()] = splitters[threadIdx.x];
     if (!run.last_tile && splitters[threadIdx.x] > splitters[threadIdx.x + pass.lanes]) *pass.crossed = 1;

@@ -43,10 +43,10 @@ KILN_INLINE void follow_previous_kernel() {
   admit_next_kernel();
 }
 
-// The pass that a kernel works on: the one `given` by the host, or the one `planned` by sort_tiles. To read the second,
-// it follows the previous kernel. So even a pass that is not needed waits, as it must: the next kernel waits only for
-// it. With a count on the host, the caller follows the previous kernel later, when it has done what it can without it.
-// The whole block calls it.
+// The pass that a kernel works on. The whole block calls it. With a count on the host it is the one `given`, and the
+// caller follows the previous kernel later, when it has done what it can without it. With a count on the device
+// sort_tiles has `planned` it, so this follows the previous kernel first. Even a pass that is not needed must wait,
+// because the next kernel waits only for this one.
 KILN_INLINE const Pass& current_pass(const arg::n& n, const Pass& given, const PlannedPass* planned) {
   if (!n.on_device()) return given;
   follow_previous_kernel();

@@ -76,8 +76,7 @@ struct Pass {
 // A pass as sort_tiles plans it, if the count lies on the device.
 struct PlannedPass {
   Pass pass;
-  unsigned cut_tickets;  // These two are for kiln::for_ticketed_tiles().
-  unsigned merge_tickets;
+  unsigned tickets;  // by which the blocks of merge_runs take their tiles
 };
 
 // How much the passes of a call may need.
@@ -98,8 +97,7 @@ struct Workspace {
   PingPong values;
   Count* cuts;
   int* crossed;         // kMostPasses flags, or null if there is no room for a pass
-  PlannedPass* passes;  // These two are only for a count on the device; see device_count.cuh.
-  unsigned* sort_tickets;
+  PlannedPass* passes;  // for a count on the device only; see device_count.cuh
   Room room;
 };
 

@@ -82,7 +82,7 @@ KILN_INLINE void load_pieces(Loads<threads>& loads, const Pieces& pieces, const 
     if constexpr (has_values)
       loads.start<32>(Buffers::values() + place, global_column<Value>(pass.from.values) + source, count);
   }
-  __syncthreads();
+  __syncthreads();  // Every warp must have started its copies before thread 0 waits for them.
   loads.finish();
 }
 
@@ -94,10 +94,10 @@ extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
   const Pass& pass = current_pass(n, given, planned);
   if (!n.on_device()) follow_previous_kernel();
 
-  for_ticketed_tiles(n, pass.tiles, &planned->merge_tickets, [&](unsigned tile) {
+  for_ticketed_tiles(n, pass.tiles, &planned->tickets, [&](unsigned tile) {
     if (warp() == 0) plan_pieces(pieces, pass, tile);
     if (warp() == 1) prefetch_pieces(pass, tile + tiles_ahead);
-    __syncthreads();
+    __syncthreads();  // The other warps need warp 0's plan.
 
     // If the merge fails, a retry loads the pieces again and leaves them unmerged. As a loop, this has one copy of the
     // load. The merge's result gets the skew of its destination, so that it too moves by bulk copy.

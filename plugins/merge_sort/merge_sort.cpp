@@ -76,15 +76,11 @@ struct MergeSort {
       queue.launch_dependent(merge_runs, merge_blocks, keys_out, n, op, values_out, stash, given, planned, tiles_ahead);
     };
 
-    if (records.wide) move_wide_columns(nullptr);
+    if (records.wide) move_wide_columns(nullptr);  // This copies them to the stash.
     const TileSort tile_sort = schedule.tile_sort(workspace);
-    Count sort_blocks = tile_sort.tiles;
-    if (n.on_device()) {
-      sort_blocks = smaller(schedule.most_sorted_tiles(), sort_tiles.resident_blocks());
-      if (sort_blocks < schedule.most_sorted_tiles()) queue.zero(workspace.sort_tickets);
-    }
-    queue.launch(sort_tiles, sort_blocks, keys_in, keys_out, n, op, values_in, values_out, workspace, tile_sort,
-                 multiprocessors, tiles_ahead);
+    const TicketedGrid grid(queue, sort_tiles, n, n.on_device() ? schedule.most_sorted_tiles() : tile_sort.tiles);
+    queue.launch(sort_tiles, grid.blocks, keys_in, keys_out, n, op, values_in, values_out, workspace, tile_sort,
+                 multiprocessors, tiles_ahead, grid.tickets);
     for (int index = 0; index < room.passes; ++index) {
       if (n.on_device()) {
         const Count tiles = schedule.most_merged_tiles();
@@ -96,6 +92,7 @@ struct MergeSort {
         launch_pass(pass.cut_blocks, pass.tiles, pass, nullptr);
       }
     }
+    // The wide columns are gathered from the stash by the sorted indices.
     if (records.wide) move_wide_columns(records.wide_keys ? workspace.keys.last : workspace.values.last);
   }
 

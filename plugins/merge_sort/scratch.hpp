@@ -29,7 +29,6 @@ class Scratch {
     workspace.cuts = queue_.scratch<Count>(room_.cuts);
     workspace.crossed = queue_.scratch<int>(room_.passes > 0 ? kMostPasses : 0);
     workspace.passes = queue_.scratch<PlannedPass>(count_on_device ? room_.passes : 0);
-    workspace.sort_tickets = queue_.scratch<unsigned>(count_on_device && room_.passes > 0 ? 1 : 0);
     workspace.room = room_;
     return workspace;
   }

@@ -29,7 +29,8 @@ KILN_INLINE void load_records(Loads<threads>& loads, const arg::keys_in& keys_in
 
 extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
     sort_tiles(arg::keys_in keys_in, arg::keys_out keys_out, arg::n n, arg::op op, arg::values_in values_in,
-               arg::values_out values_out, Workspace workspace, TileSort given, int multiprocessors, int tiles_ahead) {
+               arg::values_out values_out, Workspace workspace, TileSort given, int multiprocessors, int tiles_ahead,
+               unsigned* tickets) {
   admit_next_kernel();
   if (workspace.crossed != nullptr && blockIdx.x == 0 && threadIdx.x < kMostPasses) workspace.crossed[threadIdx.x] = 0;
   const Count end = n;
@@ -38,7 +39,7 @@ extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
   const Less less{op, workspace.stash};
 
   Loads<threads> loads;
-  for_ticketed_tiles(n, work.tiles, workspace.sort_tickets, [&](unsigned tile) {
+  for_ticketed_tiles(n, work.tiles, tickets, [&](unsigned tile) {
     const Count first = Count(tile) * threads * work.per_thread;
     const int count = items_before(end, first, tile_length);
     if (!wide_keys) prefetch_ahead(keys_in, first, tile_length, end, tiles_ahead);

@@ -39,8 +39,8 @@ struct ReduceByKey {
   static constexpr Help help[] = {
       {"keys_in", "The keys. Sort them first to get one result for each distinct key."},
       {"values_in", "A value for each key."},
-      {"keys_out", "Gets the first key of each run. It needs room only for those."},
-      {"values_out", "Gets the fold of each run's values. It needs room only for those."},
+      {"keys_out", "Gets the first key of each run. If its length is known, it needs room only for those."},
+      {"values_out", "Gets the fold of each run's values. If its length is known, it needs room only for those."},
       {"count_out", "Gets the number of runs."},
       {"n", "The number of keys in `keys_in`."},
       {"op", "An associative operator on two values. It need not commute."},

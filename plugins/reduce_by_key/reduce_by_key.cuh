@@ -104,7 +104,7 @@ extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
       Value& total = values[before.value.heads() - place];  // Step 3 has moved it here.
       total = first_head == begin ? before.value.open : op(before.value.open, total);
     }
-    if (begin < end && tile.first + end == tile.n) {
+    if (tile.look_back.is_last() && begin < end && end == tile.count) {
       before.append(carry, join);
       values_out.store(before.value.heads() - 1, before.value.open);
       count_out.store(0, before.value.heads());

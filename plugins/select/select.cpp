@@ -9,7 +9,7 @@ struct Select {
   static constexpr auto description = "Copies the items for which a predicate holds, in order.";
   static constexpr Help help[] = {
       {"in", "The items to choose from."},
-      {"out", "Gets the kept items. It needs room only for those, and may be `in`."},
+      {"out", "Gets the kept items. If its length is known, it needs room only for those. It may be `in`."},
       {"count_out", "Gets the number of kept items."},
       {"n", "The number of items in `in`."},
       {"op", "Says whether to keep an item."},

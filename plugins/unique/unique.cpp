@@ -10,12 +10,14 @@ struct Unique {
       "Keeps the first key of each run of equal neighbouring keys, and optionally its value.";
   static constexpr Help help[] = {
       {"keys_in", "The keys. Sort them first to remove all duplicates."},
-      {"keys_out", "Gets the kept keys. It needs room only for those, and may be `keys_in`."},
+      {"keys_out", "Gets the kept keys. If its length is known, it needs room only for those. It may be `keys_in`."},
       {"count_out", "Gets the number of kept keys."},
       {"n", "The number of keys in `keys_in`."},
       {"op", "Says whether a key and the one after it are equal."},
       {"values_in", "A value for each key."},
-      {"values_out", "Gets the values of the kept keys. It needs room only for those, and may be `values_in`."},
+      {"values_out",
+       "Gets the values of the kept keys. If its length is known, it needs room only for those. It may be "
+       "`values_in`."},
   };
 
   static void describe(Recipe& recipe) {

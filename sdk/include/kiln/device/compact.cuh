@@ -37,7 +37,7 @@ template <int Threads, class Out, class CountOut>
 KILN_INLINE Count write_selection(const Selection<Threads>& selection, LookBack<Count, Threads>& look_back,
                                   typename Out::Item* tile, const Out& out, const CountOut& count_out) {
   const auto plus = [](Count a, Count b) { return a + b; };
-  __syncthreads();
+  __syncthreads();  // compact() needs the index that count() has just written.
   look_back.post(selection.size(), plus);
   selection.compact(tile);  // Meanwhile the predecessors catch up.
   look_back.fetch(plus);

@@ -21,8 +21,8 @@ template <class Size, class Body>
 KILN_INLINE void for_even_tiles(const Size& size, const EvenPlan& plan, Body body) {
   const Count n = size;
   EvenTiles tiles = plan.tiles;
-  if (size.on_device() && n <= plan.small_count) tiles = {plan.small_tile, 0};
-  for_own_tiles(size, tiles.count(n), [&](unsigned tile) {
+  if (size.on_device() && n <= Count(gridDim.x) * plan.small_tile) tiles = {plan.small_tile, 0};
+  for_ticketed_tiles(size, tiles.count(n), plan.tickets, [&](unsigned tile) {
     body(EvenTile{tiles.start(tile), tiles.length(tile, n), n});
   });
 }

@@ -43,19 +43,20 @@ KILN_INLINE void for_own_tiles(const Size& n, Count tiles, Body body) {
   }
 }
 
-// The same, for a grid of at most Kernel::resident_blocks(). A block's later tiles go out by ticket, and so in the
-// order in which the GPU would start a block for each. Blocks then stay close together and end together, and a prefetch
-// of a later tile comes in time. If there are more tiles than blocks, `*tickets` must be 0 at the start. `body` must
-// have a barrier.
+// The same, for a grid and `tickets` from kiln::TicketedGrid. A block's later tiles go out by ticket, and so in the
+// order in which the GPU would start a block for each. On an H100, blocks that stride through a gigabyte instead drift
+// apart, and take 4 to 8% longer.
 template <class Size, class Body>
 KILN_INLINE void for_ticketed_tiles(const Size& n, Count tiles, unsigned* tickets, Body body) {
-  __shared__ unsigned next;
+  __shared__ unsigned next[2];  // They take turns, so one barrier for each tile is enough.
 #pragma unroll 1
-  for (unsigned tile = blockIdx.x; !n.on_device() || tile < tiles; tile = next) {
+  for (unsigned tile = blockIdx.x, turn = 0; !n.on_device() || tile < tiles; tile = next[turn], turn ^= 1) {
+    const bool several = n.on_device() && tiles > gridDim.x;
+    // The next ticket arrives while the block works on this tile.
+    const unsigned ticket = several && threadIdx.x == 0 ? atomicAdd(tickets, 1) : 0;
     body(tile);
-    if (!n.on_device() || tiles <= gridDim.x) return;
-    // The last thread takes the ticket, since the first is often busy with a bulk store.
-    if (threadIdx.x == blockDim.x - 1) next = gridDim.x + atomicAdd(tickets, 1);
+    if (!several) return;
+    if (threadIdx.x == 0) next[turn] = gridDim.x + ticket;
     __syncthreads();
   }
 }

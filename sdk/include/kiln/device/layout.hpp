@@ -86,10 +86,10 @@ struct EvenTiles {
 
 // What EvenTiling::launch() tells kiln::for_even_tiles().
 struct EvenPlan {
-  EvenTiles tiles;  // for the count, or for its bound
-  // A count on the device that turns out to be at most `small_count` gets tiles of `small_tile` items instead.
-  int small_count;
-  int small_tile;
+  EvenTiles tiles;
+  // A count on the device gets tiles of this many items instead, if the grid has a block for each.
+  int small_tile = 0;
+  unsigned* tickets = nullptr;
 };
 
 // How a kernel keeps the memory of one particular GPU busy. kiln::pacing_for() works it out, and the functions of

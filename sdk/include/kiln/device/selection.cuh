@@ -105,13 +105,14 @@ class Selection {
   // Whether so many items are kept that the next one is found sooner by walking the bits than by another search.
   KILN_INLINE bool dense() const { return size() >= bits_.items() / 16; }
 
-  // Each thread tests a pack at a time.
+  // Each thread tests a pack at a time. It starts from the last row, so that its addresses depend on the tile.
+  // Otherwise ptxas computes them once for all the tiles of a block, and spills them.
   template <int K, class T, class Keep>
   KILN_INLINE void mark_inner_rows(const T* tile, int rows, Keep& keep) {
     constexpr bool kLittleCode = sizeof(Pack<T, K>) <= 16 && K <= 4;
     constexpr int kUnrolled = kLittleCode ? 4 : unroll_if_small(sizeof(T), 2);
 #pragma unroll kUnrolled
-    for (int p = 32 + threadIdx.x; p < 32 * rows; p += Threads) {
+    for (int p = 32 * (rows - 1 - warp()) + lane(); p >= 32; p -= Threads) {
       unsigned bits;
       if constexpr (K == 1) {
         bits = keep(load_item(tile, p - 1), load_item(tile, p), false);

@@ -53,6 +53,21 @@ bool lies_on_device(const Number& n) {
   return false;
 }
 
+// The host side of kiln::for_ticketed_tiles(), where the Size `n` needs at most this many `tiles`. Each tile gets a
+// block, unless `n` lies on the device. Then the grid is at most what the GPU holds at once.
+struct TicketedGrid {
+  template <class Size>
+  TicketedGrid(Queue& queue, const Kernel& kernel, const Size& n, Count tiles) : blocks(tiles) {
+    // Tiles are numbered in 32 bits, so more of them than a grid can have are left for the launch to refuse.
+    if (!n.on_device() || tiles > INT32_MAX) return;
+    blocks = std::clamp<Count>(tiles, 1, kernel.resident_blocks());  // Even a bound of 0 must be checked.
+    if (blocks < tiles) tickets = queue.zeroed_scratch<unsigned>(1);
+  }
+
+  Count blocks;
+  unsigned* tickets = nullptr;
+};
+
 // The host side of kiln::for_even_tiles(), for a kernel whose items do not depend on each other.
 class EvenTiling {
  public:
@@ -66,28 +81,33 @@ class EvenTiling {
       : full_tile_(static_cast<int>(full_tile)), item_size_(written.contiguous != 0 ? written.item_size : 0) {}
 
   // Tiles have `full_tile` items, unless `n` is so small that one item a thread spreads it better. If the array that is
-  // `written` is a pointer, they start at whole sectors of it, so that no two blocks write parts of one sector.
+  // `written` is a pointer, they start at 32-byte sectors of it, so that no two blocks write parts of one sector.
   EvenTiles tiles(const Kernel& kernel, Count n, const void* written) const {
+    return n <= small_count(kernel) ? EvenTiles{small_tile(kernel), 0} : full_tiles(written);
+  }
+
+  // The grid and the kernel's argument for the Size `n`.
+  template <class Size>
+  Launch launch(Queue& queue, const Kernel& kernel, const Size& n, const void* written) const {
+    if (!n.on_device()) {
+      const EvenTiles chosen = tiles(kernel, n, written);
+      return {chosen.count(n), {.tiles = chosen}};
+    }
+    // The kernel chooses small tiles if there is a block for each. A skew may add one full tile.
+    const Count small_tiles = std::min(divide_up(n, small_tile(kernel)), kernel.resident_blocks());
+    const TicketedGrid grid(queue, kernel, n, std::max(small_tiles, divide_up(n, full_tile_) + 1));
+    return {grid.blocks, {.tiles = full_tiles(written), .small_tile = small_tile(kernel), .tickets = grid.tickets}};
+  }
+
+ private:
+  EvenTiles full_tiles(const void* written) const {
     constexpr int kSector = 32;
-    if (n <= small_count(kernel)) return {small_tile(kernel), 0};
     for (int skew = 0; item_size_ > 0 && skew < std::min(kSector, full_tile_); ++skew) {
       if ((reinterpret_cast<Count>(written) - skew * item_size_) % kSector == 0) return {full_tile_, skew};
     }
     return {full_tile_, 0};
   }
 
-  // The grid and the kernel's argument for the Size `n`.
-  template <class Size>
-  Launch launch(const Kernel& kernel, const Size& n, const void* written) const {
-    const EvenTiles at_bound = tiles(kernel, n, written);
-    // A count on the device needs a block to check it, even if its bound is 0.
-    const Count blocks = std::max<Count>(kernel.grid(n, at_bound.count(n)), n.on_device() ? 1 : 0);
-    // Small tiles help only while there is a block for each.
-    const Count small = std::min(small_count(kernel), blocks * small_tile(kernel));
-    return {blocks, {.tiles = at_bound, .small_count = static_cast<int>(small), .small_tile = small_tile(kernel)}};
-  }
-
- private:
   // At one item a thread, this many fill the GPU twice.
   static Count small_count(const Kernel& kernel) { return 2 * kernel.threads() * kernel.resident_blocks(); }
   int small_tile(const Kernel& kernel) const { return std::min(static_cast<int>(kernel.threads()), full_tile_); }
