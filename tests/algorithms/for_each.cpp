@@ -38,6 +38,18 @@ TEST_CASE("for_each updates each item once, for every item size, count and offse
   }
 }
 
+TEST_CASE("for_each updates items of which a tile would just fill static shared memory") {
+  const Items items(GENERATE(752, 768), 16);
+  const int n = 1000;
+  Bytes expected = items.random(n);
+  const auto data = upload(expected);
+  for (std::size_t i = 0; i < expected.size(); i += items.size) ++expected[i];
+  const auto source =
+      fmt::format("struct Item {{ unsigned char bytes[{}]; }}; void bump(Item& x) {{ ++x.bytes[0]; }}", items.size);
+  launch("for_each", items.at(data, 0), n, Operator::source(source, "bump"));
+  CHECK(first_difference(data.read(), expected) == -1);
+}
+
 TEST_CASE("for_each gives the operator its state, and the item's real address") {
   const int n = sized(3000001, 30001);
   const auto keys = filled(n, 0);

@@ -8,7 +8,9 @@ using namespace test;
 
 namespace {
 
-void load(const char* plugin) { kiln::check(kiln_runtime_load_plugin(on().runtime, fixture(plugin).c_str())); }
+void load(const char* plugin, const kiln::Executor& into = on()) {
+  kiln::check(kiln_runtime_load_plugin(into.runtime, fixture(plugin).c_str()));
+}
 
 }  // namespace
 
@@ -66,7 +68,6 @@ TEST_CASE("a plugin chooses between a child and its own kernel") {
 }
 
 TEST_CASE("children pass counts to each other on the device, inside a graph too") {
-  load("distinct_example.so");
   const int n = sized(1 << 20, 2000);
   const Buffer<int> in(on(), n);
   const Buffer<int> out(on(), 500);
@@ -74,6 +75,7 @@ TEST_CASE("children pass counts to each other on the device, inside a graph too"
   std::set<int> expected;
   replay(
       [&](const kiln::Executor& on) {
+        load("distinct_example.so", on);
         on.run("acme.distinct", in.data(), Iterator(out.data()).bounded(500), count.data(), n,
                Operator::expression("x < 500"));
       },
