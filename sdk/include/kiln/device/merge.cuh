@@ -11,6 +11,10 @@
 //
 // A comparator that is no strict weak order can make two threads take the same record. The merge then stays in bounds
 // and reports that it failed, so that its caller can load the records again and lose none.
+//
+// cub::BlockMergeSort cannot report that, merges only one way from each search, and fixes a thread's share at compile
+// time. On an H100, the sort that stands on this merge is about twice as fast as CUB's for large inputs.
+// docs/performance.md has the cases.
 #pragma once
 
 #include "kiln/device/grid.cuh"

@@ -6,6 +6,9 @@
 //
 // The last step gathers, where the usual compaction scatters: a thread takes a place in the output, and looks up the
 // item that belongs there (see kept_bits.cuh). So stores are coalesced, and the cost follows how many items are kept.
+//
+// CUB's compaction scatters, after a cub::BlockScan of a flag for each item. On an H100, gathering keeps a quarter of
+// a large input 1.15 to 2.4 times as fast. docs/performance.md has the cases.
 #pragma once
 
 #include "kiln/device/kept_bits.cuh"

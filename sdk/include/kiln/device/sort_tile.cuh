@@ -8,6 +8,8 @@
 //   first level  |-----------|-----------|-----------|-----------|
 //   second       |-----------------------|-----------------------|
 //   third        |-----------------------------------------------|
+//
+// merge.cuh says why this is not cub::BlockMergeSort.
 #pragma once
 
 #include "kiln/device/merge.cuh"
