@@ -9,3 +9,9 @@ foreach(plugin parents clustered released distinct_example)
   target_compile_options(${plugin} PRIVATE -O0)
   add_dependencies(kiln-tests ${plugin})
 endforeach()
+
+add_test(NAME composition/count_as_blank
+         COMMAND "${CMAKE_CXX_COMPILER}" -std=c++20 -fsyntax-only -DCOUNT_AS_BLANK
+                 "-I$<JOIN:$<TARGET_PROPERTY:parents,INCLUDE_DIRECTORIES>,;-I>" "${CMAKE_CURRENT_SOURCE_DIR}/parents.cpp"
+         COMMAND_EXPAND_LISTS)
+set_tests_properties(composition/count_as_blank PROPERTIES PASS_REGULAR_EXPRESSION "failed[^\n]*cannot fill a blank")

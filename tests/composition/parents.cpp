@@ -77,6 +77,54 @@ struct Chooser {
   std::optional<Kernel> mark;
 };
 
+// Gives its child arrays whose length only their extents tell. The flag chooses the child.
+struct Extents {
+  static constexpr auto name = "parents.extents";
+
+  static void describe(Recipe& recipe) {
+    const auto copy = [&](const Term& from, const Term& to, const Term& n) {
+      recipe.child("child", "transform", {from, to, n, KILN_IDENTITY});
+    };
+    switch (recipe["use"].flag) {
+      case 0: return recipe.child("child", "select", {"in", "out", discard("int64"), "n", expression("x > 0")});
+      case 1: return copy("in", permutation("out", "at"), integer(2));
+      case 2: return copy(permutation(offset("in", integer(1)), "at"), "out", integer(2));
+      case 3:
+        return recipe.child("child", "segmented_reduce",
+                            {"in", "out", integer(1), "at", offset("at", integer(1)), KILN_PLUS});
+      case 4: return copy("in", "out", "n");
+      default: return copy(reverse("in", "k"), "out", "k");
+    }
+  }
+
+  explicit Extents(Module& module) : child(module, "child") {}
+
+  void run(Queue& queue, Input<"in", Extent<"n">>, Input<"at", Extent<"2">>, Output<"out", Extent<"k">>, Size<"n">,
+           Size<"k">, Flag<"use">) const {
+    queue.call(child);
+  }
+
+  Child child;
+};
+
+// Sums the segments between neighbouring offsets, whose number is all that tells `segments`.
+struct Segments {
+  static constexpr auto name = "parents.segments";
+
+  static void describe(Recipe& recipe) {
+    recipe.child("sum", "segmented_reduce", {"in", "out", "segments", "at", offset("at", integer(1)), KILN_PLUS});
+  }
+
+  explicit Segments(Module& module) : sum(module, "sum") {}
+
+  void run(Queue& queue, Input<"in", Extent<"rows*columns">>, Input<"at", Extent<"segments+1">>, Output<"out">,
+           Size<"rows">, Size<"columns">, Size<"segments">) const {
+    queue.call(sum);
+  }
+
+  Child sum;
+};
+
 // The flag chooses its mistake.
 template <Name N>
 struct Mistaken {
@@ -111,6 +159,10 @@ struct Mistaken {
   Child child;
 };
 
+#ifdef COUNT_AS_BLANK  // A test expects the compiler to refuse this.
+void call_with_count(Queue& queue, const Child& child, Size<"n", OnDevice> n) { queue.call(child, n); }
+#endif
+
 }  // namespace
 
-KILN_PLUGIN(Terms, Nested, Chooser, Mistaken<"parents.mistaken">, Mistaken<"parents.accomplice">)
+KILN_PLUGIN(Terms, Nested, Chooser, Extents, Segments, Mistaken<"parents.mistaken">, Mistaken<"parents.accomplice">)

@@ -40,6 +40,36 @@ TEST_CASE("a child takes iterators over its parent's arguments, whose state chan
   }
 }
 
+TEST_CASE("a child stays within the extents of its parent's arrays") {
+  load("parents.so");
+  enum Use { kSelect, kScatter, kGather, kSegments, kCopy, kReverse };
+  const auto in = upload(std::vector{1, 0, 3, 4, 5, 6, 7, 8});
+  const auto call = [&](Use use, const std::vector<int>& indices, int n, int k, const Buffer<int>& out) {
+    const auto at = upload(indices);
+    launch("parents.extents", in.data(), at.data(), out.data(), n, k, static_cast<int>(use));
+  };
+  const auto result = [&](Use use, const std::vector<int>& indices, int n, int k) {
+    const auto out = filled(4, 9);
+    call(use, indices, n, k, out);
+    return out.read();
+  };
+  CHECK(result(kSelect, {0, 0}, 3, 2) == std::vector{1, 3, 9, 9});
+  CHECK(result(kScatter, {-1, 0}, 2, 3) == std::vector{0, 9, 1, 9});
+  CHECK(result(kGather, {-1, 1}, 5, 2) == std::vector{5, 3, 9, 9});
+  CHECK(result(kSegments, {1, 4}, 4, 1) == std::vector{7, 9, 9, 9});
+  CHECK(result(kReverse, {0, 0}, 3, 3) == std::vector{3, 0, 1, 9});
+
+  const auto out = filled(8, 9);
+  expect_error(KILN_ERROR_ARGUMENT, {"'out'", "has 2 items", "needs 3"}, [&] { call(kCopy, {0, 0}, 3, 2, out); });
+  expect_error(KILN_ERROR_ARGUMENT, {"'in'", "has 2 items", "needs 3"}, [&] { call(kReverse, {0, 0}, 2, 3, out); });
+  if (on_gpu()) return;  // A fault there ends the context, so the Python tests run each in a process of its own.
+  expect_error(KILN_ERROR_FAULT, {"too short"}, [&] { call(kSelect, {0, 0}, 8, 2, out); });
+  expect_error(KILN_ERROR_FAULT, {"out of range"}, [&] { call(kScatter, {0, 2}, 2, 2, out); });
+  expect_error(KILN_ERROR_FAULT, {"out of range"}, [&] { call(kGather, {0, 2}, 3, 2, out); });
+  expect_error(KILN_ERROR_FAULT, {"offsets are out of range"}, [&] { call(kSegments, {0, 4}, 3, 1, out); });
+  CHECK(out.read(2, 6) == std::vector(6, 9));
+}
+
 TEST_CASE("children have children, leave out what their parent's caller did, and share their scratch") {
   load("parents.so");
   const int n = sized(1 << 20, 1000);

@@ -20,7 +20,7 @@ class ChildCall {
   Arguments arguments() const { return {prototypes_}; }
 
   // Fills the frame of the plan that was built for those. Core has checked the parent's memory, so the child's is not
-  // checked again, but for outputs that the parent's caller may have given short.
+  // checked again for overlap. Its extents are checked against the lengths of its terms, where those are known.
   void fill(const Signature& signature, const kiln_argument* parent, std::span<const std::int64_t> blanks,
             Frame& frame) const;
 

@@ -36,6 +36,16 @@ TypeRef type_named(const std::string& name, const Operands& parent) {
   return operand.given ? operand.given->type : operand.present ? operand.item : nullptr;
 }
 
+// The extent of a parameter, unless it depends on an optional size that this plan leaves out.
+std::optional<Extent> known_extent(const Operands& parent, int index) {
+  const auto size_of = [&](int size) {
+    const Operand& operand = parent.all()[size];
+    return !operand.present && operand.has(KILN_PARAMETER_OPTIONAL) ? -1 : 0;
+  };
+  const std::optional<Extent>& extent = parent.algorithm().extents[index];
+  return extent && extent->items(size_of) ? extent : std::nullopt;
+}
+
 // Arrays that a plugin gives a child are its own, so nothing lies between their fields.
 TypeRef without_gaps(const TypeRef& type) {
   if (!type->fieldwise()) return type;
@@ -120,9 +130,10 @@ void BoundTerm::bind_parameter(const std::string& name, const Operands& parent) 
     take(stateless<kiln_operator>(operand.use.code, operand.use.code->state_size()));
   } else {
     has_length_ = operand.has_length();
+    if (!operand.bounded && !operand.host_value) extent_ = known_extent(parent, index);
     read_only_ = !operand.written;
     const IteratorRef blank = stateless<kiln_iterator>(operand.given, operand.given->state_size);
-    take(bounded_iterator(*blank, operand.bounded ? 0 : KILN_UNKNOWN_LENGTH));
+    take(bounded_iterator(*blank, has_length_ || extent_ ? 0 : KILN_UNKNOWN_LENGTH));
     if (operand.host_value) {
       prototype_ = operand.plain_number ? kiln_arg_integer(0) : kiln_arg_value(operand.given->type.get(), nullptr);
     }
@@ -144,12 +155,9 @@ void BoundTerm::bind_iterator(const Term& term, const TypeRef& type) {
     case KILN_TERM_DISCARD: return take(discard_iterator(type.get()));
     case KILN_TERM_TRANSFORM: return take(transform_iterator(items(0), operator_at(1), type.get()));
     case KILN_TERM_TRANSFORM_OUTPUT: return take(transform_output_iterator(items(0), operator_at(1), type.get()));
-    case KILN_TERM_PERMUTATION:
-      if (parts_[0].may_be_short())
-        fail(KILN_ERROR_PLUGIN, "an output that may be short cannot be the values of a permutation");
-      return take(permutation_iterator(items(0), items(1)));
+    case KILN_TERM_PERMUTATION: return take(permutation_iterator(items(0), items(1)));
     case KILN_TERM_OFFSET: require_size(1, true); return take(IteratorRef(&items(0)));
-    case KILN_TERM_REVERSE: require_size(1, true); return take(reverse_iterator(items(0), 0));
+    case KILN_TERM_REVERSE: require_size(1, true); return take(bounded_iterator(*reverse_iterator(items(0), 0), 0));
     default:
       std::vector<const kiln_iterator*> columns(parts_.size());
       for (std::size_t i = 0; i < columns.size(); ++i) columns[i] = &items(i);
@@ -190,11 +198,6 @@ void BoundTerm::require_size(std::size_t part, bool on_host) const {
   if (given.kind == KILN_ARG_INTEGER || (given.kind == KILN_ARG_DEVICE_COUNT && !on_host)) return;
   fail(given.kind == KILN_ARG_DEVICE_COUNT ? KILN_ERROR_UNSUPPORTED : KILN_ERROR_PLUGIN,
        "a term needs a size that the host knows, and was given {}", description_of(given));
-}
-
-// Whether it has a length that only a launch learns, and which therefore no index is checked against.
-bool BoundTerm::may_be_short() const {
-  return (has_length_ && !iterator_->footprint.bounds) || std::ranges::any_of(parts_, &BoundTerm::may_be_short);
 }
 
 // Writing an iterator writes its first part, or all the parts of a zip.

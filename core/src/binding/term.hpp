@@ -31,7 +31,8 @@ class BoundTerm {
   // `blanks` counts those in the terms so far.
   BoundTerm(const Term& term, const Operands& parent, std::size_t& blanks);
 
-  // For building the child. It has no address and no state.
+  // For building the child. It has no address and no state. Its length is 0 if launches will know the real one, so that
+  // a child that takes indices is built to check them.
   const kiln_arg& prototype() const { return prototype_; }
 
   // Whether it is an integer that is the same at each launch, as a flag must be.
@@ -55,7 +56,7 @@ class BoundTerm {
   const kiln_operator& operator_at(std::size_t part) const;
   void require_size(std::size_t part, bool on_host) const;
 
-  bool may_be_short() const;
+  std::int64_t parameter_length(Values values) const;
   std::int64_t write_parts(Values values, std::byte* state) const;
 
   kiln_term_kind kind_;
@@ -66,7 +67,8 @@ class BoundTerm {
   std::size_t index_ = 0;  // of the parameter, or of the blank
 
   // Of a parameter.
-  bool has_length_ = false;
+  bool has_length_ = false;       // see Operand::has_length
+  std::optional<Extent> extent_;  // where it limits the items that a child may reach
   bool read_only_ = false;
   bool sorts_ = false;
 };

@@ -23,7 +23,8 @@ kiln_size BoundTerm::size(Values values) const {
     case KILN_TERM_INTEGER: return {prototype_.integer, nullptr};
     case KILN_TERM_DEVICE_COUNT: {
       const void* address = nullptr;
-      parts_[0].write_state(values, reinterpret_cast<std::byte*>(&address));
+      if (parts_[0].write_state(values, reinterpret_cast<std::byte*>(&address)) == 0)
+        fail(KILN_ERROR_ARGUMENT, "the array that holds its count has no items");
       return device_size(parts_[1].size(values).bound, address);
     }
     default:
@@ -40,11 +41,9 @@ std::int64_t BoundTerm::write_state(Values values, std::byte* state) const {
   }
   const std::string& own = iterator_ ? iterator_->state : operator_->state;
   switch (kind_) {
-    case KILN_TERM_PARAMETER: {
-      const kiln_argument& given = values.parent[index_];
-      std::memcpy(state, given.data, own.size());
-      return has_length_ ? get<std::int64_t>(given.data, given.size - sizeof(std::int64_t)) : kNoEnd;
-    }
+    case KILN_TERM_PARAMETER:
+      std::memcpy(state, values.parent[index_].data, own.size());
+      return parameter_length(values);
     case KILN_TERM_ARRAY: put(state, values.blanks[index_]); return kNoEnd;
     case KILN_TERM_NOT: return parts_[0].write_state(values, state);
     default:
@@ -52,6 +51,15 @@ std::int64_t BoundTerm::write_state(Values values, std::byte* state) const {
       std::memcpy(state, own.data(), own.size());
       return kNoEnd;
   }
+}
+
+// An output that may be short has both a length and an extent, and ends at the first of them.
+std::int64_t BoundTerm::parameter_length(Values values) const {
+  const kiln_argument& given = values.parent[index_];
+  const std::int64_t length = has_length_ ? get<std::int64_t>(given.data, given.size - sizeof(std::int64_t)) : kNoEnd;
+  if (!extent_) return length;
+  const auto size_of = [&](int size) { return get<std::int64_t>(values.parent[size].data); };
+  return std::min(length, extent_->items(size_of).value_or(kNoEnd));
 }
 
 // The layout is that of the makers in descriptors/iterators.cpp.

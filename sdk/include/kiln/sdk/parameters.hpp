@@ -120,11 +120,14 @@ using Action = Parameter<N, KILN_ROLE_OPERATOR, Takes<Arguments...>>;
 
 template <Name N, kiln_role Role, class... Options>
 struct IntegerParameter : Parameter<N, Role, Options...> {
-  // The value, or its bound if it lies on the device.
+  static constexpr bool kMayBeOnDevice = (std::is_same_v<Options, OnDevice> || ...);
+
+  // The value, or its bound if it lies on the device. On the host target, core reads such a count before `run`, which
+  // therefore gets the count itself.
   operator Count() const { return *static_cast<const Count*>(this->argument.data); }
 
   bool on_device() const {
-    if constexpr ((std::is_same_v<Options, OnDevice> || ...)) {
+    if constexpr (kMayBeOnDevice) {
       return static_cast<const kiln_size*>(this->argument.data)->address != nullptr;
     }
     return false;

@@ -74,7 +74,14 @@ class Queue {
   std::size_t next_offset() const { return (used_ + kAlignment - 1) / kAlignment * kAlignment; }
 
   static std::int64_t blank(const void* address) { return reinterpret_cast<std::intptr_t>(address); }
-  static std::int64_t blank(std::convertible_to<Count> auto size) { return size; }
+  template <std::convertible_to<Count> T>
+  static std::int64_t blank(const T& size) {
+    static_assert(
+        !requires { requires T::kMayBeOnDevice; },
+        "a Size<\"n\", OnDevice> cannot fill a blank, which would get its bound: give the child the term "
+        "\"n\" in place of term::size(), or pass Count(n) if the bound is meant");
+    return size;
+  }
 
   template <class T>
   static kiln_argument argument(const T& value) {
