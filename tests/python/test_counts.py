@@ -161,8 +161,59 @@ def test_an_output_needs_room_only_for_what_is_kept(on):
     assert (on.list(out)[:3], on.list(count)) == ([0, 9, 2001], [2])
 
 
-def test_an_output_that_runs_out_is_a_fault(host):
-    out = np.zeros(4, np.int32)
-    with pytest.raises(kiln.FaultError):
-        kiln.select(d_in=np.int32([1, 2, 3, 4]), d_out=out[:2], d_num_selected_out=np.zeros(1, int), cond="x > 0")
-    assert out[2:].tolist() == [0, 0]
+def test_a_short_output_gives_the_count_only_where_no_input_has_a_length(on):
+    out, count = on.zeros(3, np.int64), on.zeros(1, np.int32)
+    keywords = {"d_in": kiln.CountingIterator(1), "d_out": out, "d_num_selected_out": count, "cond": "x % 2 == 1"}
+    kiln.select(**keywords)
+    assert (on.list(out), on.list(count)) == ([1, 3, 0], [2])
+    kiln.select(**keywords, num_items=6)
+    assert (on.list(out), on.list(count)) == ([1, 3, 5], [3])
+
+
+# A fault ends the CUDA context, so each needs a process of its own. The output lies in pinned memory, which the host
+# can still read afterwards.
+OVERRUN = """
+import contextlib, os, sys, numpy as np, kiln
+module, plugin, call = sys.argv[1:]
+xp = __import__(module)
+if plugin:
+    kiln.load_plugin(plugin)
+out = seen = np.zeros(8, "i4")
+if module == "cupy":
+    import cupyx
+    seen = cupyx.zeros_pinned(8, "i4")
+    memory = xp.cuda.UnownedMemory(seen.ctypes.data, seen.nbytes, seen, xp.cuda.Device().id)
+    out = xp.ndarray(8, "i4", xp.cuda.MemoryPointer(memory, 0))
+items, at, six, kept = (xp.asarray(np.int32(each)) for each in (range(1, 9), [0, 6], [6], [0]))
+try:
+    exec(call)
+    if module == "cupy":
+        with contextlib.suppress(xp.cuda.runtime.CUDARuntimeError):
+            xp.cuda.Device().synchronize()
+        exec(call)  # The first call only enqueued its work, so this is the one that learns of the fault.
+except kiln.Error as error:
+    print(error.status, seen[2:].tolist(), flush=True)
+os._exit(0)
+"""
+FAULT_AND_NO_WRITE = "KILN_ERROR_FAULT [0, 0, 0, 0, 0, 0]"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "kiln.unary_transform(d_in=items, d_out=out, op='x', num_items=kiln.DeviceCount(six, 2))",
+        "kiln.inclusive_scan(d_in=items[:2], d_out=out[:2], op='a + b', num_items=six)",
+        "kiln.select(d_in=items, d_out=out[:2], d_num_selected_out=kept, cond='x > 0')",
+        "kiln.group_by(d_in_keys=items, d_in_values=items, d_out_keys=kiln.DiscardIterator(), d_out_values=out[:2],"
+        " d_out_num_groups=kept, op='a + b')",
+    ],
+    ids=["given bound", "inferred bound", "short output", "short output of a child"],
+)
+def test_an_overrun_is_a_fault_and_writes_nothing_past_the_end(on, python, call):
+    assert python("-c", OVERRUN, on.module, "", call) == FAULT_AND_NO_WRITE
+
+
+@pytest.mark.parametrize("use", range(4), ids=["select", "scatter", "gather", "segments"])
+def test_a_child_that_overruns_an_extent_of_its_parent_is_a_fault(on, python, build, use):
+    call = f"kiln.algorithm('parents.extents')(in_=items[:4], at=at, out=out[:2], use={use})"
+    assert python("-c", OVERRUN, on.module, build / "lib/fixtures/parents.so", call) == FAULT_AND_NO_WRITE

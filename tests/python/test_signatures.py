@@ -67,6 +67,14 @@ def test_any_plugins_signature(build):
     assert "keep : operator" in pydoc.plain(pydoc.render_doc(count_if))
 
 
+def test_a_size_has_a_default_where_core_can_infer_it(on, build):
+    kiln.load_plugin(build / "lib/fixtures/parents.so")
+    segments, out = kiln.algorithm("parents.segments"), on.zeros(2, "i8")
+    assert keywords_of(segments) == "in_ at out rows columns [segments] [stream]"
+    segments(in_=on.put(range(6)), at=on.put([0, 2, 6]), out=out, rows=2, columns=3)
+    assert on.list(out) == [1, 14]
+
+
 def test_help_leaves_the_settings_open(python, tmp_path):
     code = f"""
 import inspect, pydoc, sys, numpy, kiln

@@ -37,6 +37,7 @@ class Declared(NamedTuple):
     type: str
     extent: str
     has_one_item: bool
+    can_be_inferred: bool
     in_place: str
     description: str
 
@@ -77,13 +78,10 @@ class Interface:
         """Whether core needs an argument for it, which may be a preset or an inferred size."""
         return row.name in self.spelling.required or not (row.optional or row.role == Role.FLAG)
 
-    def _counts_an_array(self, row: Declared) -> bool:
-        return row.role == Role.SIZE and any(other.extent == row.name for other in self.table)
-
     def _has_default(self, name: str | None) -> bool:
         if name is None or name in self.spelling.presets:
             return True
-        return not self.is_required(self._rows[name]) or self._counts_an_array(self._rows[name])
+        return not self.is_required(self._rows[name]) or self._rows[name].can_be_inferred
 
     def signature(self) -> inspect.Signature:
         only, empty = inspect.Parameter.KEYWORD_ONLY, inspect.Parameter.empty
@@ -121,8 +119,8 @@ class Interface:
             notes.append(f"It may be `{row.in_place}`.")
         if name in self.spelling.presets:
             notes.append(f"The default is {_shown(self.spelling.presets[name])}.")
-        elif self.is_required(row) and self._counts_an_array(row):
-            notes.append("The default is the length of the arrays that it counts.")
+        elif self.is_required(row) and row.can_be_inferred:
+            notes.append("The default follows from the length of the arrays that it counts.")
         text = _paragraph(self._renamed(" ".join(filter(None, notes))), "    ")
         return f"{label} : {kind}{', optional' * self._has_default(name)}\n{text}".rstrip()
 

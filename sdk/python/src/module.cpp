@@ -42,14 +42,38 @@ nb::list trait_names(std::uint32_t traits) {
   return names;
 }
 
-// Whether the table gives a parameter one item at any size. Every other extent is above 1 when each size is 2.
-bool has_one_item(const Runtime& from, const kiln_algorithm_info& info, std::size_t parameter) {
+// The arguments of a call in which each size is `value`, and all else is left out.
+std::vector<kiln_arg> only_sizes(const kiln_algorithm_info& info, std::int64_t value) {
   std::vector<kiln_arg> args;
   for (const kiln_parameter& p : std::span(info.parameters, info.parameter_count))
-    args.push_back(p.role == KILN_ROLE_SIZE ? kiln_arg_integer(2) : kiln_arg_none());
+    args.push_back(p.role == KILN_ROLE_SIZE ? kiln_arg_integer(value) : kiln_arg_none());
+  return args;
+}
+
+// Whether the table gives a parameter one item at any size. Every other extent is above 1 when each size is 2.
+bool has_one_item(const Runtime& from, const kiln_algorithm_info& info, std::size_t parameter) {
+  const std::vector<kiln_arg> args = only_sizes(info, 2);
   std::int64_t items = 0;
   check(kiln_parameter_extent(from.get(), info.name, args.data(), args.size(), parameter, &items));
   return items == 1;
+}
+
+// Whether core can take this parameter's value from the length of an array. If so, the extent of that array follows its
+// length when the size is left to be inferred.
+bool can_be_inferred(const Runtime& from, const kiln_algorithm_info& info, std::size_t size) {
+  if (info.parameters[size].role != KILN_ROLE_SIZE) return false;
+  const auto follows = [&](std::size_t array, std::int64_t length) {
+    std::vector<kiln_arg> args = only_sizes(info, 1);
+    args[size] = kiln_arg_inferred_size();
+    args[array] = kiln_arg_array(kiln_type_scalar(KILN_UINT8), nullptr, length);
+    std::int64_t items = 0;
+    const kiln_status status = kiln_parameter_extent(from.get(), info.name, args.data(), args.size(), array, &items);
+    return status == KILN_OK && items == length;
+  };
+  for (std::size_t array = 0; array < info.parameter_count; ++array) {
+    if (follows(array, KILN_MAX_SIZE) && follows(array, KILN_MAX_SIZE - 1)) return true;
+  }
+  return false;
 }
 
 // The description, and a row for each parameter as in kiln._tables.Declared. Unless `opens` is set, a runtime that is
@@ -66,8 +90,8 @@ nb::tuple table(const std::string& algorithm, bool opens) {
   for (std::size_t i = 0; i < info.parameter_count; ++i) {
     const kiln_parameter& p = info.parameters[i];
     rows.append(nb::make_tuple(p.name, static_cast<int>(p.role), nb::tuple(trait_names(p.traits)), text(p.type),
-                               text(p.extent), has_one_item(from, info, i), text(p.in_place),
-                               text(info.parameter_descriptions[i])));
+                               text(p.extent), has_one_item(from, info, i), can_be_inferred(from, info, i),
+                               text(p.in_place), text(info.parameter_descriptions[i])));
   }
   return nb::make_tuple(text(info.description), rows);
 }
