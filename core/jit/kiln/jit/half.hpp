@@ -1,4 +1,8 @@
 // 16-bit floats. They turn into float wherever a number is wanted, so arithmetic and math functions run in float.
+//
+// The three conversions of float16 are inline PTX, because cuda::ptx has no `cvt`. cuda_fp16.h wraps the very same
+// instructions, but it would add about 10 ms to each unit that has a 16-bit float, where an empty unit takes 18 ms with
+// NVRTC 13.0. It would also declare names such as `half` in front of every user's operator.
 #pragma once
 
 #include "kiln/jit/convert.hpp"
