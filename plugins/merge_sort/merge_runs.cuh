@@ -94,7 +94,7 @@ extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
   const Pass& pass = current_pass(n, given, planned);
   if (!n.on_device()) follow_previous_kernel();
 
-  for_ticketed_tiles(n, pass.tiles, &planned->tickets, [&](unsigned tile) {
+  for_ticketed_tiles<Ticket::late>(n, pass.tiles, &planned->tickets, [&](unsigned tile) {
     if (warp() == 0) plan_pieces(pieces, pass, tile);
     if (warp() == 1) prefetch_pieces(pass, tile + tiles_ahead);
     __syncthreads();  // The other warps need warp 0's plan.

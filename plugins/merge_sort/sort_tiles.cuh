@@ -39,7 +39,7 @@ extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
   const Less less{op, workspace.stash};
 
   Loads<threads> loads;
-  for_ticketed_tiles(n, work.tiles, tickets, [&](unsigned tile) {
+  for_ticketed_tiles<Ticket::late>(n, work.tiles, tickets, [&](unsigned tile) {
     const Count first = Count(tile) * threads * work.per_thread;
     const int count = items_before(end, first, tile_length);
     if (!wide_keys) prefetch_ahead(keys_in, first, tile_length, end, tiles_ahead);

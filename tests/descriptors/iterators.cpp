@@ -110,13 +110,14 @@ TEST_CASE("iterators share the kernel unit of a pointer to the same items") {
   const kiln::Runtime runtime({{"KILN_CACHE_DISABLE", "1"}});
   const float* const data = nullptr;
   const Iterator pairs = Iterator::zip({data, data});
-  for (const Iterator& in :
-       {Iterator(data), Iterator::reverse(data, 0), Iterator::strided(data, {2, 3, 4}, {48, 16, 4}),
-        Iterator::transform(pairs, Operator::expression("x._0 * x._1"), KILN_FLOAT32)}) {
+  for_arch(runtime, 90).precompile("reduce", data, data, 0, KILN_PLUS);
+  const auto compiles = runtime.counters().kernel_compiles;
+  for (const Iterator& in : {Iterator::reverse(data, 0), Iterator::strided(data, {2, 3, 4}, {48, 16, 4}),
+                             Iterator::transform(pairs, Operator::expression("x._0 * x._1"), KILN_FLOAT32)}) {
     for_arch(runtime, 90).precompile("reduce", in, data, 0, KILN_PLUS);
   }
   CHECK(runtime.counters().links == 4);
-  CHECK(runtime.counters().kernel_compiles == 1);
+  CHECK(runtime.counters().kernel_compiles == compiles);
 }
 
 TEST_CASE("an iterator that cannot work is refused") {

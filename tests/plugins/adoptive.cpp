@@ -23,7 +23,7 @@ struct Parent {
 
   void run(Queue& queue, Input<"in", Sorted, Extent<"n">> /*in*/, Output<"kept", As<"in">, AtMost<"n">> /*kept*/,
            Size<"n", OnDevice> n) const {
-    queue.call(keep, n);
+    queue.call(keep, Count(n));
   }
 
   Child keep;

@@ -59,8 +59,9 @@ void build_through(Trial& trial, const std::string& kind, const Item& item) {
     runtime.on(trial.on.target).precompile(trial.row.algorithm.c_str(), in, item.at(nullptr), 0, item.add());
   };
   build_for(item.at(nullptr));
+  const auto compiles = runtime.counters().kernel_compiles;
   trial.row.kiln_us = wall_us([&] { build_for(view(kind, item, nullptr, 0)); });
-  if (runtime.counters().kernel_compiles != 1) throw std::runtime_error("the iterator made a new shape");
+  if (runtime.counters().kernel_compiles != compiles) throw std::runtime_error("the iterator made a new shape");
 }
 
 void add_cases(Cases& cases) {

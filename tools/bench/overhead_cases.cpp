@@ -63,7 +63,9 @@ void new_operator(Trial& trial, const Item& item) {
 void cached(Trial& trial) {
   build(trial.on, trial.row.algorithm, peer::Item::u32, 0);
   if (trial.gpu == nullptr) return;
-  trial.row.kiln_us = time_cached_start(trial.row.algorithm);
+  std::vector<double> times(5);
+  for (double& time : times) time = time_cached_start(trial.row.algorithm);
+  trial.row.kiln_us = median(times);
 }
 
 // The host's time for one call, from short bursts that take turns. The floor is a bare launch through the driver.

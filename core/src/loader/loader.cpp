@@ -73,7 +73,7 @@ const Plugin& Loader::admit(const fs::path& file, Files rivals) {
   for (const auto& algorithm : plugin.algorithms) {
     const auto [holder, added] = grown.emplace(algorithm->name, algorithm);
     const fs::path* named = named_after(algorithm->name, rivals);
-    const fs::path owner = added && named != nullptr ? real_path(*named) : holder->second->file;
+    const fs::path owner = added && named != nullptr && *named != file ? real_path(*named) : holder->second->file;
     if (!added || owner != path) {
       refuse_plugin(path, fmt::format("the name {} is taken by {}", algorithm->name, owner.string()));
     }

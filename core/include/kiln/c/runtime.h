@@ -15,8 +15,8 @@ typedef struct kiln_setting {
 
 /* What a runtime has done since it was opened. */
 typedef struct kiln_counters {
-  size_t size; /* set to sizeof(kiln_counters) before the call */
-  uint64_t kernel_compiles;
+  size_t size;              /* set to sizeof(kiln_counters) before the call */
+  uint64_t kernel_compiles; /* kernel units, and the library units that they link */
   uint64_t operand_compiles;
   uint64_t links;      /* finished programs: GPU links and host compiles */
   uint64_t cache_hits; /* finished programs that came from disk */

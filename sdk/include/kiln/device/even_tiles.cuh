@@ -22,7 +22,7 @@ KILN_INLINE void for_even_tiles(const Size& size, const EvenPlan& plan, Body bod
   const Count n = size;
   EvenTiles tiles = plan.tiles;
   if (size.on_device() && n <= Count(gridDim.x) * plan.small_tile) tiles = {plan.small_tile, 0};
-  for_ticketed_tiles(size, tiles.count(n), plan.tickets, [&](unsigned tile) {
+  for_ticketed_tiles<Ticket::early>(size, tiles.count(n), plan.tickets, [&](unsigned tile) {
     body(EvenTile{tiles.start(tile), tiles.length(tile, n), n});
   });
 }

@@ -43,20 +43,24 @@ KILN_INLINE void for_own_tiles(const Size& n, Count tiles, Body body) {
   }
 }
 
-// The same, for a grid and `tickets` from kiln::TicketedGrid. A block's later tiles go out by ticket, and so in the
-// order in which the GPU would start a block for each. On an H100, blocks that stride through a gigabyte instead drift
-// apart, and take 4 to 8% longer.
-template <class Size, class Body>
+// When a block takes the ticket for its next tile. Taking it `early` hides the wait, which suits brief tiles. Taking it
+// `late` starts the tiles in their exact order, which suits a kernel that prefetches a later tile.
+enum class Ticket { early, late };
+
+// This is like for_own_tiles(), for a grid and `tickets` from kiln::TicketedGrid. A block's later tiles go out by
+// ticket, and so in the order in which the GPU would start a block for each. On an H100, blocks that stride through a
+// gigabyte instead drift apart, and take 4 to 8% longer.
+template <Ticket When, class Size, class Body>
 KILN_INLINE void for_ticketed_tiles(const Size& n, Count tiles, unsigned* tickets, Body body) {
   __shared__ unsigned next[2];  // They take turns, so one barrier for each tile is enough.
+  const bool several = n.on_device() && tiles > gridDim.x;
+  const bool takes = several && threadIdx.x == blockDim.x - 1;  // The first thread is often busy with a bulk store.
 #pragma unroll 1
   for (unsigned tile = blockIdx.x, turn = 0; !n.on_device() || tile < tiles; tile = next[turn], turn ^= 1) {
-    const bool several = n.on_device() && tiles > gridDim.x;
-    // The next ticket arrives while the block works on this tile.
-    const unsigned ticket = several && threadIdx.x == 0 ? atomicAdd(tickets, 1) : 0;
+    const unsigned early = When == Ticket::early && takes ? atomicAdd(tickets, 1) : 0;
     body(tile);
     if (!several) return;
-    if (threadIdx.x == 0) next[turn] = gridDim.x + ticket;
+    if (takes) next[turn] = gridDim.x + (When == Ticket::early ? early : atomicAdd(tickets, 1));
     __syncthreads();
   }
 }

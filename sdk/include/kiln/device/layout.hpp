@@ -86,9 +86,9 @@ struct EvenTiles {
 
 // What EvenTiling::launch() tells kiln::for_even_tiles().
 struct EvenPlan {
-  EvenTiles tiles;
-  // A count on the device gets tiles of this many items instead, if the grid has a block for each.
+  // A count on the device gets tiles of this many items, if the grid has a block for each.
   int small_tile = 0;
+  EvenTiles tiles;  // for any other count
   unsigned* tickets = nullptr;
 };
 

@@ -189,14 +189,22 @@ class BlockMerge {
       const int b = share.a + share.b + share.rank + half - a;
       MergeCursor<Buffers, false> backward(share, a, b, share.to + half);
       MergeCursor<Buffers, true> forward(share, a, b, share.to + half);
-#pragma unroll kUnroll
-      for (int left = half; left > 0; --left) {
+      const auto step = [&] {
         // Both load before either stores. The compiler cannot tell that the buffers are apart, and so keeps this order.
         const Record ahead = forward.take(less_);
         const Record behind = backward.take(less_);
         forward.put(ahead);
         backward.put(behind);
+      };
+      // This is unrolled by hand. The compiler's own unrolling copies the cursors' registers in each round.
+      int left = half;
+#pragma unroll 1
+      for (; left >= kUnroll; left -= kUnroll) {
+#pragma unroll
+        for (int i = 0; i < kUnroll; ++i) step();
       }
+#pragma unroll 1
+      for (; kUnroll > 1 && left > 0; --left) step();
       if (share.count % 2 != 0) forward.put(forward.take(less_));
       begin = backward.reached();
       end = forward.reached();

@@ -96,7 +96,7 @@ class EvenTiling {
     // The kernel chooses small tiles if there is a block for each. A skew may add one full tile.
     const Count small_tiles = std::min(divide_up(n, small_tile(kernel)), kernel.resident_blocks());
     const TicketedGrid grid(queue, kernel, n, std::max(small_tiles, divide_up(n, full_tile_) + 1));
-    return {grid.blocks, {.tiles = full_tiles(written), .small_tile = small_tile(kernel), .tickets = grid.tickets}};
+    return {grid.blocks, {.small_tile = small_tile(kernel), .tiles = full_tiles(written), .tickets = grid.tickets}};
   }
 
  private:
