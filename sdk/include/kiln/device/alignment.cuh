@@ -23,7 +23,7 @@ constexpr bool kNarrow = It::pack >= 4 && sizeof(typename It::Item) <= 16;
 // Thread number `rank` of `threads` does its part of a copy from a misaligned source. It reads up to 15 bytes on either
 // side of the source. It is out of line, so that one instance serves a whole kernel, which keeps links short.
 inline __attribute__((noinline)) void copy_shifted(Word16* to, const char* from, int words, int rank, int threads) {
-  constexpr int kBatch = 3;  // loads in flight
+  constexpr int kBatch = 2;  // loads in flight; with 3, the callers in a compaction spill registers
 #pragma unroll 1
   for (int first = rank; first < words; first += kBatch * threads) {
     Word16 held[kBatch];
