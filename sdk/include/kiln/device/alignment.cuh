@@ -36,6 +36,13 @@ inline __attribute__((noinline)) void copy_shifted(Word16* to, const char* from,
   }
 }
 
+// The same pointer. If it points into shared memory, its 64-bit form is made from its 32-bit offset at this place.
+// Otherwise a kernel that loops over tiles makes that form before the loop, and spills it.
+template <class T>
+KILN_INLINE T* made_generic_here(T* pointer) {
+  return __isShared(pointer) ? static_cast<T*>(__cvta_shared_to_generic(shared_address(pointer))) : pointer;
+}
+
 // A group of `Threads` threads copies `count` items, and touches no other byte. Words that are aligned at both ends are
 // left to `copy_aligned(to, from, words, rank)`, which each thread calls with its rank in the group.
 template <int Threads, class T, class CopyAligned>
@@ -54,7 +61,7 @@ KILN_INLINE void copy_items(T* to_items, const T* from_items, int count, CopyAli
   if (shift == 0) {
     if (words > 0) copy_aligned(to_words, reinterpret_cast<const Word16*>(from + head), words, rank);
   } else {
-    copy_shifted(to_words, from + head, words, rank, Threads);
+    copy_shifted(made_generic_here(to_words), made_generic_here(from + head), words, rank, Threads);
   }
 
   // One loop copies the head and then the tail, in the largest pieces that the items' alignment allows.

@@ -108,8 +108,11 @@ class EvenTiling {
     return {full_tile_, 0};
   }
 
-  // At one item a thread, this many fill the GPU twice.
-  static Count small_count(const Kernel& kernel) { return 2 * kernel.threads() * kernel.resident_blocks(); }
+  // At one item a thread, this many fill the GPU twice. Items of over 8 bytes move less well one by one, so fewer of
+  // them count as small.
+  Count small_count(const Kernel& kernel) const {
+    return 2 * kernel.threads() * kernel.resident_blocks() * 8 / std::max<Count>(item_size_, 8);
+  }
   int small_tile(const Kernel& kernel) const { return std::min(static_cast<int>(kernel.threads()), full_tile_); }
 
   int full_tile_;
