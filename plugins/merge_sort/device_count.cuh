@@ -5,7 +5,7 @@
 // count, and one of them writes the passes to scratch. A pass that is not needed has no tiles, so its blocks leave at
 // once.
 //
-// Where the count lies is known at link time, so none of this is in the code for a count on the host.
+// Where the count lies is known at compile time, so none of this is in the code for a count on the host.
 #pragma once
 
 #include "kiln/device/grid.cuh"

@@ -16,7 +16,8 @@ std::string argument_type(Writer& writer, const Operands& operands, const Operan
   const std::string state = fmt::format("Bytes<{}, {}>", operand.state_size, operand.state_alignment);
   switch (parameter.role) {
     case KILN_ROLE_SIZE:
-      return operand.has(KILN_PARAMETER_ON_DEVICE) && !host ? fmt::format("CountArg<{}>", index) : "Count";
+      if (host || !operand.has(KILN_PARAMETER_ON_DEVICE)) return "Count";
+      return fmt::format("CountArg<{}, {}>", index, operand.is_device_count());
     case KILN_ROLE_FLAG: return fmt::format("FlagArg<{}>", index);
     case KILN_ROLE_POINTER: return item(parameter.name) + "*";
     case KILN_ROLE_VALUE: return fmt::format("ValueArg<{}, {}, {}>", index, state, item(parameter.name));

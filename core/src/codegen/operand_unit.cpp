@@ -77,8 +77,6 @@ void define_absent_value(Writer& writer, std::ptrdiff_t index) {
 }
 
 void define_count(Writer& writer, const Operand& operand, std::ptrdiff_t index) {
-  writer.line("KILN_DEFINE_CONSTANT({}, {})", index, operand.is_device_count());
-  if (!operand.is_device_count()) return define_absent_value(writer, index);
   writer.line("using kiln_operand_{} = kiln::jit::Converted<kiln::Count, {}>;", index,
               writer.iterator(*operand.iterator));
   writer.line("KILN_DEFINE_GET({0}, kiln_operand_{0})", index);
@@ -88,7 +86,7 @@ void define(Writer& writer, const Operand& operand, std::ptrdiff_t index, kiln_t
   const kiln_role role = operand.parameter->role;
   if (role == KILN_ROLE_SIZE) {
     // On the host target, core reads a count before it calls the plugin's code.
-    if (operand.has(KILN_PARAMETER_ON_DEVICE) && target != KILN_TARGET_HOST) define_count(writer, operand, index);
+    if (operand.is_device_count() && target != KILN_TARGET_HOST) define_count(writer, operand, index);
     return;
   }
   if (role == KILN_ROLE_FLAG) return writer.line("KILN_DEFINE_CONSTANT({}, {})", index, operand.flag);

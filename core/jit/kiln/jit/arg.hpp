@@ -148,13 +148,13 @@ struct OperatorArg {
 };
 
 // A size that may lie on the device. Each conversion to Count reads it, so a kernel converts it once.
-template <int P>
+template <int P, bool OnDevice>
 struct CountArg {
-  // Known at link time, so code for the other case costs nothing.
-  KILN_INLINE bool on_device() const { return link::constant<P>() != 0; }
+  // It is part of the shape, so code for the other case slows neither the kernel nor its links.
+  static constexpr bool on_device() { return OnDevice; }
 
   KILN_INLINE operator Count() const {
-    if (!on_device()) return bound;
+    if constexpr (!OnDevice) return bound;
     Count count;
     link::get<P>(&address, 0, &count);
     KILN_CHECK(static_cast<unsigned long long>(count) <= bound, "a count on the device is negative or over its bound");

@@ -1,4 +1,5 @@
 // The library unit behind atomics.cuh.
+#define CCCL_DISABLE_FP16_SUPPORT  // Its constants would make this unit, and so every link, slower.
 #include <cuda/atomic>
 
 #include "kiln/device/atomics.cuh"

@@ -13,7 +13,7 @@
 //
 // If the host knows the count, the grid has a block for each tile. If the count lies on the device, the grid is at most
 // what the GPU holds at once. Its blocks then choose the tiles that the host would have chosen for the real count, and
-// take one after another until none is left. Which case holds is known at link time, so the other one costs nothing.
+// take one after another until none is left. Which case holds is known at compile time, so the other one costs nothing.
 #pragma once
 
 #include "kiln/device/block_copy.cuh"

@@ -1,4 +1,5 @@
 // The library unit behind ptx.cuh.
+#define CCCL_DISABLE_FP16_SUPPORT  // Its constants would make this unit, and so every link, slower.
 #include <cuda_awbarrier_primitives.h>
 #include <cuda_pipeline_primitives.h>
 

@@ -1,4 +1,5 @@
 // The library unit behind sums.cuh.
+#define CCCL_DISABLE_FP16_SUPPORT  // Its constants would make this unit, and so every link, slower.
 #include <cub/warp/warp_scan.cuh>
 
 #include "kiln/device/sums.cuh"
