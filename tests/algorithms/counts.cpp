@@ -102,6 +102,44 @@ TEST_CASE("select, unique and reduce_by_key take a count on the device, and outp
   }
 }
 
+TEST_CASE("a plan takes outputs of known and of unknown length, and short ones if it was built for a known length") {
+  const auto out = filled(4, -1);
+  const Buffer<int> kept(on(), 1);
+  const Iterator in = Iterator::counting(1);
+  const auto first = [&](int length) { return Iterator(out.data()).bounded(length); };
+  const Operator odd = Operator::expression("x % 2 == 1");
+  const auto with = [&](const std::string& algorithm, const kiln::Arg& output, const auto& use) {
+    if (algorithm == "select") return use(in, output, kept.data(), 4, odd);
+    const Operator same_pair = Operator::expression("(a + 1) / 2 == (b + 1) / 2");
+    return use(in, output, Iterator::discard(Type::named("int32")), kept.data(), 4, same_pair);
+  };
+  for (const std::string algorithm : {"select", "run_length_encode"}) {
+    CAPTURE(algorithm);
+    const auto build = [&](const kiln::Arg& output) {
+      return with(algorithm, output, [&](const auto&... args) { return on().build(algorithm.c_str(), args...); });
+    };
+    const auto run = [&](const kiln::Plan& plan, const kiln::Arg& output) {
+      out.write(std::vector(4, -1));
+      return with(algorithm, output, [&](const auto&... args) {
+        const Buffer<std::byte> scratch(on(), plan.scratch_size(args...));
+        plan.launch({scratch.data(), scratch.size()}, nullptr, args...);
+        return out.read();
+      });
+    };
+    const std::vector expected{1, 3, -1, -1};
+    const kiln::Plan plain = build(out.data());
+    CHECK(run(plain, first(4)) == expected);
+    expect_error(KILN_ERROR_ARGUMENT, {"has 3 items", "build the plan with an output of known length"},
+                 [&] { run(plain, first(3)); });
+    const kiln::Plan checked = build(first(0));
+    CHECK(run(checked, out.data()) == expected);
+    CHECK(run(checked, first(2)) == expected);
+    const Iterator floats = Iterator(reinterpret_cast<float*>(out.data())).bounded(4);
+    expect_error(KILN_ERROR_TYPE, {"was built for"}, [&] { run(plain, floats); });
+    expect_error(KILN_ERROR_TYPE, {"was built for"}, [&] { run(checked, floats); });
+  }
+}
+
 TEST_CASE("running out of a short output is a fault, and writes nothing past it") {
   const auto out = filled(4, -1);
   const Buffer<int> kept(on(), 1);
@@ -111,6 +149,10 @@ TEST_CASE("running out of a short output is a fault, and writes nothing past it"
     return std::vector<std::function<void()>>{
         [&, n] { launch("select", in, three, kept.data(), n, KILN_IDENTITY); },
         [&, n] { launch("unique", in, Iterator::discard(), kept.data(), n, KILN_EQUAL_TO, in, three); },
+        [&, n] {
+          launch("run_length_encode", in, three, Iterator::discard(Type::named("int32")), kept.data(), n,
+                 KILN_EQUAL_TO);
+        },
         [&, n] { launch("group_by", in, in, Iterator::discard(), three, kept.data(), n, KILN_PLUS, KILN_LESS); }};
   };
   for (const auto& call : calls(3)) {

@@ -88,6 +88,25 @@ TEST_CASE("a recorded call is rebuilt for another architecture exactly as its pr
   CHECK(runtime.counters().cache_hits == 3);
 }
 
+TEST_CASE("a record that does not say whether an output's length was known is rebuilt both ways") {
+  const Sandbox box;
+  const bool says = GENERATE(false, true);
+  int* const ints = nullptr;
+  const auto select = [&](const kiln::Runtime& runtime, std::int64_t length) {
+    runtime.host().precompile("select", ints, Iterator(ints).bounded(length), ints, 0, KILN_IDENTITY);
+    return builds(runtime)[2];
+  };
+  const Sandbox first;
+  select(first.runtime(), KILN_UNKNOWN_LENGTH);
+  const std::string key = nlohmann::json::parse(first.kiln({"cache", "list", "--json"}).out).at(0).at("key");
+  auto record = nlohmann::json::parse(first.kiln({"cache", "show", key, "--request"}).out);
+  REQUIRE(record["arguments"]["out"]["bounded"] == false);
+  if (!says) record["arguments"]["out"].erase("bounded");
+  kiln::check(kiln_cache_rebuild(box.runtime().get(), kiln_target_host(), record.dump().c_str()));
+  CHECK(select(box.runtime(), KILN_UNKNOWN_LENGTH) == 0);
+  CHECK(select(box.runtime(), 0) == (says ? 1 : 0));
+}
+
 TEST_CASE("warm skips a call that cannot exist on the target, and fails on one that does not compile") {
   const Sandbox box;
   apply(box.runtime().host(), Operator::function(+[](const int* x, int* result) { *result = *x; }), 0);

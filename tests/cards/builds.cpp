@@ -128,6 +128,26 @@ TEST_CASE("a kernel in clusters gets a grid of whole clusters that the card hold
   CHECK(launch("sm_80", 1) == std::pair(1, 1));
 }
 
+// A program that can fault costs the driver milliseconds, once in each context.
+TEST_CASE("an output that may be short links a check only if its length is known") {
+  const kiln::Runtime runtime;
+  const kiln::Executor gpu = runtime.on(card("sm_90"));
+  int* const ints = nullptr;
+  const auto can_fault = [&](const char* algorithm, const auto&... args) {
+    stand_in::state().imports.clear();
+    gpu.build(algorithm, args...);
+    return stand_in::state().imports.contains("__assertfail");
+  };
+  for (const bool known : {false, true}) {
+    CAPTURE(known);
+    const Iterator out = Iterator(ints).bounded(known ? 0 : KILN_UNKNOWN_LENGTH);
+    CHECK(can_fault("select", ints, out, ints, 0, KILN_IDENTITY) == known);
+    CHECK(can_fault("unique", ints, out, ints, 0, KILN_EQUAL_TO) == known);
+    CHECK(can_fault("run_length_encode", ints, ints, out, ints, 0, KILN_EQUAL_TO) == known);
+    CHECK(can_fault("group_by", ints, ints, out, ints, ints, 0, KILN_PLUS, KILN_LESS) == known);
+  }
+}
+
 TEST_CASE("the stand-in driver sees what a kernel imports") {
   stand_in::state().imports.clear();
   const kiln::Runtime runtime;

@@ -70,8 +70,10 @@ kiln_status kiln_cache_rebuild(kiln_runtime* runtime, kiln_target target, const 
   return guarded([&] {
     const RecordedCall call(&required(request, "request"));
     within(call.algorithm, [&] {
-      const std::vector<kiln_arg> args = call.arguments_for(*required(runtime, "runtime").loader.find(call.algorithm));
-      runtime->precompile(target, call.algorithm.c_str(), {args});
+      const AlgorithmRef algorithm = required(runtime, "runtime").loader.find(call.algorithm);
+      for (const std::vector<kiln_arg>& args : call.calls_for(*algorithm)) {
+        runtime->precompile(target, call.algorithm.c_str(), {args});
+      }
     });
   });
 }

@@ -43,7 +43,13 @@ inline std::optional<std::int64_t> length_of(const kiln_arg& arg) {
 
 // Whether the kernels are told the argument's length, and so are built to check their indices against it.
 inline bool is_bounded(const kiln_parameter& parameter, const kiln_arg& arg) {
-  return (parameter.traits & KILN_PARAMETER_INDEXED) != 0 && parameter.role <= KILN_ROLE_UPDATE && length_of(arg);
+  return has_trait(parameter, KILN_PARAMETER_INDEXED | KILN_PARAMETER_AT_MOST) && parameter.role <= KILN_ROLE_UPDATE &&
+         length_of(arg);
+}
+
+// Whether one plan takes arguments of both known and unknown length for this parameter, although it is built for one.
+inline bool takes_either_length(const kiln_parameter& parameter) {
+  return has_trait(parameter, KILN_PARAMETER_AT_MOST) && !has_trait(parameter, KILN_PARAMETER_INDEXED);
 }
 
 // The integer or bool of this type, which lies in host memory.
@@ -55,6 +61,8 @@ inline std::int64_t integer_of(const kiln_arg& arg) {
   return arg.kind == KILN_ARG_INTEGER ? arg.integer : integer_in_value(arg);
 }
 
+inline Hash identity_of_items(Hash code, bool bounded) { return {code.low, code.high + (bounded ? 1 : 0)}; }
+
 // All that a plan depends on. Two arguments with the same identity can use the same plan.
 [[gnu::always_inline]] inline Hash identity_of(const kiln_parameter& parameter, const kiln_arg& arg) {
   if (arg.kind == KILN_ARG_NONE) return {};
@@ -62,7 +70,7 @@ inline std::int64_t integer_of(const kiln_arg& arg) {
     return {parameter.traits & KILN_PARAMETER_OPTIONAL, 0};
   }
   if (parameter.role == KILN_ROLE_FLAG) return {static_cast<std::uint64_t>(integer_of(arg)), 0};
-  const auto of_items = [&](Hash code) { return Hash{code.low, code.high + (is_bounded(parameter, arg) ? 1 : 0)}; };
+  const auto of_items = [&](Hash code) { return identity_of_items(code, is_bounded(parameter, arg)); };
   switch (arg.kind) {
     case KILN_ARG_POINTER: return of_items(pointer_hash(type_of(arg)));
     case KILN_ARG_VALUE: return type_of(arg).hash;
@@ -77,7 +85,8 @@ inline std::int64_t integer_of(const kiln_arg& arg) {
 
 std::string description_of(const kiln_arg& arg);
 inline std::string description_of(const kiln_parameter& parameter, const kiln_arg& arg) {
-  return description_of(arg) + (is_bounded(parameter, arg) ? " of known length" : "");
+  const bool length_matters = is_bounded(parameter, arg) && !takes_either_length(parameter);
+  return description_of(arg) + (length_matters ? " of known length" : "");
 }
 
 // Runs `body`, and names the parameter in any error.

@@ -35,7 +35,12 @@ ChildCall::ChildCall(const DeclaredChild& declared, AlgorithmRef callee, const O
   }();
   for (std::size_t i = 0; i < table.size(); ++i) {
     const Term& term = i < declared.terms.size() ? declared.terms[i] : kAbsent;
-    for_parameter(table[i], [&] { prototypes_.push_back(terms_.emplace_back(term, parent, blanks_).prototype()); });
+    for_parameter(table[i], [&] { terms_.emplace_back(term, parent, blanks_); });
+  }
+  for (std::size_t i = 0; i < table.size(); ++i) {
+    const std::optional<int> size = takes_either_length(table[i]) ? algorithm->extents[i]->sole_size() : std::nullopt;
+    if (size) terms_[i].drop_length_if_room_for(terms_[*size]);
+    prototypes_.push_back(terms_[i].prototype());
   }
   const Operands operands(*algorithm, arguments());
   for (std::size_t i = 0; i < table.size(); ++i)
@@ -66,7 +71,8 @@ void ChildCall::fill(const Signature& signature, const kiln_argument* parent, st
   for (std::size_t i = 0; i < terms_.size(); ++i) {
     const kiln_parameter& parameter = algorithm->parameters[i];
     const std::optional<Extent>& extent = algorithm->extents[i];
-    if (lengths[i] == kNoEnd || !extent || has_trait(parameter, KILN_PARAMETER_AT_MOST)) continue;
+    if (lengths[i] == kNoEnd || !extent) continue;
+    if (has_trait(parameter, KILN_PARAMETER_AT_MOST) && signature.slots()[i].bounded) continue;  // Its kernels check.
     if (const auto needed = extent_in_frame(*extent, frame.arguments); needed > lengths[i]) {
       fail(KILN_ERROR_ARGUMENT, "parameter '{}': it has {} items, and the call needs {}", parameter.name, lengths[i],
            *needed);

@@ -30,6 +30,13 @@ class Regions {
   Region own_{};
 };
 
+[[noreturn, gnu::cold]] void refuse_short(const kiln_parameter& parameter, std::int64_t length, std::int64_t needed) {
+  const char* const remedy = has_trait(parameter, KILN_PARAMETER_AT_MOST)
+                                 ? "; to give it a shorter one, build the plan with an output of known length"
+                                 : "";
+  fail(KILN_ERROR_ARGUMENT, "it has {} items, and the call needs {}{}", length, needed, remedy);
+}
+
 }  // namespace
 
 bool writes_into(const kiln_arg& output, const kiln_arg& other) {
@@ -62,7 +69,7 @@ MemoryCheck::MemoryCheck(const Algorithm& algorithm, const Operands& operands) :
                        .extent = operand.is_device_count() ? &kOneItem
                                  : extent                  ? &*extent
                                                            : nullptr,
-                       .may_be_short = operand.has(KILN_PARAMETER_AT_MOST),
+                       .may_be_short = operand.may_be_short(),
                        .in_place = algorithm.find(parameter.in_place),
                        .written = operand.written});
   }
@@ -75,7 +82,7 @@ MemoryCheck::MemoryCheck(const Algorithm& algorithm, const Operands& operands) :
   std::optional<std::int64_t> needed =
       memory.extent != nullptr ? extent_in_frame(*memory.extent, filled) : std::nullopt;
   if (needed && length && *needed > *length) {
-    if (!memory.may_be_short) fail(KILN_ERROR_ARGUMENT, "it has {} items, and the call needs {}", *length, *needed);
+    if (!memory.may_be_short) refuse_short(algorithm_->parameters[memory.index], *length, *needed);
     needed = length;
   }
   Use use{&memory, &arg, needed.value_or(std::min(length.value_or(0), KILN_MAX_SIZE)), {}};

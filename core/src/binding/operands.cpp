@@ -192,6 +192,15 @@ TypeRef Operands::type_given_to(const Operand& output) const {
   return input != operands_.end() ? input->iterator->type : scalar_type(KILN_UINT8);
 }
 
+std::optional<Extent> Operands::known_extent(std::size_t index) const {
+  const auto size_of = [&](int size) {
+    const Operand& operand = operands_[size];
+    return !operand.present && operand.has(KILN_PARAMETER_OPTIONAL) ? -1 : 0;
+  };
+  const std::optional<Extent>& extent = algorithm_->extents[index];
+  return extent && extent->items(size_of) ? extent : std::nullopt;
+}
+
 void Operands::settle_operator(Operand& operand) const {
   const kiln_parameter& parameter = *operand.parameter;
   OperatorUse& use = operand.use;

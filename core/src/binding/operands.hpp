@@ -34,6 +34,8 @@ struct Operand {
   bool is_device_count() const { return parameter->role == KILN_ROLE_SIZE && iterator; }
   // Whether a launch puts the number of items in the last word of the state.
   bool has_length() const { return bounded || has(KILN_PARAMETER_AT_MOST); }
+  // Whether it is an output whose kernels check that they stay inside it.
+  bool may_be_short() const { return bounded && has(KILN_PARAMETER_AT_MOST); }
   // Whether it must be written one field at a time.
   bool fieldwise() const { return written && iterator->gaps() != Gaps::padding; }
   kiln_shape shape() const;
@@ -52,6 +54,9 @@ class Operands {
 
   // Whether kernels see that type for what it is, rather than as opaque words.
   bool exposed(const char* name) const;
+
+  // The extent of a parameter, unless it depends on an optional size that this call leaves out.
+  std::optional<Extent> known_extent(std::size_t index) const;
 
  private:
   TypeRef item_of(const Operand& operand) const;

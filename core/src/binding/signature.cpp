@@ -19,11 +19,25 @@ bool is_whole(const Type& type) { return type.is_integer() || type.is(KILN_BOOL)
                                         : description_of(parameter, arg));
 }
 
+// For an argument whose identity is not the slot's. An output that may be short is let through if it differs only in
+// whether its length is known. If the kernels do not check that length, MemoryCheck asks for the whole extent.
+[[gnu::noinline]] void check_other_identity(const kiln_parameter& parameter, const Signature::Slot& slot,
+                                            const kiln_arg& arg) {
+  // Each identity holds its own answer to that, and is given the other's, so that only the items are compared.
+  const Hash given = identity_of_items(identity_of(parameter, arg), slot.bounded);
+  const Hash built_for = identity_of_items(slot.identity, is_bounded(parameter, arg));
+  if (given != built_for || !takes_either_length(parameter)) refuse(parameter, slot.description, arg);
+  if (!slot.bounded && !slot.has_extent) {
+    fail(KILN_ERROR_TYPE, "the plan cannot check its length; build the plan with an output of known length");
+  }
+}
+
 void fill_slot(const Algorithm& algorithm, int index, const Signature::Slot& slot, Arguments arguments,
                std::byte* state) {
   const kiln_parameter& parameter = algorithm.parameters[index];
   const kiln_arg& arg = arguments[index];
-  if (identity_of(parameter, arg) != slot.identity) refuse(parameter, slot.description, arg);
+  if (identity_of(parameter, arg) != slot.identity) [[unlikely]]
+    check_other_identity(parameter, slot, arg);
   if (parameter.role == KILN_ROLE_SIZE) {
     const std::int64_t size = size_in_call(algorithm, index, arguments);
     return slot.put_size(state,
@@ -73,6 +87,8 @@ Signature::Signature(const Algorithm& algorithm, const Operands& operands)
                       .offset = round_up(end, operand.state_alignment),
                       .size = operand.state_size,
                       .has_length = operand.has_length() && operand.present,
+                      .bounded = operand.bounded,
+                      .has_extent = operands.known_extent(index).has_value(),
                       .description = operand.description});
     end = slots_.back().offset + operand.state_size;
   }

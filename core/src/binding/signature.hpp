@@ -45,6 +45,8 @@ class Signature {
     std::size_t offset;
     std::size_t size;
     bool has_length;  // see Operand::has_length
+    bool bounded;     // see is_bounded
+    bool has_extent;  // see Operands::known_extent
     std::string description;
   };
 

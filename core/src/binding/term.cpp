@@ -36,16 +36,6 @@ TypeRef type_named(const std::string& name, const Operands& parent) {
   return operand.given ? operand.given->type : operand.present ? operand.item : nullptr;
 }
 
-// The extent of a parameter, unless it depends on an optional size that this plan leaves out.
-std::optional<Extent> known_extent(const Operands& parent, int index) {
-  const auto size_of = [&](int size) {
-    const Operand& operand = parent.all()[size];
-    return !operand.present && operand.has(KILN_PARAMETER_OPTIONAL) ? -1 : 0;
-  };
-  const std::optional<Extent>& extent = parent.algorithm().extents[index];
-  return extent && extent->items(size_of) ? extent : std::nullopt;
-}
-
 // Arrays that a plugin gives a child are its own, so nothing lies between their fields.
 TypeRef without_gaps(const TypeRef& type) {
   if (!type->fieldwise()) return type;
@@ -130,7 +120,9 @@ void BoundTerm::bind_parameter(const std::string& name, const Operands& parent) 
     take(stateless<kiln_operator>(operand.use.code, operand.use.code->state_size()));
   } else {
     has_length_ = operand.has_length();
-    if (!operand.bounded && !operand.host_value) extent_ = known_extent(parent, index);
+    const bool indexed = operand.bounded && operand.has(KILN_PARAMETER_INDEXED);
+    if (!indexed && !operand.host_value) extent_ = parent.known_extent(index);
+    has_whole_extent_ = operand.has(KILN_PARAMETER_AT_MOST) && !operand.bounded;
     read_only_ = !operand.written;
     const IteratorRef blank = stateless<kiln_iterator>(operand.given, operand.given->state_size);
     take(bounded_iterator(*blank, has_length_ || extent_ ? 0 : KILN_UNKNOWN_LENGTH));
@@ -163,6 +155,14 @@ void BoundTerm::bind_iterator(const Term& term, const TypeRef& type) {
       for (std::size_t i = 0; i < columns.size(); ++i) columns[i] = &items(i);
       return take(zip_iterator(columns, type.get()));
   }
+}
+
+void BoundTerm::drop_length_if_room_for(const BoundTerm& size) {
+  if (!has_whole_extent_ || !extent_ || size.kind_ != KILN_TERM_PARAMETER) return;
+  if (extent_->sole_size() != static_cast<int>(size.index_)) return;
+  has_length_ = false;
+  extent_.reset();
+  take(bounded_iterator(*iterator_, KILN_UNKNOWN_LENGTH));
 }
 
 void BoundTerm::take(IteratorRef iterator) {

@@ -32,8 +32,12 @@ class BoundTerm {
   BoundTerm(const Term& term, const Operands& parent, std::size_t& blanks);
 
   // For building the child. It has no address and no state. Its length is 0 if launches will know the real one, so that
-  // a child that takes indices is built to check them.
+  // a child that takes indices, or whose output may be short, is built to check it.
   const kiln_arg& prototype() const { return prototype_; }
+
+  // For an output of which the child writes at most `size` items. If that is all of a parent's output that is sure to
+  // have room for as many, the child is given no length, and so is built without a check.
+  void drop_length_if_room_for(const BoundTerm& size);
 
   // Whether it is an integer that is the same at each launch, as a flag must be.
   bool is_constant() const { return kind_ == KILN_TERM_INTEGER; }
@@ -67,8 +71,9 @@ class BoundTerm {
   std::size_t index_ = 0;  // of the parameter, or of the blank
 
   // Of a parameter.
-  bool has_length_ = false;       // see Operand::has_length
-  std::optional<Extent> extent_;  // where it limits the items that a child may reach
+  bool has_length_ = false;        // see Operand::has_length
+  std::optional<Extent> extent_;   // where it limits the items that a child may reach
+  bool has_whole_extent_ = false;  // it is an AT_MOST output that this plan does not allow to be short
   bool read_only_ = false;
   bool sorts_ = false;
 };

@@ -42,6 +42,12 @@ class Extent {
     return std::max<std::int64_t>(length - constant_, 0);
   }
 
+  // If the extent is one size and nothing more, the index of that size.
+  std::optional<int> sole_size() const {
+    const bool sole = constant_ == 0 && products_.size() == 1 && solve(products_[0].sizes[0], 0);
+    return sole ? std::optional(products_[0].sizes[0]) : std::nullopt;
+  }
+
   bool mentions(int index) const;
 
  private:

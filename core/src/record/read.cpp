@@ -105,19 +105,21 @@ RecordedCall::RecordedCall(std::string_view record) try {
   const Json json = Json::parse(record);
   const Decoder decoder(json);
   const auto keep = [&](const auto& descriptor) { return descriptors_.emplace_back(descriptor), descriptor.get(); };
+  const auto items = [&](const Json& given, std::int64_t length) {
+    if (given.contains("pointer")) return kiln_arg_array(keep(decoder.at<Type>(given.at("pointer"))), nullptr, length);
+    const auto& code = decoder.at<IteratorCode>(given.at("iterator"));
+    return kiln_arg_iterator(keep(bounded_iterator(*stateless<kiln_iterator>(code, code->state_size), length)));
+  };
   algorithm = json.at("algorithm").get<std::string>();
   for (const auto& [name, given] : json.at("arguments").items()) {
-    const std::int64_t length = given.contains("bounded") ? 0 : KILN_UNKNOWN_LENGTH;
     kiln_arg arg;
-    if (given.contains("pointer")) {
-      arg = kiln_arg_array(keep(decoder.at<Type>(given.at("pointer"))), nullptr, length);
+    if (given.contains("pointer") || given.contains("iterator")) {
+      arg = items(given, given.value("bounded", false) ? 0 : KILN_UNKNOWN_LENGTH);
+      if (!given.contains("bounded")) with_length_[name] = items(given, 0);
     } else if (given.contains("count")) {
       arg = kiln_arg_device_count(keep(decoder.at<Type>(given.at("count"))), nullptr, 0);
     } else if (given.contains("value")) {
       arg = kiln_arg_value(keep(decoder.at<Type>(given.at("value"))), nullptr);
-    } else if (given.contains("iterator")) {
-      const auto& code = decoder.at<IteratorCode>(given.at("iterator"));
-      arg = kiln_arg_iterator(keep(bounded_iterator(*stateless<kiln_iterator>(code, code->state_size), length)));
     } else if (given.contains("operator")) {
       const auto& code = decoder.at<OperatorCode>(given.at("operator"));
       arg = kiln_arg_operator(keep(stateless<kiln_operator>(code, code->state_size())));
@@ -130,14 +132,20 @@ RecordedCall::RecordedCall(std::string_view record) try {
   fail(KILN_ERROR_ARGUMENT, "the request is not one that Kiln recorded: {}", error.what());
 }
 
-std::vector<kiln_arg> RecordedCall::arguments_for(const Algorithm& current) const {
-  std::vector<kiln_arg> ordered(current.parameters.size(), kiln_arg_none());
+std::vector<std::vector<kiln_arg>> RecordedCall::calls_for(const Algorithm& current) const {
+  std::vector calls(1, std::vector(current.parameters.size(), kiln_arg_none()));
   for (const auto& [name, arg] : arguments_) {
     const int index = current.find(name.c_str());
     if (index == Algorithm::kNone) fail(KILN_ERROR_UNSUPPORTED, "it no longer has a parameter '{}'", name);
-    ordered[index] = arg;
+    for (std::vector<kiln_arg>& call : calls) call[index] = arg;
+    const auto other = with_length_.find(name);
+    if (other == with_length_.end() || !takes_either_length(current.parameters[index])) continue;
+    for (std::vector<kiln_arg> call : std::vector(calls)) {
+      call[index] = other->second;
+      calls.push_back(std::move(call));
+    }
   }
-  return ordered;
+  return calls;
 }
 
 }  // namespace kiln::core

@@ -86,8 +86,10 @@ std::string record_call(const Algorithm& algorithm, Arguments arguments) {
   Json given = Json::object();
   for (std::size_t i = 0; i < algorithm.parameters.size(); ++i) {
     const kiln_parameter& parameter = algorithm.parameters[i];
-    if (arguments[i].kind != KILN_ARG_NONE) given[parameter.name] = encoder.argument(parameter, arguments[i]);
-    if (is_bounded(parameter, arguments[i])) given[parameter.name]["bounded"] = true;
+    if (arguments[i].kind == KILN_ARG_NONE) continue;
+    given[parameter.name] = encoder.argument(parameter, arguments[i]);
+    const bool bounded = is_bounded(parameter, arguments[i]);
+    if (bounded || takes_either_length(parameter)) given[parameter.name]["bounded"] = bounded;
   }
   encoder.record["algorithm"] = algorithm.name;
   encoder.record["arguments"] = std::move(given);

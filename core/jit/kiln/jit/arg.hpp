@@ -26,7 +26,8 @@ namespace kiln {
 // link time too, and it also serves views. The last two need no address, so they work through a conversion, a transform
 // or a zip. kiln/device/tile.cuh asks these questions on behalf of most kernels.
 //
-// `Limited` marks an output that may be shorter than its extent. Its stores check that they stay inside it.
+// `Limited` marks an output that may be shorter than its extent. If its length is known, its stores check that they
+// stay inside it.
 template <int P, class State, class T, int K, bool Present, bool Limited = false>
 struct IteratorArg {
   using Item = T;
@@ -68,10 +69,14 @@ struct IteratorArg {
     link::set_pack<P>(&state, i, &items);
   }
 
-  // Reports a fault if an output that may be short has fewer than `end` items. Code that writes through `address` calls
-  // this first.
+  // Whether an output has room for `end` items. Only one that may be short, and whose length is known, can lack it.
+  KILN_INLINE bool has_room([[maybe_unused]] Count end) const {
+    if constexpr (Limited && Present) return !bounded() || end <= size();
+    return true;
+  }
+  // Reports a fault unless it has. Code that writes through `address` calls this first.
   KILN_INLINE void check_room([[maybe_unused]] Count end) const {
-    if constexpr (Limited) KILN_CHECK(end <= size(), "an output is too short for the items that are kept");
+    if constexpr (Limited) KILN_CHECK(has_room(end), "an output is too short for the items that are kept");
   }
 
   // Starts bringing the memory behind items [first, end) into L2, where it lies side by side. One thread calls it.
@@ -90,8 +95,8 @@ struct IteratorArg {
   KILN_INLINE bool flat() const { return row(0) == kEndless; }
   KILN_INLINE Item* address(Count i) const { return static_cast<Item*>(link::address<P>(&state, i)); }
 
-  // For an Indexed parameter: whether Kiln knows the number of items, as it does for an array from Python, and if so,
-  // that number. The first is known at link time. Core puts the second in the state's last word.
+  // For an Indexed or AtMost parameter: whether Kiln knows the number of items, as it does for an array from Python,
+  // and if so, that number. The first is known at link time. Core puts the second in the state's last word.
   KILN_INLINE bool bounded() const { return (link::constant<P>() & link::bounded) != 0; }
   KILN_INLINE Count size() const { return state.words[sizeof(State) / sizeof(Count) - 1]; }
 
