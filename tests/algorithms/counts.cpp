@@ -121,8 +121,9 @@ TEST_CASE("a plan takes outputs of known and of unknown length, and short ones i
     const auto run = [&](const kiln::Plan& plan, const kiln::Arg& output) {
       out.write(std::vector(4, -1));
       return with(algorithm, output, [&](const auto&... args) {
-        const Buffer<std::byte> scratch(on(), plan.scratch_size(args...));
-        plan.launch({scratch.data(), scratch.size()}, nullptr, args...);
+        const std::size_t bytes = plan.scratch_size(args...);
+        const Buffer<std::byte> scratch(on(), static_cast<std::int64_t>(bytes));
+        plan.launch({scratch.data(), bytes}, nullptr, args...);
         return out.read();
       });
     };

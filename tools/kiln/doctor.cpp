@@ -53,7 +53,7 @@ class Doctor {
       return add("CUDA headers", kMissing, "none", "");
     }
     const auto compile = [&](const char* source) {
-      return cuda::compile_to_ltoir(toolkit, {"trial", source, {}, {}, {}}, cuda::kOldestArch);
+      return cuda::compile_to_ltoir(toolkit, {.label = "trial", .source = source}, cuda::kOldestArch);
     };
     const bool compilers = check("CUDA compilers", kBroken, kGetToolkit, [&] {
       const std::string first = compile("__global__ void first() {}");
@@ -76,7 +76,8 @@ class Doctor {
             uncached.cache_disabled = true;
             Cache cache(uncached);
             host::build_library(cache, compiler, {},
-                                {"trial", "#include \"kiln/jit/arg.hpp\"\nvoid run() {}", {}, {}, {}}, {}, nullptr);
+                                {.label = "trial", .source = "#include \"kiln/jit/arg.hpp\"\nvoid run() {}"}, {},
+                                nullptr);
             return fmt::format("{} ({})", compiler.path.string(), compiler.id);
           });
   }

@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <fmt/format.h>
 
+#include <array>
 #include <cstring>
 #include <fstream>
 
@@ -13,27 +14,47 @@
 namespace kiln::core {
 namespace {
 
-template <class T>
-T read_at(std::ifstream& file, std::uint64_t offset) {
-  T value{};
-  file.seekg(static_cast<std::streamoff>(offset)).read(reinterpret_cast<char*>(&value), sizeof value);
-  return value;
-}
+// Linkers put the headers and the notes at the start of a file, so one read usually brings in all that is needed.
+class Reader {
+ public:
+  explicit Reader(const std::filesystem::path& path) : file_(path, std::ios::binary) {
+    start_size_ = file_.read(start_.data(), std::ssize(start_)).gcount();
+    file_.clear();
+  }
+
+  // Zeros, where the file ends before it.
+  template <class T>
+  T at(std::uint64_t offset) {
+    T value{};
+    if (offset < start_size_ && sizeof value <= start_size_ - offset) {
+      std::memcpy(&value, &start_[offset], sizeof value);
+    } else {
+      file_.seekg(static_cast<std::streamoff>(offset)).read(reinterpret_cast<char*>(&value), sizeof value);
+    }
+    return value;
+  }
+
+  bool failed() const { return file_.fail(); }
+
+ private:
+  std::ifstream file_;
+  std::array<char, 4096> start_;
+  std::uint64_t start_size_;
+};
 
 }  // namespace
 
 std::string build_id(const std::filesystem::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  const auto header = read_at<Elf64_Ehdr>(file, 0);
+  Reader file(path);
+  const auto header = file.at<Elf64_Ehdr>(0);
   const int segments = std::memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 ? header.e_phnum : 0;
   for (int i = 0; i < segments; ++i) {
-    const auto segment = read_at<Elf64_Phdr>(file, header.e_phoff + i * sizeof(Elf64_Phdr));
+    const auto segment = file.at<Elf64_Phdr>(header.e_phoff + i * sizeof(Elf64_Phdr));
     if (segment.p_type != PT_NOTE) continue;
-    for (std::uint64_t at = segment.p_offset; file && at < segment.p_offset + segment.p_filesz;) {
-      const auto note = read_at<Elf64_Nhdr>(file, at);
+    for (std::uint64_t at = segment.p_offset; !file.failed() && at < segment.p_offset + segment.p_filesz;) {
+      const auto note = file.at<Elf64_Nhdr>(at);
       at += sizeof note + round_up(note.n_namesz, 4);
-      if (note.n_type == NT_GNU_BUILD_ID)
-        return fmt::format("{:016x}", __builtin_bswap64(read_at<std::uint64_t>(file, at)));
+      if (note.n_type == NT_GNU_BUILD_ID) return fmt::format("{:016x}", __builtin_bswap64(file.at<std::uint64_t>(at)));
       at += round_up(note.n_descsz, 4);
     }
   }

@@ -37,15 +37,15 @@ std::vector<const SourceFile*> included_files(std::span<const SourceFile> files,
 std::vector<Unit> library_units(const Unit& kernel) {
   constexpr std::string_view kHeaderSuffix = ".cuh";
   std::vector<Unit> units;
-  for (const SourceFile* header : included_files(kernel.files, kernel.source)) {
+  for (const SourceFile* header : included_files(*kernel.files, kernel.source)) {
     if (!header->name.ends_with(kHeaderSuffix)) continue;
     const std::string name = header->name.substr(0, header->name.size() - kHeaderSuffix.size()) + ".lib.cu";
-    if (find_file(kernel.files, name) == nullptr) continue;
+    if (find_file(*kernel.files, name) == nullptr) continue;
     Unit& unit = units.emplace_back();
     unit.label = kLibraryLabel;
     unit.source = fmt::format("#include \"{}\"\n", name);
     // It gets no other file, so that all the plugins that embed it share one build.
-    for (const SourceFile* file : included_files(kernel.files, unit.source)) unit.files.push_back(*file);
+    for (const SourceFile* file : included_files(*kernel.files, unit.source)) unit.files->push_back(*file);
   }
   return units;
 }

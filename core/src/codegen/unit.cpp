@@ -21,7 +21,7 @@ void Unit::add_to(Key& key) const {
   }();
   key.add(label + " prelude", prelude_hash.hex());
   key.add(label + " source", source);
-  for (const SourceFile& file : files) key.add(label + " file " + file.name, hash_bytes(file.text).hex());
+  for (const SourceFile& file : *files) key.add(label + " file " + file.name, hash_bytes(file.text).hex());
   for (std::size_t i = 0; i < flags.size(); ++i) key.add(fmt::format("{} flag {}", label, i), flags[i]);
   for (std::size_t i = 0; i < link_inputs.size(); ++i) {
     key.add(fmt::format("{} link input {}", label, i),

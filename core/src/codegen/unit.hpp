@@ -14,9 +14,9 @@ namespace kiln::core {
 struct Unit {
   std::string label;
   std::string source;
-  std::vector<SourceFile> files;
-  std::vector<std::string> flags;
-  std::vector<LinkInput> link_inputs;
+  SharedFiles files = std::make_shared<std::vector<SourceFile>>();
+  std::vector<std::string> flags{};
+  std::vector<LinkInput> link_inputs{};
   bool needs_toolkit = false;
 
   void add_to(Key& key) const;

@@ -83,7 +83,7 @@ BuildRef build_cubin(Cache& cache, const Toolkit& toolkit, const Origin& origin,
     return Compiled{link_to_cubin(toolkit, ltoirs, operands, arch.machine), known ? inputs : ""};
   };
   Toolchain toolchain = toolchain_of(toolkit);
-  toolchain.checks_shipped = names_installed_header(operands.source, operands.files);
+  toolchain.checks_shipped = names_installed_header(operands.source, *operands.files);
   return cache.get(key, toolchain, link, origin.record);
 }
 

@@ -141,7 +141,7 @@ std::string compile_to_ltoir(const Toolkit& toolkit, const Unit& unit, int arch)
   const Nvrtc& api = loaded.compiler;
   std::vector<const char*> names;
   std::vector<const char*> texts;
-  for (const std::span<const SourceFile> files : {prelude(), std::span(unit.files)}) {
+  for (const std::span<const SourceFile> files : {prelude(), std::span<const SourceFile>(*unit.files)}) {
     for (const SourceFile& file : files) {
       names.push_back(file.name.c_str());
       texts.push_back(file.text.c_str());

@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 class Search {
  public:
   Search(Inputs& inputs, const Unit& unit) : inputs_(inputs) {
-    for (const auto files : {prelude(), std::span(unit.files)}) {
+    for (const auto files : {prelude(), std::span<const SourceFile>(*unit.files)}) {
       for (const SourceFile& file : files) in_memory_.emplace(file.name, file.text);
     }
     pending_ = header_names(unit.source);

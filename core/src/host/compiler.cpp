@@ -86,7 +86,8 @@ Compiled compile(const Compiler& compiler, const Unit& variant, const Unit& oper
   }
   if (toolkit != nullptr) toolkit->require();
   const TemporaryFolder folder;
-  for (const auto files : {prelude(), std::span(variant.files), std::span(operands.files)}) {
+  for (const auto files :
+       {prelude(), std::span<const SourceFile>(*variant.files), std::span<const SourceFile>(*operands.files)}) {
     for (const SourceFile& file : files) write_file(folder.path / file.name, file.text);
   }
   write_file(folder.path / "unit.cpp", operands.source + variant.source + kEntry);
@@ -141,7 +142,7 @@ BuildRef build_library(Cache& cache, const Compiler& compiler, const Origin& ori
   operands.add_to(key);
   const Environment environment = compiler_environment();
   const Toolchain toolchain{toolchain_of(compiler, toolkit, environment), toolkit != nullptr ? toolkit->root : "",
-                            names_installed_header(operands.source, operands.files)};
+                            names_installed_header(operands.source, *operands.files)};
   return cache.get(
       key, toolchain, [&] { return compile(compiler, variant, operands, toolkit, environment); }, origin.record);
 }

@@ -26,6 +26,7 @@ Request::Request(Loader& loader, const Call& wanted, int arch, int shared_limit)
   request_ = {sizeof request_, static_cast<std::uint32_t>(arch), static_cast<std::uint32_t>(shared_limit),
               addresses_.data()};
   describe();
+  if (!has_code()) recipe.files->clear();  // The children's files reuse the memory, which saves page faults.
   // A host variant does all the work itself.
   if (arch != 0 || !has_code()) bind_children(loader);
 }

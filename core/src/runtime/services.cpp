@@ -29,8 +29,8 @@ std::string file_name(const char* given) {
 kiln_status recipe_file(kiln_recipe* recipe, const char* name, const char* text, std::size_t length) {
   return serve([&] {
     SourceFile file{file_name(name), std::string(&required(text, "a file's text"), length)};
-    std::erase_if(recipe->files, [&](const SourceFile& other) { return other.name == file.name; });
-    recipe->files.push_back(std::move(file));
+    std::erase_if(*recipe->files, [&](const SourceFile& other) { return other.name == file.name; });
+    recipe->files->push_back(std::move(file));
   });
 }
 
