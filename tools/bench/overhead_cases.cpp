@@ -25,6 +25,8 @@ kiln::Plan build(const kiln::Executor& on, const std::string& algorithm, const I
       fmt::format("bool f(Item a, Item b = {{}}) {{ return (w(a, 0) ^ {0}) < (w(b, 0) ^ {0}); }}", variant), "f");
   if (algorithm == "merge_sort") return on.build("merge_sort", data, data, 0, test);
   if (algorithm == "unique") return on.build("unique", data, data, numbers, 0, test);
+  if (algorithm == "run_length_encode") return on.build("run_length_encode", data, data, numbers, numbers, 0, test);
+  if (algorithm == "group_by") return on.build("group_by", data, data, data, data, numbers, 0, fold, test);
   if (algorithm == "segmented_reduce") return on.build("segmented_reduce", data, data, 0, numbers, numbers, fold);
   return on.build(algorithm.c_str(), data, data, 0, fold);
 }
@@ -125,6 +127,8 @@ void add_cases(Cases& cases) {
       });
     }
   }
+  // These run the programs of other algorithms, whose builds are measured above.
+  for (const char* algorithm : {"run_length_encode", "group_by"}) cases.add(algorithm, "build cached", 0, cached);
 }
 
 const CaseFile kCaseFile(add_cases);
