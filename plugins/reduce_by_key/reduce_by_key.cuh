@@ -35,7 +35,7 @@ struct Carry {
 };
 static_assert(sizeof(Carry) == constant::carry_size);
 
-using Tiles = OrderedTiles<Carry, threads>;
+using Tiles = OrderedTiles<Carry, threads, arg::n>;
 
 // Step 2, for values [begin, end) of the tile. It sets `first_head` to the place of the first head, if there is one.
 KILN_INLINE Carry fold_strip(Value* values, int begin, int end, const Selection<threads>& heads, const arg::op& op,

@@ -14,7 +14,7 @@
 using namespace kiln;
 using Item = arg::in::Item;
 using constant::pack, constant::staged, constant::threads;
-using Tiles = OrderedTiles<Item, threads>;
+using Tiles = OrderedTiles<Item, threads, arg::n>;
 
 KILN_INLINE void scan_tile(const Tiles::Tile& tile, const arg::in& in, const arg::out& out, const arg::op& op,
                            const arg::init& init, const arg::exclusive& exclusive) {

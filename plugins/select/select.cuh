@@ -9,7 +9,7 @@
 using namespace kiln;
 using Item = arg::in::Item;
 using constant::threads;
-using Tiles = OrderedTiles<Count, threads>;
+using Tiles = OrderedTiles<Count, threads, arg::n>;
 
 extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
     select_items(arg::in in, arg::out out, arg::count_out count_out, arg::n n, arg::op keep, CompactLayout layout,

@@ -13,7 +13,7 @@ using namespace kiln;
 using Key = arg::keys_in::Item;
 using Value = arg::values_in::Item;
 using constant::threads;
-using Tiles = OrderedTiles<Count, threads>;
+using Tiles = OrderedTiles<Count, threads, arg::n>;
 constexpr bool has_values = arg::values_in::present;
 
 // If a tile keeps at most this many values and has not staged them, it prefetches them into L2 before its look-back.

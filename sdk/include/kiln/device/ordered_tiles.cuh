@@ -1,7 +1,7 @@
 // The frame of a kernel whose tiles depend on the earlier ones, such as a scan or a compaction. It gives each block its
 // tiles, together with what they all need: a Loads, a LookBack, and pacing. Its host side is kiln::Tiling.
 //
-//   const OrderedTiles<Total, threads> tiles(n, plan, pacing, scratch);
+//   const OrderedTiles<Total, threads, arg::n> tiles(n, plan, pacing, scratch);
 //   tiles.for_each([&](const auto& tile) {
 //     start_tile(tile.loads, shared_items, in, tile.first, tile.count);
 //     tile.prefetch_ahead(in);
@@ -22,9 +22,12 @@
 
 namespace kiln {
 
-// `Total` is what a tile passes on to the later ones, and `Threads` is the block's size.
-template <class Total, int Threads>
+// `Total` is what a tile passes on to the later ones, `Threads` is the block's size, and `Size` is the type of the
+// kernel's argument for a Size that is OnDevice.
+template <class Total, int Threads, class Size>
 class OrderedTiles {
+  static constexpr bool kOnDevice = Size::on_device();
+
  public:
   // Items [first, first + count), of which there is at least one.
   struct Tile {
@@ -43,10 +46,9 @@ class OrderedTiles {
     LookBack<Total, Threads>& look_back;
   };
 
-  // `n` is the kernel's argument for a Size that is OnDevice. `plan` and `scratch` come from a Tiling.
-  template <class Size>
+  // `plan` and `scratch` come from a Tiling.
   KILN_INLINE OrderedTiles(const Size& n, const TilePlan& plan, const Pacing& pacing, char* scratch)
-      : on_device_(n.on_device()), cut_{n, scratch, plan.items, gridDim.x}, rule_(plan.rule), pacing_(pacing) {}
+      : cut_{n, scratch, plan.items, gridDim.x}, rule_(plan.rule), pacing_(pacing) {}
 
   // Whether there are no items. A compaction gets a block even then, to write its count, so it must test this before it
   // calls for_each(). Other kernels need not.
@@ -56,18 +58,18 @@ class OrderedTiles {
   // it, once.
   template <class Body>
   KILN_INLINE void for_each(Body body) const {
-    if (!on_device_) {
-      take_tile(cut_, body);
-      return;
-    }
-    // The cut stays in shared memory, and each tile reads it anew. In registers it would crowd out the body's values.
-    __shared__ Cut cut;
-    if (threadIdx.x == 0) cut = cut_real_count();
-    __syncthreads();
-    if (blockIdx.x >= cut.tiles) return;
-    zero_mailboxes(cut);
+    if constexpr (kOnDevice) {
+      // The cut stays in shared memory, and each tile reads it anew. In registers it would crowd out the body's values.
+      __shared__ Cut cut;
+      if (threadIdx.x == 0) cut = cut_real_count();
+      __syncthreads();
+      if (blockIdx.x >= cut.tiles) return;
+      zero_mailboxes(cut);
 #pragma unroll 1
-    while (take_tile(cut, body) && cut.tiles > gridDim.x) {
+      while (take_tile(cut, body) && cut.tiles > gridDim.x) {
+      }
+    } else {
+      take_tile(cut_, body);
     }
   }
 
@@ -91,15 +93,15 @@ class OrderedTiles {
     __shared__ typename LookBack<Total, Threads>::Shared shared;
     Loads<Threads> loads;
 #if __CUDA_ARCH__ < 900
-    if (on_device_) __syncthreads();  // From sm_90, making the Loads is the barrier between two tiles.
+    if (kOnDevice) __syncthreads();  // From sm_90, making the Loads is the barrier between two tiles.
 #endif
     LookBack<Total, Threads> look_back(shared, cut.scratch, cut.tiles);
-    if (on_device_ && look_back.tile() >= cut.tiles) return false;
+    if (kOnDevice && look_back.tile() >= cut.tiles) return false;
     stagger(look_back.tile(), cut.tiles, pacing_);
     const Count first = look_back.tile() * cut.capacity;
     const int count = items_before(cut.n, first, cut.capacity);
     body(Tile{first, count, cut.capacity, cut.n, pacing_.tiles_ahead, loads, look_back});
-    if (on_device_) loads.release();
+    if (kOnDevice) loads.release();
     return true;
   }
 
@@ -140,7 +142,6 @@ class OrderedTiles {
     __syncthreads();
   }
 
-  bool on_device_;
   Cut cut_;  // With a count on the device, its tiles are not yet those of the real count.
   TileRule rule_;
   Pacing pacing_;
