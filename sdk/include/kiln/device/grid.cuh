@@ -34,12 +34,15 @@ struct grid_stride {
 // decides the number of `tiles`. If the host knew it, the block has exactly one tile. If it lies on the device, the
 // block has any number, with a barrier after each. The whole block calls this.
 template <class Size, class Body>
-KILN_INLINE void for_own_tiles(const Size& n, Count tiles, Body body) {
+KILN_INLINE void for_own_tiles(const Size& /*n*/, Count tiles, Body body) {
+  if constexpr (Size::on_device()) {
 #pragma unroll 1
-  for (unsigned tile = blockIdx.x; !n.on_device() || tile < tiles; tile += gridDim.x) {
-    body(tile);
-    if (!n.on_device()) return;
-    __syncthreads();
+    for (unsigned tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
+      body(tile);
+      __syncthreads();
+    }
+  } else {
+    body(blockIdx.x);
   }
 }
 
@@ -51,17 +54,21 @@ enum class Ticket { early, late };
 // ticket, and so in the order in which the GPU would start a block for each. On an H100, blocks that stride through a
 // gigabyte instead drift apart, and take 4 to 8% longer.
 template <Ticket When, class Size, class Body>
-KILN_INLINE void for_ticketed_tiles(const Size& n, Count tiles, unsigned* tickets, Body body) {
-  __shared__ unsigned next[2];  // They take turns, so one barrier for each tile is enough.
-  const bool several = n.on_device() && tiles > gridDim.x;
-  const bool takes = several && threadIdx.x == blockDim.x - 1;  // The first thread is often busy with a bulk store.
+KILN_INLINE void for_ticketed_tiles(const Size& /*n*/, Count tiles, unsigned* tickets, Body body) {
+  if constexpr (Size::on_device()) {
+    __shared__ unsigned next[2];  // They take turns, so one barrier for each tile is enough.
+    const bool several = tiles > gridDim.x;
+    const bool takes = several && threadIdx.x == blockDim.x - 1;  // The first thread is often busy with a bulk store.
 #pragma unroll 1
-  for (unsigned tile = blockIdx.x, turn = 0; !n.on_device() || tile < tiles; tile = next[turn], turn ^= 1) {
-    const unsigned early = When == Ticket::early && takes ? atomicAdd(tickets, 1) : 0;
-    body(tile);
-    if (!several) return;
-    if (takes) next[turn] = gridDim.x + (When == Ticket::early ? early : atomicAdd(tickets, 1));
-    __syncthreads();
+    for (unsigned tile = blockIdx.x, turn = 0; tile < tiles; tile = next[turn], turn ^= 1) {
+      const unsigned early = When == Ticket::early && takes ? atomicAdd(tickets, 1) : 0;
+      body(tile);
+      if (!several) return;
+      if (takes) next[turn] = gridDim.x + (When == Ticket::early ? early : atomicAdd(tickets, 1));
+      __syncthreads();
+    }
+  } else {
+    body(blockIdx.x);
   }
 }
 
