@@ -42,10 +42,18 @@ double time_cached_start(const std::string& algorithm) {
 
 namespace {
 
-void new_shape(Trial& trial, const Item& item) {
+// With an empty cache, so that it compiles the library units too.
+void first_build(Trial& trial, const Item& item) {
   trial.row.kiln_us = wall_us([&] {
     build(kiln::Runtime({{"KILN_CACHE_DISABLE", "1"}}).cuda(), trial.row.algorithm, item, 0);
   });
+}
+
+// After a build for another size of item.
+void new_shape(Trial& trial, const Item& item) {
+  const kiln::Runtime runtime({{"KILN_CACHE_DISABLE", "1"}});
+  build(runtime.cuda(), trial.row.algorithm, peer::Item::u64, 0);
+  trial.row.kiln_us = wall_us([&] { build(runtime.cuda(), trial.row.algorithm, item, 0); });
 }
 
 // With the cache on disk, as users have it, but one that has not seen these operators.
@@ -116,6 +124,9 @@ void add_cases(Cases& cases) {
   }
   for (const char* algorithm : {"reduce", "scan", "for_each", "segmented_reduce", "unique", "merge_sort"}) {
     cases.add(algorithm, "build cached", 0, cached);
+    cases.add(algorithm, "build first", 0, [](Trial& trial) {
+      if (trial.gpu != nullptr) first_build(trial, u32);
+    });
     cases.add(algorithm, "build new shape", 0, [](Trial& trial) {
       if (trial.gpu != nullptr) new_shape(trial, u32);
     });
