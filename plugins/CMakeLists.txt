@@ -6,6 +6,13 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   set(KILN_PLUGIN_TARGET_PREFIX kiln_)
 endif()
 
+# With code and constants in one segment, a plugin loads with fewer mappings and page faults.
+include(CheckLinkerFlag)
+check_linker_flag(CXX LINKER:-z,noseparate-code KILN_LINKER_JOINS_SEGMENTS)
+if(KILN_LINKER_JOINS_SEGMENTS)
+  add_link_options(LINKER:-z,noseparate-code)
+endif()
+
 # A host that links kiln::kiln gets the plugins built, and their typed calls, such as kiln/reduce.hpp.
 file(GLOB plugin_lists CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(plugin_list IN LISTS plugin_lists)

@@ -5,10 +5,10 @@
 
 #include <array>
 #include <cstring>
-#include <fstream>
 
 #include "base/files.hpp"
 #include "base/hash.hpp"
+#include "base/input_file.hpp"
 #include "base/numbers.hpp"
 
 namespace kiln::core {
@@ -17,10 +17,8 @@ namespace {
 // Linkers put the headers and the notes at the start of a file, so one read usually brings in all that is needed.
 class Reader {
  public:
-  explicit Reader(const std::filesystem::path& path) : file_(path, std::ios::binary) {
-    start_size_ = file_.read(start_.data(), std::ssize(start_)).gcount();
-    file_.clear();
-  }
+  explicit Reader(const std::filesystem::path& path)
+      : file_(path), start_size_(file_.read(0, start_.data(), start_.size())) {}
 
   // Zeros, where the file ends before it.
   template <class T>
@@ -29,17 +27,18 @@ class Reader {
     if (offset < start_size_ && sizeof value <= start_size_ - offset) {
       std::memcpy(&value, &start_[offset], sizeof value);
     } else {
-      file_.seekg(static_cast<std::streamoff>(offset)).read(reinterpret_cast<char*>(&value), sizeof value);
+      failed_ |= file_.read(offset, &value, sizeof value) != sizeof value;
     }
     return value;
   }
 
-  bool failed() const { return file_.fail(); }
+  bool failed() const { return failed_; }
 
  private:
-  std::ifstream file_;
-  std::array<char, 4096> start_;
+  InputFile file_;
+  std::array<char, 4096> start_{};
   std::uint64_t start_size_;
+  bool failed_ = false;
 };
 
 }  // namespace

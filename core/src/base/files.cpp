@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "base/error.hpp"
+#include "base/input_file.hpp"
 
 namespace kiln::core {
 namespace {
@@ -37,9 +38,9 @@ std::filesystem::path user_path(std::string_view typed) {
 }
 
 std::string read_file(const std::filesystem::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::string bytes(file ? std::filesystem::file_size(path) : 0, '\0');
-  if (!file.read(bytes.data(), std::ssize(bytes))) {
+  const InputFile file(path);
+  std::string bytes(file.is_open() ? std::filesystem::file_size(path) : 0, '\0');
+  if (!file.is_open() || file.read(0, bytes.data(), bytes.size()) != bytes.size()) {
     fail(KILN_ERROR_SYSTEM, "cannot read {}: {}", path.string(), std::strerror(errno));
   }
   return bytes;

@@ -98,6 +98,8 @@ Database CacheFolder::open() const {
   const bool blank = !has_format(database, kCache);
   // The journal still protects against a killed writer. What a power cut damages is found and rebuilt.
   database.script("PRAGMA synchronous = OFF");
+  // An entry is read once, so reusing a few pages beats faulting in new ones. A write still gathers 2 MB in memory.
+  database.script("PRAGMA cache_size = 16; PRAGMA cache_spill = 500");
   if (blank) create_tables(database, kCache);
   if (writable && database.read_only()) throw Damage("its header forbids writing");
   return database;

@@ -55,11 +55,11 @@ std::vector<HeaderName> header_names(std::string_view source) {
   return names;
 }
 
-bool names_installed_header(std::string_view source, std::span<const SourceFile> files) {
+bool names_installed_header(std::string_view source, std::span<const SourceView> files) {
   const auto names_one = [](std::string_view text) {
     return !std::ranges::all_of(header_names(text), &HeaderName::quoted);
   };
-  return names_one(source) || std::ranges::any_of(files, names_one, &SourceFile::text);
+  return names_one(source) || std::ranges::any_of(files, names_one, &SourceView::text);
 }
 
 }  // namespace kiln::core

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/files.hpp"
+#include "base/source_view.hpp"
 
 namespace kiln::core {
 
@@ -19,6 +19,6 @@ struct HeaderName {
 std::vector<HeaderName> header_names(std::string_view source);
 
 // Whether the source or any of the files names a header in angle brackets, which only the compiler's folders can have.
-bool names_installed_header(std::string_view source, std::span<const SourceFile> files);
+bool names_installed_header(std::string_view source, std::span<const SourceView> files);
 
 }  // namespace kiln::core

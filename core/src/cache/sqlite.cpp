@@ -55,6 +55,11 @@ bool Statement::step() {
   return result == SQLITE_ROW;
 }
 
+void Statement::reset() {
+  sqlite3_reset(statement_.get());  // It only repeats the error of the last step.
+  bound_ = 0;
+}
+
 std::int64_t Statement::integer(int column) const { return sqlite3_column_int64(statement_.get(), column); }
 
 std::string_view Statement::bytes(int column) const {
@@ -103,6 +108,18 @@ void Database::copy_from(const Database& source) const {
   const int step = copy != nullptr ? sqlite3_backup_step(copy, -1) : SQLITE_DONE;
   check(connection, copy != nullptr ? sqlite3_backup_finish(copy) : sqlite3_errcode(connection));
   if (step != SQLITE_DONE) throw std::runtime_error(sqlite3_errstr(step));  // Finishing need not report a lock.
+}
+
+std::string Database::read_value(const char* table, const char* column, std::int64_t row) const {
+  sqlite3* connection = connection_.get();
+  sqlite3_blob* opened = nullptr;
+  check(connection, sqlite3_blob_open(connection, "main", table, column, row, 0, &opened));
+  const std::unique_ptr<sqlite3_blob, int (*)(sqlite3_blob*)> blob(opened, sqlite3_blob_close);
+  const int size = sqlite3_blob_bytes(opened);
+  if (size < 0) throw Damage("a value has an impossible length");
+  std::string value(size, '\0');
+  check(connection, sqlite3_blob_read(opened, value.data(), size, 0));
+  return value;
 }
 
 void Database::script(const std::string& sql) const {

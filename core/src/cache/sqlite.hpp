@@ -43,6 +43,9 @@ class Statement {
   // Whether there is another row. The file stays locked for reading until there is none, or this is destroyed.
   bool step();
 
+  // Releases the lock, and readies the statement for new values.
+  void reset();
+
   std::int64_t integer(int column) const;
   // Text or a blob, valid until the next step.
   std::string_view bytes(int column) const;
@@ -72,6 +75,9 @@ class Database {
   // Lets this connection shrink a file on a disk that has no room for a journal. If the process is killed during such a
   // write the file is damaged, so this is only for when the usual way has failed.
   void keep_journal_in_memory() const { script("PRAGMA journal_mode = MEMORY; PRAGMA temp_store = MEMORY"); }
+
+  // Reads text or a blob straight into the result, where a query would first make a copy of its own.
+  std::string read_value(const char* table, const char* column, std::int64_t row) const;
 
   void script(const std::string& sql) const;
 

@@ -9,7 +9,8 @@ namespace {
 
 constexpr auto kWrite = Transaction::Kind::write;
 
-// The columns of `SELECT * FROM entries JOIN payloads USING(id)` that follow the summary's.
+// The columns of `SELECT * FROM entries JOIN payloads USING(id)` that follow the summary's. find() selects only
+// the type of the last.
 enum Column { kChecksum = 11, kRequest, kData };
 
 Summary summary_of(const Statement& row) {
@@ -23,9 +24,8 @@ std::string checksum(std::string_view key, std::string_view toolchain, std::stri
   return Hasher(key, toolchain, algorithm, request, payload).result().hex();
 }
 
-bool checksum_holds(const Statement& row, const std::string& key, const Summary& summary) {
-  return row.bytes(kChecksum) ==
-         checksum(key, summary.toolchain, summary.algorithm, row.bytes(kRequest), row.bytes(kData));
+bool checksum_holds(const Statement& row, const std::string& key, const Summary& summary, std::string_view payload) {
+  return row.bytes(kChecksum) == checksum(key, summary.toolchain, summary.algorithm, row.bytes(kRequest), payload);
 }
 
 // The column `request` holds the recorded call and then, after a zero byte, the record of inputs if there is one.
@@ -46,16 +46,26 @@ std::int64_t wall_clock_us() {
 
 Lookup Store::find(const Hash& key, const std::string& toolchain, bool or_any) const {
   const std::string name = key.hex();
-  Statement rows = database.query(
-      "SELECT * FROM entries JOIN payloads USING(id) WHERE key = ? AND (? OR toolchain = ?)", name, or_any, toolchain);
+  if (!finder_) {
+    finder_ = database.query(
+        "SELECT entries.*, checksum, request, typeof(data) FROM entries JOIN payloads USING(id) "
+        "WHERE key = ? AND (? OR toolchain = ?)");
+  }
+  Statement& rows = *finder_;
+  const std::unique_ptr<Statement, void (*)(Statement*)> resetting(&rows, [](Statement* used) { used->reset(); });
+  rows.bind(name);
+  rows.bind(std::int64_t{or_any});
+  rows.bind(toolchain);
   Lookup lookup;
   while (rows.step()) {
     Summary summary = summary_of(rows);
     const bool exact = summary.toolchain == toolchain;
-    if (!checksum_holds(rows, name, summary)) {
+    const bool readable = rows.bytes(kData) == "blob" || rows.bytes(kData) == "text";
+    std::string payload = readable ? database.read_value("payloads", "data", summary.id) : "";
+    if (!checksum_holds(rows, name, summary, payload)) {
       lookup.met_damage = true;
     } else if (exact || (or_any && !lookup.payload)) {
-      lookup.payload = rows.text(kData);
+      lookup.payload = std::move(payload);
       lookup.summary = std::move(summary);
       split_request_column(rows.bytes(kRequest), lookup.request, lookup.inputs);
       if (exact) break;
@@ -135,7 +145,7 @@ std::optional<Entry> Store::read(const Summary& listed) const {
   if (!row.step()) return std::nullopt;
   const Summary summary = summary_of(row);
   if (summary.key != listed.key) return std::nullopt;
-  if (!checksum_holds(row, summary.key, summary)) throw Damage("its checksum does not hold");
+  if (!checksum_holds(row, summary.key, summary, row.bytes(kData))) throw Damage("its checksum does not hold");
 
   const auto* kind = std::ranges::find(Key::kKindNames, summary.kind);
   if (kind == Key::kKindNames.end()) throw Damage("its kind is unknown");

@@ -100,6 +100,8 @@ class Store {
  private:
   std::int64_t insert(const Entry& entry) const;
   void add(const Tally& tally) const;
+
+  mutable std::optional<Statement> finder_;  // prepared by the first find()
 };
 
 }  // namespace kiln::core

@@ -9,16 +9,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const SourceFile* find_file(std::span<const SourceFile> files, const std::string& name) {
-  const auto found = std::ranges::find(files, name, &SourceFile::name);
+const SourceView* find_file(std::span<const SourceView> files, const std::string& name) {
+  const auto found = std::ranges::find(files, name, &SourceView::name);
   return found != files.end() ? &*found : nullptr;
 }
 
 // Those of the files that the source includes, at any depth.
-std::vector<const SourceFile*> included_files(std::span<const SourceFile> files, std::string_view source) {
-  std::vector<const SourceFile*> reached;
+std::vector<const SourceView*> included_files(std::span<const SourceView> files, std::string_view source) {
+  std::vector<const SourceView*> reached;
   const auto reach = [&](const std::string& name) {
-    const SourceFile* const file = find_file(files, name);
+    const SourceView* const file = find_file(files, name);
     if (file != nullptr && std::ranges::count(reached, file) == 0) reached.push_back(file);
     return file != nullptr;
   };
@@ -37,7 +37,7 @@ std::vector<const SourceFile*> included_files(std::span<const SourceFile> files,
 std::vector<Unit> library_units(const Unit& kernel) {
   constexpr std::string_view kHeaderSuffix = ".cuh";
   std::vector<Unit> units;
-  for (const SourceFile* header : included_files(*kernel.files, kernel.source)) {
+  for (const SourceView* header : included_files(*kernel.files, kernel.source)) {
     if (!header->name.ends_with(kHeaderSuffix)) continue;
     const std::string name = header->name.substr(0, header->name.size() - kHeaderSuffix.size()) + ".lib.cu";
     if (find_file(*kernel.files, name) == nullptr) continue;
@@ -45,7 +45,7 @@ std::vector<Unit> library_units(const Unit& kernel) {
     unit.label = kLibraryLabel;
     unit.source = fmt::format("#include \"{}\"\n", name);
     // It gets no other file, so that all the plugins that embed it share one build.
-    for (const SourceFile* file : included_files(*kernel.files, unit.source)) unit.files->push_back(*file);
+    for (const SourceView* file : included_files(*kernel.files, unit.source)) unit.files->push_back(*file);
   }
   return units;
 }

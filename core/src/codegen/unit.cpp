@@ -4,10 +4,10 @@
 
 namespace kiln::core {
 
-std::span<const SourceFile> prelude() {
-  static const std::vector<SourceFile> files = [] {
-    std::vector<SourceFile> all;
-    for (const EmbeddedFile& file : embedded_files()) all.push_back({file.name, std::string(file.text)});
+std::span<const SourceView> prelude() {
+  static const std::vector<SourceView> files = [] {
+    std::vector<SourceView> all;
+    for (const EmbeddedFile& file : embedded_files()) all.push_back({file.name, file.text});
     return all;
   }();
   return files;
@@ -21,7 +21,7 @@ void Unit::add_to(Key& key) const {
   }();
   key.add(label + " prelude", prelude_hash.hex());
   key.add(label + " source", source);
-  for (const SourceFile& file : *files) key.add(label + " file " + file.name, hash_bytes(file.text).hex());
+  for (const SourceView& file : *files) key.add(label + " file " + file.name, hash_bytes(file.text).hex());
   for (std::size_t i = 0; i < flags.size(); ++i) key.add(fmt::format("{} flag {}", label, i), flags[i]);
   for (std::size_t i = 0; i < link_inputs.size(); ++i) {
     key.add(fmt::format("{} link input {}", label, i),

@@ -14,7 +14,7 @@ namespace kiln::core {
 struct Unit {
   std::string label;
   std::string source;
-  SharedFiles files = std::make_shared<std::vector<SourceFile>>();
+  SharedFiles files = std::make_shared<std::vector<SourceView>>();
   std::vector<std::string> flags{};
   std::vector<LinkInput> link_inputs{};
   bool needs_toolkit = false;
@@ -23,7 +23,7 @@ struct Unit {
 };
 
 // The headers under kiln/jit, which every unit may include.
-std::span<const SourceFile> prelude();
+std::span<const SourceView> prelude();
 
 // The plugin's source for the target, after a type for each parameter that shows the operand's shape and no more.
 Unit kernel_unit(const Operands& operands, const kiln_recipe& recipe, kiln_target_kind target);

@@ -190,7 +190,7 @@ void Writer::user_text(const OperatorUse& use, const std::string& space, const s
   line("#undef KILN_ENTER\n#undef KILN_LEAVE");
 
   for (const SourceFile& header : code.snapshot.headers) {
-    if (first_time(header.name)) unit_.files->push_back(header);
+    if (first_time(header.name)) unit_.files->push_back(SourceView::copy_of(header.name, header.text));
   }
   for (const std::string& flag : code.flags) {
     if (first_time("flag " + flag)) unit_.flags.push_back(flag);

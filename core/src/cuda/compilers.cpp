@@ -140,11 +140,11 @@ std::string compile_to_ltoir(const Toolkit& toolkit, const Unit& unit, int arch)
   loaded.require(arch);
   const Nvrtc& api = loaded.compiler;
   std::vector<const char*> names;
-  std::vector<const char*> texts;
-  for (const std::span<const SourceFile> files : {prelude(), std::span<const SourceFile>(*unit.files)}) {
-    for (const SourceFile& file : files) {
+  std::vector<std::string> texts;  // NVRTC needs a zero byte after each.
+  for (const std::span<const SourceView> files : {prelude(), std::span<const SourceView>(*unit.files)}) {
+    for (const SourceView& file : files) {
       names.push_back(file.name.c_str());
-      texts.push_back(file.text.c_str());
+      texts.emplace_back(file.text);
     }
   }
   std::vector<std::string> options = compile_options(unit, arch);
@@ -152,7 +152,7 @@ std::string compile_to_ltoir(const Toolkit& toolkit, const Unit& unit, int arch)
 
   nvrtcProgram program = nullptr;
   nvrtcResult result = api.nvrtcCreateProgram(&program, unit.source.c_str(), (unit.label + "_unit.cu").c_str(),
-                                              static_cast<int>(names.size()), texts.data(), names.data());
+                                              static_cast<int>(names.size()), c_strings(texts).data(), names.data());
   const std::unique_ptr<nvrtcProgram, decltype(api.nvrtcDestroyProgram)> owner(&program, api.nvrtcDestroyProgram);
   if (result == NVRTC_SUCCESS) {
     result = api.nvrtcCompileProgram(program, static_cast<int>(options.size()), c_strings(options).data());

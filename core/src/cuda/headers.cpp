@@ -14,8 +14,8 @@ namespace fs = std::filesystem;
 class Search {
  public:
   Search(Inputs& inputs, const Unit& unit) : inputs_(inputs) {
-    for (const auto files : {prelude(), std::span<const SourceFile>(*unit.files)}) {
-      for (const SourceFile& file : files) in_memory_.emplace(file.name, file.text);
+    for (const auto files : {prelude(), std::span<const SourceView>(*unit.files)}) {
+      for (const SourceView& file : files) in_memory_.emplace(file.name, file.text);
     }
     pending_ = header_names(unit.source);
     if (std::ranges::count(unit.flags, kLeanFlag) > 0) in_memory_["kiln/jit/std_from_libcudacxx.hpp"] = {};

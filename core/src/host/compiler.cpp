@@ -87,8 +87,8 @@ Compiled compile(const Compiler& compiler, const Unit& variant, const Unit& oper
   if (toolkit != nullptr) toolkit->require();
   const TemporaryFolder folder;
   for (const auto files :
-       {prelude(), std::span<const SourceFile>(*variant.files), std::span<const SourceFile>(*operands.files)}) {
-    for (const SourceFile& file : files) write_file(folder.path / file.name, file.text);
+       {prelude(), std::span<const SourceView>(*variant.files), std::span<const SourceView>(*operands.files)}) {
+    for (const SourceView& file : files) write_file(folder.path / file.name, file.text);
   }
   write_file(folder.path / "unit.cpp", operands.source + variant.source + kEntry);
   environment["TMPDIR"] = folder.path;  // The compiler's own temporary files go when the folder does.

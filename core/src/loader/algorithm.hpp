@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "kiln/plugin.h"
+#include "loader/constants.hpp"
 #include "loader/extent.hpp"
 
 namespace kiln::core {
@@ -43,6 +44,7 @@ class Algorithm {
   std::vector<kiln_parameter> parameters;
   std::vector<std::optional<Extent>> extents;  // of each parameter, where the table gives one
   std::vector<const char*> descriptions;       // of each parameter; never null
+  Constants constants{reinterpret_cast<const void*>(entry.describe)};
 
  private:
   void check_parameter(const kiln_parameter& parameter) const;

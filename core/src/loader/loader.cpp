@@ -6,27 +6,21 @@
 #include "base/error.hpp"
 
 namespace kiln::core {
-namespace {
 
 namespace fs = std::filesystem;
-
-const fs::path* named_after(std::string_view algorithm, std::span<const fs::path> files) {
-  const auto found = std::ranges::find(files, algorithm, [](const fs::path& file) { return file.stem().string(); });
-  return found != files.end() ? &*found : nullptr;
-}
-
-}  // namespace
 
 const std::shared_ptr<const Algorithm>& Loader::find(std::string_view name) {
   if (const auto* found = known(name)) return *found;
   const std::scoped_lock lock(loading_);
   if (const auto* found = known(name)) return *found;
 
+  if (const auto named = search_path_.file_named(name)) admit(*named, Rivals::on_path);
+  if (const auto* found = known(name)) return *found;
+
   const std::vector<fs::path> files = search_path_.files();
-  if (const fs::path* named = named_after(name, files)) admit(*named, files);
   std::string failures;
   for (auto file = files.begin(); file != files.end() && known(name) == nullptr; ++file) {
-    if (const Plugin plugin = try_admit(*file, files); !plugin.error.empty()) failures += "\n" + plugin.error;
+    if (const Plugin plugin = try_admit(*file); !plugin.error.empty()) failures += "\n" + plugin.error;
   }
   if (const auto* found = known(name)) return *found;
   fail(KILN_ERROR_NOT_FOUND, "no plugin in {} offers this algorithm; those found offer: {}{}", search_path_.text(),
@@ -35,7 +29,7 @@ const std::shared_ptr<const Algorithm>& Loader::find(std::string_view name) {
 
 void Loader::load(const fs::path& file) {
   const std::scoped_lock lock(loading_);
-  admit(file, {});
+  admit(file, Rivals::none);
 }
 
 void Loader::search_first(const fs::path& entry) {
@@ -47,9 +41,8 @@ std::vector<Plugin> Loader::load_all() {
   const std::scoped_lock lock(loading_);
   std::vector<Plugin> all;
   const auto unlisted = [&](const Plugin& plugin) { return std::ranges::count(all, plugin.file, &Plugin::file) == 0; };
-  const std::vector<fs::path> files = search_path_.files();
-  for (const fs::path& file : files) {
-    if (Plugin plugin = try_admit(file, files); unlisted(plugin)) all.push_back(std::move(plugin));
+  for (const fs::path& file : search_path_.files()) {
+    if (Plugin plugin = try_admit(file); unlisted(plugin)) all.push_back(std::move(plugin));
   }
   for (const Plugin& plugin : std::views::reverse(plugins_)) {
     if (unlisted(plugin)) all.insert(all.begin(), plugin);
@@ -64,7 +57,7 @@ const std::shared_ptr<const Algorithm>* Loader::known(std::string_view name) {
 }
 
 // A plugin is taken whole or not at all.
-const Plugin& Loader::admit(const fs::path& file, Files rivals) {
+const Plugin& Loader::admit(const fs::path& file, Rivals rivals) {
   const fs::path path = real_path(file);
   if (const auto loaded = std::ranges::find(plugins_, path, &Plugin::file); loaded != plugins_.end()) return *loaded;
 
@@ -72,8 +65,8 @@ const Plugin& Loader::admit(const fs::path& file, Files rivals) {
   auto grown = algorithms_;
   for (const auto& algorithm : plugin.algorithms) {
     const auto [holder, added] = grown.emplace(algorithm->name, algorithm);
-    const fs::path* named = named_after(algorithm->name, rivals);
-    const fs::path owner = added && named != nullptr && *named != file ? real_path(*named) : holder->second->file;
+    const auto named = rivals == Rivals::on_path ? search_path_.file_named(algorithm->name) : std::nullopt;
+    const fs::path owner = added && named && *named != file ? real_path(*named) : holder->second->file;
     if (!added || owner != path) {
       refuse_plugin(path, fmt::format("the name {} is taken by {}", algorithm->name, owner.string()));
     }
@@ -84,9 +77,9 @@ const Plugin& Loader::admit(const fs::path& file, Files rivals) {
   return plugins_.back();
 }
 
-Plugin Loader::try_admit(const fs::path& file, Files rivals) {
+Plugin Loader::try_admit(const fs::path& file) {
   try {
-    return admit(file, rivals);
+    return admit(file, Rivals::on_path);
   } catch (const Error& error) {
     return {.file = real_path(file), .error = error.what()};
   }

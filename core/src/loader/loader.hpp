@@ -3,7 +3,6 @@
 #include <map>
 #include <mutex>
 #include <shared_mutex>
-#include <span>
 
 #include "base/fork.hpp"
 #include "loader/plugin.hpp"
@@ -27,13 +26,14 @@ class Loader {
   std::vector<Plugin> load_all();
 
  private:
-  using Files = std::span<const std::filesystem::path>;
+  // Whether the files on the path reserve the algorithms that they are named after.
+  enum class Rivals { none, on_path };
 
   const std::shared_ptr<const Algorithm>* known(std::string_view name);
 
-  // These need `loading_`. `rivals` are the files whose names reserve an algorithm.
-  const Plugin& admit(const std::filesystem::path& file, Files rivals);
-  Plugin try_admit(const std::filesystem::path& file, Files rivals);
+  // These need `loading_`.
+  const Plugin& admit(const std::filesystem::path& file, Rivals rivals);
+  Plugin try_admit(const std::filesystem::path& file);
 
   ForkSafe<std::mutex> loading_;  // for the next two. Calls of algorithms that are loaded never wait for it.
   SearchPath search_path_;

@@ -2,8 +2,9 @@
 
 #include <elf.h>
 
-#include <fstream>
+#include <cstring>
 
+#include "base/input_file.hpp"
 #include "base/shared_library.hpp"
 #include "base/sized.hpp"
 
@@ -18,7 +19,7 @@ void check_whole_file(const fs::path& file) {
   const fs::file_status status = fs::status(file, error);
   if (!fs::is_regular_file(status)) refuse_plugin(file, error ? error.message() : "it is not a regular file");
   Elf64_Ehdr header{};
-  std::ifstream(file, std::ios::binary).read(reinterpret_cast<char*>(&header), sizeof header);
+  InputFile(file).read(0, &header, sizeof header);
   const std::uint64_t end = header.e_shoff + std::uint64_t{header.e_shnum} * header.e_shentsize;
   const std::uintmax_t size = fs::file_size(file, error);
   if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_ident[EI_CLASS] == ELFCLASS64 && size < end) {

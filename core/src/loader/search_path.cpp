@@ -42,6 +42,17 @@ std::vector<fs::path> SearchPath::files() const {
   return files;
 }
 
+std::optional<fs::path> SearchPath::file_named(std::string_view name) const {
+  if (name.empty() || name.find('/') != std::string_view::npos) return std::nullopt;
+  std::error_code unreadable;
+  for (const fs::path& entry : entries_) {
+    if (entry.stem().native() == name && fs::is_regular_file(entry, unreadable)) return entry;
+    fs::path file = entry / (std::string(name) + ".so");
+    if (!entry.empty() && fs::exists(fs::symlink_status(file, unreadable))) return file;
+  }
+  return std::nullopt;
+}
+
 std::string SearchPath::text() const {
   return fmt::to_string(fmt::join(entries_ | std::views::transform(&fs::path::native), ":"));
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,9 @@ class SearchPath {
 
   // Each entry that is a file, and the *.so of each that is a folder in the order of their names.
   std::vector<std::filesystem::path> files() const;
+
+  // The first of files() whose stem is `name`. It lists no folder.
+  std::optional<std::filesystem::path> file_named(std::string_view name) const;
 
   std::string text() const;
 

@@ -19,7 +19,7 @@ template <class T> constexpr bool is_pointer<T*> = true;
 
 // The kernel's name with the namespaces that it is declared in, as far as the text shows them without preprocessing.
 std::string qualified_name(const Unit& unit, const std::string& kernel) {
-  for (const SourceFile& file : *unit.files) {
+  for (const SourceView& file : *unit.files) {
     std::vector<std::string> scopes;  // one for each open brace: "name::" for a namespace, and otherwise empty
     std::string opening;              // the name of the namespace whose brace comes next
     bool naming = false;
@@ -42,7 +42,7 @@ std::string qualified_name(const Unit& unit, const std::string& kernel) {
 
 // The names of a kernel's parameters, as far as the text shows them without preprocessing.
 std::vector<std::string> parameter_names(const Unit& unit, const std::string& kernel) {
-  for (const SourceFile& file : *unit.files) {
+  for (const SourceView& file : *unit.files) {
     const std::vector<Token> tokens = tokenize(file.text);
     bool in_kernel_declaration = false;
     for (std::size_t i = 0; i < tokens.size(); ++i) {

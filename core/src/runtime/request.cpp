@@ -26,12 +26,12 @@ Request::Request(Loader& loader, const Call& wanted, int arch, int shared_limit)
   request_ = {sizeof request_, static_cast<std::uint32_t>(arch), static_cast<std::uint32_t>(shared_limit),
               addresses_.data()};
   describe();
-  if (!has_code()) recipe.files->clear();  // The children's files reuse the memory, which saves page faults.
   // A host variant does all the work itself.
   if (arch != 0 || !has_code()) bind_children(loader);
 }
 
 void Request::describe() {
+  recipe.constants_of_plugin = &call.algorithm->constants;
   call.algorithm->call(&kiln_algorithm::describe, &kServices, &request_, &recipe);
   if (has_code() || (recipe.source.empty() && !recipe.children.empty())) return;
   if (arch() == 0) fail(KILN_ERROR_UNSUPPORTED, "its plugin has no variant for the host target");

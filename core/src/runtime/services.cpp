@@ -28,8 +28,9 @@ std::string file_name(const char* given) {
 
 kiln_status recipe_file(kiln_recipe* recipe, const char* name, const char* text, std::size_t length) {
   return serve([&] {
-    SourceFile file{file_name(name), std::string(&required(text, "a file's text"), length)};
-    std::erase_if(*recipe->files, [&](const SourceFile& other) { return other.name == file.name; });
+    SourceView file{file_name(name), {&required(text, "a file's text"), length}};
+    if (!recipe->constants_of_plugin->hold(file.text)) file = SourceView::copy_of(file.name, file.text);
+    std::erase_if(*recipe->files, [&](const SourceView& other) { return other.name == file.name; });
     recipe->files->push_back(std::move(file));
   });
 }
