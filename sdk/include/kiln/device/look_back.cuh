@@ -36,8 +36,8 @@ class LookBack {
 
  public:
   struct Shared {
-    alignas(16) alignas(T) T warps[kWarps];    // each warp's total, and later the total through that warp
-    T levels[kLevels];  // the fold of the elder siblings at each level
+    alignas(16) alignas(T) T warps[kWarps];  // each warp's total, and later the total through that warp
+    T levels[kLevels];                       // the fold of the elder siblings at each level
     unsigned tile;
   };
 
