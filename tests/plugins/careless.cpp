@@ -40,7 +40,7 @@ struct Careless {
 
 // The compiler cannot tell two sizes apart.
 struct Transposes {
-  static constexpr auto name = "transposes";
+  [[maybe_unused]] static constexpr auto name = "transposes";  // One build of this file leaves it out.
 
   static void describe(Recipe& recipe) {
     recipe.file("sizes.cuh", R"(extern "C" __global__ void sizes(kiln::Count rows, kiln::Count columns) {})");

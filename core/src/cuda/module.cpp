@@ -76,7 +76,8 @@ kiln_kernel_info Module::in_clusters(const kiln_kernel* kernel, std::uint32_t bl
   if (resident == 0) {
     fail(KILN_ERROR_LIMIT, "a cluster of {} blocks of the kernel {} does not fit on this GPU", blocks, clustered.name);
   }
-  return {sizeof(kiln_kernel_info), &kernels_.emplace_back(std::move(clustered)), config.blockDimX, resident * blocks};
+  const kiln_kernel& kept = kernels_.emplace_back(std::move(clustered));
+  return {sizeof(kiln_kernel_info), &kept, kept.threads, resident * blocks};
 }
 
 }  // namespace kiln::core::cuda
