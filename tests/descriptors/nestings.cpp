@@ -78,7 +78,7 @@ class Nestings {
   Sink sink(unsigned n, int depth) {
     const unsigned k = draw(3) + 1;
     // Item i is at `place(i)` of the base, with the bits of `mask` flipped.
-    const auto view = [n](const std::function<Numbers()>& base, auto place, unsigned mask = 0) {
+    const auto view = [n](const std::function<Numbers()>& base, const auto& place, unsigned mask = 0) {
       return [=] {
         const Numbers stored = base();
         Numbers items(n);

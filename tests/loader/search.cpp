@@ -20,7 +20,8 @@ class WorkingIn {
 TEST_CASE("a plugin loaded by hand wins over an added path, and that over KILN_PLUGIN_PATH, in its order") {
   const Folder folder;
   const auto place = [&](const char* name) { return copy_fixture("twin1.so", folder.path / name / "twin1.so"); };
-  const std::string by_hand = place("hand"), added = place("added"), first = place("z"), second = place("a");
+  const std::string by_hand = place("hand"), added = place("added"), first = place("z");
+  place("a");
   const std::string path = fmt::format("{0}/missing:{0}/z:{0}/a", folder.path.string());
 
   const kiln::Runtime runtime{{"KILN_PLUGIN_PATH", path}};

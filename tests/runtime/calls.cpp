@@ -23,7 +23,7 @@ TEST_CASE("a launch is checked against its plan before anything runs") {
   int* const in = ints.data();
   const kiln::Plan plan = on().build("reduce", in, out.data(), 0, KILN_PLUS);
   const Buffer<char> scratch(on(), 1 << 16);
-  const auto launch = [&](auto... args) {
+  const auto launch = [&](const auto&... args) {
     return [=, &plan, &scratch] { plan.launch({scratch.data(), 1 << 16}, nullptr, args...); };
   };
 

@@ -2,7 +2,7 @@
 #define CATCH_CONFIG_RUNNER
 #include "support/test.hpp"
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): any other exception should end the run
   constexpr int kSkipped = 77;
   try {
     if (test::on_gpu()) kiln::device();

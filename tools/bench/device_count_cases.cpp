@@ -75,7 +75,7 @@ void segmented_reduce(Trial& trial, const Item& item, std::int64_t longest) {
 
 void add_cases(Cases& cases) {
   const Item u32(peer::Item::u32);
-  const auto add = [&](const char* algorithm, const Item& item, auto body, auto... more) {
+  const auto add = [&](const char* algorithm, const Item& item, auto body, const auto&... more) {
     cases.add_device_counts(algorithm, item.name, item.large(), [=](Trial& trial) { body(trial, item, more...); });
   };
   add("reduce", u32, reduce);

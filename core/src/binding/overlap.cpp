@@ -79,8 +79,8 @@ bool reaches(std::span<const Term> terms, std::int64_t low, std::int64_t high, i
   const std::int64_t least = std::max<std::int64_t>(low - (most - term.reach()), 0);
   const std::int64_t last = std::min(high / term.stride, term.extent - 1);
   for (std::int64_t k = (least + term.stride - 1) / term.stride; k <= last; ++k) {
-    if (++steps > kMostSteps || reaches(terms.subspan(1), low - k * term.stride, high - k * term.stride, steps))
-      return true;
+    if (++steps > kMostSteps) return true;
+    if (reaches(terms.subspan(1), low - k * term.stride, high - k * term.stride, steps)) return true;
   }
   return false;
 }
