@@ -81,6 +81,26 @@ def test_a_fork_during_a_translation_leaves_a_child_that_can_compile(python, tmp
     assert python("-c", code, importing, KILN_CACHE_DIR=str(tmp_path)).splitlines() == ["[14.0]", "0"]
 
 
+def test_a_fork_during_a_translation_that_imports_thread_pools(python):
+    code = """
+import os, sys, threading, kiln._functions
+from kiln._compiler_lock import lock
+sys.unraisablehook = print
+started, forking = threading.Event(), threading.Event()
+os.register_at_fork(before=forking.set)
+sys.modules.pop("concurrent.futures.thread", None)
+def translate():
+    with lock:
+        started.set(), forking.wait(), threading.Event().wait(0.2)
+        import concurrent.futures.thread
+threading.Thread(target=translate).start()
+started.wait()
+child = os.fork()
+if child == 0: os._exit(0)
+print(os.waitpid(child, 0)[1])"""
+    assert python("-c", code).splitlines() == ["0"]
+
+
 def test_without_numba(python):
     code = """
 print(run("x * 2"))

@@ -27,6 +27,7 @@ def _logging_lock() -> Any:
 def _before_fork() -> None:
     held: list[Any] = []
     _held_for_fork.locks = held
+    had_pools = "concurrent.futures.thread" in sys.modules
     if taken := _logging_lock():
         with contextlib.suppress(RuntimeError):  # The module was imported after the fork began, and took no lock.
             taken.release()
@@ -43,6 +44,9 @@ def _before_fork() -> None:
         # `logging` releases it after the fork, even if it was first imported during this wait.
         if taken := _logging_lock():
             taken.acquire()
+        # So does the module of thread pools, which some of Numba's extensions import.
+        if not had_pools and (pools := sys.modules.get("concurrent.futures.thread")):
+            pools._global_shutdown_lock.acquire()
 
 
 def _after_fork() -> None:

@@ -22,15 +22,15 @@ constexpr bool kNarrow = It::pack >= 4 && sizeof(typename It::Item) <= 16;
 
 // Thread number `rank` of `threads` does its part of a copy from a misaligned source. It reads up to 15 bytes on either
 // side of the source. It is out of line, so that one instance serves a whole kernel, which keeps links short.
-inline __attribute__((noinline)) void copy_shifted(Word16* to, const char* from, int words, int rank, int threads) {
-  constexpr int kBatch = 2;  // loads in flight; with 3, the callers in a compaction spill registers
+template <int Batch>
+__attribute__((noinline)) void copy_shifted(Word16* to, const char* from, int words, int rank, int threads) {
 #pragma unroll 1
-  for (int first = rank; first < words; first += kBatch * threads) {
-    Word16 held[kBatch];
+  for (int first = rank; first < words; first += Batch * threads) {
+    Word16 held[Batch];
 #pragma unroll
-    for (int b = 0; b < kBatch; ++b) load_shifted(held[b], from + 16 * min(first + b * threads, words - 1));
+    for (int b = 0; b < Batch; ++b) load_shifted(held[b], from + 16 * min(first + b * threads, words - 1));
 #pragma unroll
-    for (int b = 0; b < kBatch; ++b) {
+    for (int b = 0; b < Batch; ++b) {
       if (first + b * threads < words) to[first + b * threads] = held[b];
     }
   }
@@ -61,7 +61,9 @@ KILN_INLINE void copy_items(T* to_items, const T* from_items, int count, CopyAli
   if (shift == 0) {
     if (words > 0) copy_aligned(to_words, reinterpret_cast<const Word16*>(from + head), words, rank);
   } else {
-    copy_shifted(made_generic_here(to_words), made_generic_here(from + head), words, rank, Threads);
+    // Each thread has this many loads in flight. Those of a large block have too few registers for 3, and would spill.
+    constexpr int kBatch = Threads > 256 ? 2 : 3;
+    copy_shifted<kBatch>(made_generic_here(to_words), made_generic_here(from + head), words, rank, Threads);
   }
 
   // One loop copies the head and then the tail, in the largest pieces that the items' alignment allows.
