@@ -17,14 +17,15 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 file(GLOB peers CONFIGURE_DEPENDS peers/*.cu)
-add_library(kiln_bench_peers STATIC ${peers})
+add_library(kiln_bench_peers STATIC EXCLUDE_FROM_ALL ${peers})
 set_target_properties(kiln_bench_peers PROPERTIES CUDA_STANDARD 17)
 
 set(KILN_BENCH_CCCL "" CACHE PATH "The headers of a newer CCCL for the peers, such as those in the cuda-cccl wheel")
 target_include_directories(kiln_bench_peers PRIVATE ${KILN_BENCH_CCCL})
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(kiln-bench ${sources} "${PROJECT_SOURCE_DIR}/examples/jobs/deduplicate.c")
+# It takes minutes to compile and needs a GPU to run, so it is built only when asked for by name.
+add_executable(kiln-bench EXCLUDE_FROM_ALL ${sources} "${PROJECT_SOURCE_DIR}/examples/jobs/deduplicate.c")
 target_link_libraries(kiln-bench PRIVATE kiln_bench_peers kiln::kiln kiln_cuda_headers CLI11::CLI11
                                          nlohmann_json::nlohmann_json fmt::fmt)
 add_dependencies(kiln-bench kiln_cli)
