@@ -21,7 +21,7 @@ template <class It>
 constexpr bool kNarrow = It::pack >= 4 && sizeof(typename It::Item) <= 16;
 
 // Thread number `rank` of `threads` does its part of a copy from a misaligned source. It reads up to 15 bytes on either
-// side of the source. It is out of line, so that one instance serves a whole kernel, which keeps links short.
+// side of the source. It keeps `Batch` loads in flight. It is out of line, which keeps links short.
 template <int Batch>
 __attribute__((noinline)) void copy_shifted(Word16* to, const char* from, int words, int rank, int threads) {
 #pragma unroll 1
@@ -61,7 +61,7 @@ KILN_INLINE void copy_items(T* to_items, const T* from_items, int count, CopyAli
   if (shift == 0) {
     if (words > 0) copy_aligned(to_words, reinterpret_cast<const Word16*>(from + head), words, rank);
   } else {
-    // Each thread has this many loads in flight. Those of a large block have too few registers for 3, and would spill.
+    // The threads of a large block have few registers each, so with 3 loads in flight they would spill.
     constexpr int kBatch = Threads > 256 ? 2 : 3;
     copy_shifted<kBatch>(made_generic_here(to_words), made_generic_here(from + head), words, rank, Threads);
   }
