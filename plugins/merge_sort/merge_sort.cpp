@@ -28,6 +28,7 @@ struct MergeSort {
     const TileShape shape = TileTuning(recipe, records).shape();
     recipe.source("merge_sort.cuh");
     recipe.host_source("merge_sort_host.hpp");
+    recipe.constant("rank_bits", recipe.arch() == 0 ? recipe["op"].rank_bits : 0);
     recipe.constant("wide_keys", records.wide_keys ? 1 : 0);
     recipe.constant("wide_values", records.wide_values ? 1 : 0);
     recipe.constant("move_tile_items", records.move_tile_items());

@@ -68,7 +68,9 @@ Transcript describe(const kiln_algorithm& algorithm, const std::vector<int>& arc
                               .commutes = 0,
                               .flag = 1,
                               .indirect = 0,
-                              .given_item_size = 4};
+                              .given_item_size = 4,
+                              .rank_bits = 0,
+                              .in_memory = 1};
   const std::vector<const kiln_shape*> shapes(algorithm.parameter_count, &kShape);
   Transcript transcript;
   for (const int arch : architectures) {

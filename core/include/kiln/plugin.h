@@ -37,6 +37,10 @@ typedef struct kiln_shape {
   int64_t flag;            /* the value of a flag */
   uint32_t indirect;       /* it probably reads memory at random: a gather, or code whose state holds a pointer */
   int64_t given_item_size; /* of the items as the caller gave them, before any conversion */
+  /* For an ORDERING operator that orders keys by the values of their numbers, as KILN_LESS and KILN_GREATER do: the
+   * bits of all the numbers in a key. It is 0 for any other. Up to 64, kernels can call the operator's rank(). */
+  uint32_t rank_bits;
+  uint32_t in_memory; /* its items come from or go to arrays, unlike those of a counting iterator or a discard */
 } kiln_shape;
 
 /* What is being built. */

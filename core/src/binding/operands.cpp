@@ -6,6 +6,7 @@
 
 #include "base/numbers.hpp"
 #include "binding/accumulator.hpp"
+#include "descriptors/algebra.hpp"
 #include "descriptors/builtin.hpp"
 #include "descriptors/conversion.hpp"
 #include "descriptors/declaration.hpp"
@@ -103,7 +104,9 @@ kiln_shape Operand::shape() const {
           .commutes = use.code && use.code->commutes ? 1U : 0U,
           .flag = flag,
           .indirect = (use.code && use.code->indirect()) || (items != nullptr && items->indirect()) ? 1U : 0U,
-          .given_item_size = items != nullptr ? static_cast<std::int64_t>(items->type->size) : 0};
+          .given_item_size = items != nullptr ? static_cast<std::int64_t>(items->type->size) : 0,
+          .rank_bits = static_cast<std::uint32_t>(numeric_order(use).bits),
+          .in_memory = items != nullptr && items->stored_size > 0 ? 1U : 0U};
 }
 
 Operands::Operands(const Algorithm& algorithm, Arguments arguments) : algorithm_(&algorithm) {

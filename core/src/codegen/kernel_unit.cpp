@@ -55,8 +55,6 @@ void write_host_traits(Writer& writer, const Operands& operands) {
     if (operand.use.code && commutes_exactly(operand.use)) set("kCommutes");
     if (operand.use.code && never_rounds(operand.use)) set("kNeverRounds");
     if (operand.use.code && associates_exactly(operand.use)) set("kAssociates");
-    if (const int direction = operand.use.code ? numeric_order(operand.use) : 0)
-      set(direction > 0 ? "kAscends" : "kDescends");
     if (operand.parameter->role == KILN_ROLE_INPUT && operand.iterator && operand.iterator->kind == "Constant")
       set("kUniform");
   }

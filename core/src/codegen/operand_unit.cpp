@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "codegen/writer.hpp"
+#include "descriptors/algebra.hpp"
 
 namespace kiln::core {
 namespace {
@@ -22,6 +23,12 @@ void define_operator(Writer& writer, const Operand& operand, std::ptrdiff_t inde
   }
   writer.line("using kiln_operand_{} = kiln::jit::Applied<{}, {}>;", index, call, types);
   writer.line("KILN_DEFINE_CALL({0}, kiln_operand_{0})", index);
+
+  if (const NumericOrder order = numeric_order(use); order.has_ranks()) {
+    writer.include("rank.hpp");
+    writer.line("using kiln_key_{} = {};", index, writer.type(use.arguments.front().get()));
+    writer.line("KILN_DEFINE_RANK({0}, kiln_key_{0}, {1})", index, order.descending);
+  }
 
   std::string local = code.declared_local ? "true" : "false";
   if (!code.declared_local && use.updates && code.free_of_pointers && !use.arguments.front()->holds_pointer) {

@@ -26,6 +26,21 @@ bool holds_only_integers(const Type& type) {
          std::ranges::all_of(type.fields, [](const TypeField& field) { return holds_only_integers(*field.type); });
 }
 
+// The bits of all the numbers in a type, or 0 if it holds anything else.
+std::size_t bits_of_numbers(const Type& type) {
+  if (type.kind == TypeKind::scalar) return 8 * type.size;
+  if (type.kind == TypeKind::array || type.kind == TypeKind::vector)
+    return type.length * bits_of_numbers(*type.element);
+  if (type.kind != TypeKind::structure) return 0;
+  std::size_t bits = 0;
+  for (const TypeField& field : type.fields) {
+    const std::size_t own = bits_of_numbers(*field.type);
+    if (own == 0) return 0;
+    bits += own;
+  }
+  return bits;
+}
+
 }  // namespace
 
 bool commutes_exactly(const OperatorUse& use) {
@@ -47,12 +62,18 @@ bool associates_exactly(const OperatorUse& use) {
   return plain && never_rounds(use);
 }
 
-int numeric_order(const OperatorUse& use) {
+NumericOrder numeric_order(const OperatorUse& use) {
+  if (!use.code || !use.sorts || use.code->negated || *use.arguments.front() != *use.arguments.back()) return {};
   const OperatorCode& code = *use.code;
-  if (!use.sorts || code.negated || use.arguments.front()->kind != TypeKind::scalar) return 0;
-  if (code.form == OperatorForm::builtin) return code.builtin == KILN_LESS ? 1 : code.builtin == KILN_GREATER ? -1 : 0;
-  // With a NaN these are no strict weak orders, and so any permutation would do.
-  return is_expression_of(code, {"<"}) ? 1 : is_expression_of(code, {">"}) ? -1 : 0;
+  const Type& key = *use.arguments.front();
+  const auto is = [&](kiln_builtin builtin, std::string_view symbol) {
+    if (code.form == OperatorForm::builtin) return code.builtin == builtin;
+    // With a NaN the expression is no strict weak order, and so any permutation would do.
+    return key.kind == TypeKind::scalar && is_expression_of(code, {symbol});
+  };
+  const bool descending = is(KILN_GREATER, ">");
+  if (!descending && !is(KILN_LESS, "<")) return {};
+  return {.bits = bits_of_numbers(key), .descending = descending};
 }
 
 }  // namespace kiln::core

@@ -16,7 +16,14 @@ bool never_rounds(const OperatorUse& use);
 // Whether it never rounds, and is plainly associative too.
 bool associates_exactly(const OperatorUse& use);
 
-// 1 if it is a sort's comparator that puts smaller numbers first, -1 if it puts larger ones first, and otherwise 0.
-int numeric_order(const OperatorUse& use);
+// A sort's comparator that orders its keys by the values of their numbers. kiln/jit/rank.hpp maps such keys to
+// integers.
+struct NumericOrder {
+  std::size_t bits = 0;  // of all the numbers in a key, or 0 if the comparator is not known to be such an order
+  bool descending = false;
+
+  bool has_ranks() const { return bits > 0 && bits <= 64; }
+};
+NumericOrder numeric_order(const OperatorUse& use);
 
 }  // namespace kiln::core

@@ -146,6 +146,13 @@ struct OperatorArg {
     link::call<P>(&state, result, addresses);
   }
 
+  // For an Ordering whose shape has from 1 to 64 `rank_bits`: an integer of that many bits, which is lower for a key
+  // that goes earlier, and the same for equivalent keys.
+  template <class Key>
+  KILN_INLINE unsigned long long rank(const Key& key) const {
+    return link::rank<P>(&key);
+  }
+
   // Whether the operator may be given a copy of the item that it updates. Known at link time.
   KILN_INLINE bool local() const { return link::constant<P>() != 0; }
 

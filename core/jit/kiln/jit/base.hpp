@@ -123,6 +123,8 @@ template <int P>
 void* address(const void* state, Count i);
 template <int P>
 void call(const void* state, void* result, void* const* arguments);
+template <int P>
+unsigned long long rank(const void* key);
 // What is known of the parameter at link time: the Traits of an iterator, the value of a flag, and so on.
 template <int P>
 Count constant();

@@ -15,6 +15,7 @@ namespace kiln::jit {
 template <bool Brain>
 struct Half {
   using kiln_generated = void;
+  static constexpr unsigned short kInfinityBits = Brain ? 0x7f80 : 0x7c00;
 
   Half() = default;
   KILN_INLINE Half(float value) : bits(round(value)) {}

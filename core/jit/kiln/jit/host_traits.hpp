@@ -18,12 +18,6 @@ constexpr bool kNeverRounds = false;
 template <class Op>
 constexpr bool kAssociates = false;
 
-// The comparator orders integers or floats by value, as KILN_LESS or KILN_GREATER does in a sort.
-template <class Op>
-constexpr bool kAscends = false;
-template <class Op>
-constexpr bool kDescends = false;
-
 // Every item of the input is the same.
 template <class In>
 constexpr bool kUniform = false;

@@ -11,29 +11,9 @@
 #pragma once
 
 #include "kiln/device/host_map.hpp"
-#include "kiln/jit/convert.hpp"
 #include "kiln/jit/host_array.hpp"
 
 namespace kiln::host {
-
-template <class Key>
-constexpr bool kHasRank = jit::Integer<Key> || jit::one_of<Key, float, double>;
-
-// The rank of a number in the order of KILN_LESS: the two zeros are equal, and every NaN comes last.
-template <class Key, class Rank = Word<sizeof(Key)>>
-KILN_INLINE Rank rank_of_number(Key key) {
-  constexpr Rank kSign = Rank{1} << (8 * sizeof(Key) - 1);
-  if constexpr (jit::Integer<Key>) {
-    return jit::Signed<Key> ? Rank(key) ^ kSign : Rank(key);
-  } else {
-    // It works on the bits, because a processor can be set to treat denormal numbers as zero.
-    constexpr Rank kInfinity = __builtin_bit_cast(Rank, Key(__builtin_inf()));
-    const Rank bits = __builtin_bit_cast(Rank, key);
-    const Rank magnitude = bits & ~kSign;
-    const Rank negative = -(bits >> (8 * sizeof(Key) - 1));
-    return magnitude > kInfinity ? kSign + kInfinity + 1 : kSign + ((magnitude ^ negative) - negative);
-  }
-}
 
 template <class T, class RankOf>
 struct RadixSort {
