@@ -11,25 +11,35 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
-// The works take five turns each, or as few as two once two seconds have passed. A turn is as many calls as fit in 10
-// ms, or up to three in 110 ms, and counts with their median. Each work gets the time of its best turn, in
-// microseconds, because on a shared machine other programs slow down whole turns.
-std::vector<double> time(const std::vector<Work>& works) {
-  std::vector<double> best(works.size(), 1e30);
-  const auto start = Clock::now();
-  for (int turn = 0; turn < 2 || (turn < 5 && Clock::now() - start < 2s); ++turn) {
-    for (std::size_t w = 0; w < works.size(); ++w) {
-      std::vector<double> times;
-      for (auto now = Clock::now(), end = now + 10ms; now < end || (times.size() < 3 && now < end + 100ms);) {
-        works[w]();
-        const auto before = std::exchange(now, Clock::now());
-        times.push_back(std::chrono::duration<double, std::micro>(now - before).count());
-      }
-      std::ranges::sort(times);
-      best[w] = std::min(best[w], times[(times.size() - 1) / 2]);
-    }
+// The value that a `share` of the times lie below.
+double quantile(std::vector<double> times, double share) {
+  std::ranges::sort(times);
+  return times[static_cast<std::size_t>(share * static_cast<double>(times.size() - 1))];
+}
+
+// The median time of as many calls as start within 2 ms, in microseconds.
+double take_turn(const Work& work) {
+  std::vector<double> times;
+  for (auto now = Clock::now(), end = now + 2ms; now < end;) {
+    work();
+    const auto before = std::exchange(now, Clock::now());
+    times.push_back(std::chrono::duration<double, std::micro>(now - before).count());
   }
-  return best;
+  return quantile(times, 0.5);
+}
+
+// The works take 60 short turns each, or as few as two once two seconds have passed. So all of them meet the same
+// spells in which other programs slow the machine down. Each gets the lower quartile of its turns, which depends
+// neither on those spells nor on one lucky turn.
+std::vector<double> time(const std::vector<Work>& works) {
+  std::vector<std::vector<double>> turns(works.size());
+  const auto start = Clock::now();
+  for (int turn = 0; turn < 2 || (turn < 60 && Clock::now() - start < 2s); ++turn) {
+    for (std::size_t w = 0; w < works.size(); ++w) turns[w].push_back(take_turn(works[w]));
+  }
+  std::vector<double> times(works.size());
+  std::ranges::transform(turns, times.begin(), [](const auto& each) { return quantile(each, 0.25); });
+  return times;
 }
 
 }  // namespace
