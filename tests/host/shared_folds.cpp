@@ -134,6 +134,37 @@ TEST_CASE("shared segments of any lengths keep their order") {
   }
 }
 
+TEMPLATE_TEST_CASE("short segments that are folded side by side take their items from left to right", "", float, int) {
+  const auto items = random_numbers<TestType>(100'000, 1, 1000);
+  for (const std::int64_t longest : {8, 16}) {
+    INFO(longest);
+    auto begins = random_numbers<std::int64_t>(20'011, 0, 99'000);
+    auto ends = random_numbers<std::int64_t>(std::ssize(begins) + 1, 0, longest);
+    const std::int64_t segments = std::ssize(begins);
+    for (std::int64_t s = 0; s < segments; ++s) ends[s] = begins[s] + ends[s + 1];
+    ends[100] = begins[100] + 500;             // Its total is grouped as a tree.
+    begins[200] = ends[200] = INT64_MAX / 16;  // It is empty, and so may lie anywhere.
+    ends[300] = begins[300] - 1;
+    for (const bool has_init : {true, false}) {
+      const auto totals = same_with_any_threads([&](const kiln::Executor& on) {
+        std::vector<TestType> out(segments, -1);
+        const TestType init = 3;
+        on.run("segmented_reduce", kiln::arg_list(items.data(), out.data(), segments, begins.data(), ends.data(),
+                                                  KILN_PLUS, has_init ? kiln::Arg(init) : kiln::Arg()));
+        return out;
+      });
+      std::vector<TestType> expected(segments, has_init ? 3 : -1);
+      for (std::int64_t s = 0; s < segments; ++s) {
+        if (begins[s] >= ends[s]) continue;
+        expected[s] = TestType(has_init ? 3 : 0) + std::accumulate(&items[begins[s]], &items[ends[s]], TestType(0));
+      }
+      CHECK(std::abs(totals[100] - expected[100]) <= 1e-6 * expected[100]);
+      expected[100] = totals[100];
+      CHECK(first_difference(totals, expected) == -1);
+    }
+  }
+}
+
 TEST_CASE("shared columns keep their order") {
   const auto maps = random_maps(1'300'000);
   const auto floats = random_numbers<float>(maps.size(), 0, 1);

@@ -3,6 +3,7 @@
 
 #include "kiln/merge_sort.hpp"
 #include "kiln/reduce_by_key.hpp"
+#include "kiln/run_length_encode.hpp"
 #include "kiln/select.hpp"
 #include "kiln/unique.hpp"
 #include "runtimes.hpp"
@@ -92,14 +93,33 @@ TEMPLATE_TEST_CASE("runs are folded across the edges of chunks", "", std::int32_
   CHECK(wrong == 0);
 }
 
+TEST_CASE("runs are counted across the edges of chunks") {
+  const auto keys = varied_runs<int>();
+  std::vector<int> lengths = heads_of(keys);
+  lengths.push_back(kManyKeys);
+  std::adjacent_difference(lengths.begin(), lengths.end(), lengths.begin());
+  lengths.erase(lengths.begin());
+  CHECK(lengths == same_with_any_threads([&](const kiln::Executor& on) {
+          std::vector<int> firsts(kManyKeys);
+          std::vector<int> counts(kManyKeys);
+          std::int64_t count = 0;
+          kiln::run_length_encode(on, keys.data(), firsts.data(), counts.data(), &count, kManyKeys);
+          counts.resize(count);
+          return counts;
+        }));
+}
+
 TEST_CASE("a shared compaction does not write past a short output") {
   const auto items = indices(kManyKeys);
   std::vector<int> out(kManyKeys, -1);
   std::int64_t count = 0;
   const Iterator first_part = Iterator(out.data()).bounded(kManyKeys / 4);
-  expect_error(KILN_ERROR_FAULT, {"too short"}, [&] {
-    kiln::select(with_threads("0"), items.data(), first_part, &count, kManyKeys, Operator::expression("x % 2 == 1"));
-  });
+  for (const char* threads : {"1", "0"}) {
+    expect_error(KILN_ERROR_FAULT, {"too short"}, [&] {
+      kiln::select(with_threads(threads), items.data(), first_part, &count, kManyKeys,
+                   Operator::expression("x % 2 == 1"));
+    });
+  }
   CHECK(std::count(out.begin() + kManyKeys / 4, out.end(), -1) == kManyKeys - kManyKeys / 4);
 }
 

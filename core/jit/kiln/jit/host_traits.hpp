@@ -18,6 +18,10 @@ constexpr bool kNeverRounds = false;
 template <class Op>
 constexpr bool kAssociates = false;
 
+// Core knows that the operator only adds its operands.
+template <class Op>
+constexpr bool kAdds = false;
+
 // Every item of the input is the same.
 template <class In>
 constexpr bool kUniform = false;

@@ -28,14 +28,20 @@ KILN_INLINE bool marks_next(const In& keys, Count i, Count n, const Rule& rule) 
   return Rule::kBehind == 0 || i == n || rule(keys, i);
 }
 
+// Whether items can move from one to the other as bytes.
+template <class In, class Out>
+KILN_INLINE bool are_plain(const In& in, const Out& out) {
+  if constexpr (In::present) return in.contiguous() && out.contiguous() && !jit::HoldsBool<typename In::Item>;
+  return true;
+}
+
 // `Rule` is a KeepIf or a KeepHeads.
 template <class KeysIn, class KeysOut, class Rule, class ValuesIn, class ValuesOut>
 struct Compaction {
   using Key = typename KeysIn::Item;
   using Value = typename ValuesIn::Item;
-  // Vectors pack such items so fast that the buffer pays even for a thread that is alone.
-  static constexpr bool kAlwaysBuffered =
-      kThreadSafe && kPacksInVectors<Key> && (!ValuesIn::present || kPacksInVectors<Value>);
+  // Vectors pack such items so fast that a thread which is alone packs them too, through the buffer if it must.
+  static constexpr bool kPacks = kThreadSafe && kPacksInVectors<Key> && (!ValuesIn::present || kPacksInVectors<Value>);
 
   struct Progress {
     Count kept = 0;
@@ -77,6 +83,34 @@ struct Compaction {
       }
       i += count;
       predictable = smaller(place - before, count - (place - before)) <= kFewSurprises;
+    }
+    progress = {place, marks_next(keys_in, end, n, rule)};
+  }
+
+  // The same for plain arrays whose items pack in vectors. Reads and writes overlap here, which they do not with a
+  // buffer. Packing a word may write a vector too many, so it is done only if the next word will overwrite that.
+  KILN_INLINE void pack_directly(Count first, Count end, Progress& progress) const {
+    constexpr int kMostInVector = 8;
+    const auto marks_at = [&](Count i) {
+      Window<KeysIn> window;
+      return i < end ? mark_word(window, keys_in, i, smaller(kMarksInWord, end - i), rule, i == first) : 0;
+    };
+    Count place = progress.kept;
+    Marks marks = marks_at(first) | (progress.next_is_marked ? Rule::kBehind : 0);
+    for (Count i = first; i < end; i += kMarksInWord) {
+      const Marks next = marks_at(i + kMarksInWord);
+      const Count after = place + __builtin_popcountll(marks);
+      const auto move = [&](const auto& in, const auto& out) {
+        if (__builtin_popcountll(next) >= kMostInVector && out.has_room(after + kMostInVector)) {
+          pack_in_vectors(marks, in.address(i), out.address(place));
+        } else {
+          copy_marked(marks, in.address(i), with_room(out, after), place);
+        }
+      };
+      move(keys_in, keys_out);
+      if constexpr (ValuesIn::present) move(values_in, values_out);
+      place = after;
+      marks = next;
     }
     progress = {place, marks_next(keys_in, end, n, rule)};
   }
@@ -130,11 +164,15 @@ Count compact(const KeysIn& keys_in, const KeysOut& keys_out, Count n, const Rul
   Carry<typename Steps::Progress> progress;
 
   for_chunks<Order::in_turn>(chunks, n * kBytes, [=, &progress](const Range& range) {
-    if constexpr (!Steps::kAlwaysBuffered) {
+    if constexpr (!Steps::kPacks) {
       if (range.alone) {
         steps.keep_directly(range.first, range.end, progress.value);
         return progress.pass_to(range.end_chunk);
       }
+    } else if (range.alone && are_plain(steps.keys_in, steps.keys_out) &&
+               are_plain(steps.values_in, steps.values_out)) {
+      steps.pack_directly(range.first, range.end, progress.value);
+      return progress.pass_to(range.end_chunk);
     }
     // The result does not depend on the edges. So a thread that is alone takes pieces that stay in its L1 cache.
     const Count piece = range.alone ? divide_up(12 << 10, kBytes * kMarksInWord) * kMarksInWord : chunks.size;

@@ -172,7 +172,7 @@ typename In::Item fold_tree(const In& in, Count first, Count count, const Op& op
     if (count > kNeighbours) left = left_part(count, kNeighbours);
   }
   if constexpr (kExact<T> && host::kThreadSafe) {
-    constexpr Count kLong = 4096;
+    constexpr Count kLong = (64 << 10) / sizeof(T);
     if (step == 1 && count >= kLong && count % 2048 == 0) return fold_quarters(in, first, count / 4, op);
   }
   // A chain that takes four items in each step can be that much longer.

@@ -72,7 +72,7 @@ KILN_INLINE void fill(const Out& out, Count first, Count end, [[maybe_unused]] b
       const auto starts_line = [&](Count i) { return reinterpret_cast<unsigned long>(items + i) % kLine == 0; };
       for (Count i = first, count = 0; i < end; i += count) {
         const bool streamed = stream && starts_line(i) && end - i >= kPiece;
-        count = streamed ? kPiece : stream ? 1 : end - i;
+        count = streamed ? kPiece : stream && end - i > kPiece ? 1 : end - i;
         T* const to = streamed ? piece : items + i;
         each_of(0, count, [&](Count k) { to[k] = item_at(i + k); });
         if (!streamed) continue;

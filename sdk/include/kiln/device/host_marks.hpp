@@ -51,14 +51,24 @@ class Window {
   Item copies_[kFits ? kMarksInWord + 1 : 1];
 };
 
-// The word whose bit k is `test(k)`, for each k in [from, to).
-template <class Test>
+// The word whose bit k is `test(k)`, for each k in [from, to). It tests items of type T.
+template <class T, class Test>
 KILN_INLINE Marks marks_of(int from, int to, const Test& test) {
   Marks marks = 0;
   if (to - from < kMarksInWord) {
     for (int k = from; k < to; ++k) marks |= Marks{test(k)} << k;
     return marks;
   }
+#ifdef __AVX2__
+  // Narrowing the results of such tests to bytes would take longer than the tests do.
+  if constexpr (sizeof(T) == 4) {
+    using Lanes = float __attribute__((vector_size(32)));
+    alignas(64) int lanes[kMarksInWord];
+    each_of(0, kMarksInWord, [&](Count k) { lanes[k] = test(k) ? -1 : 0; });
+    for (int v = 0; v < 8; ++v) marks |= Marks(__builtin_ia32_movmskps256(((const Lanes*)lanes)[v])) << 8 * v;
+    return marks;
+  }
+#endif
   alignas(64) signed char bytes[kMarksInWord];
   each_of(0, kMarksInWord, [&](Count k) { bytes[k] = test(k) ? -1 : 0; });
 #ifdef __SSE2__
@@ -87,17 +97,17 @@ KILN_INLINE void copy_marked(Marks marks, const Items& items, const Out& out, Co
 template <class T>
 constexpr bool kPacksInVectors = sizeof(T) == 4 || sizeof(T) == 8;
 
-// For each set of marks on the items in a vector, byte j is the 4-byte lane that moves to lane j.
+// For each set of marks on the items in a vector, hexadecimal digit j is the 4-byte lane that moves to lane j.
 template <int LanesInItem>
 struct PackingOrders {
   constexpr PackingOrders() {
     for (int marks = 0; marks < 1 << 8 / LanesInItem; ++marks) {
       for (int lane = 7; lane >= 0; --lane) {
-        if ((marks >> lane / LanesInItem & 1) != 0) orders[marks] = orders[marks] << 8 | lane;
+        if ((marks >> lane / LanesInItem & 1) != 0) orders[marks] = orders[marks] << 4 | lane;
       }
     }
   }
-  Marks orders[1 << 8 / LanesInItem] = {};
+  int orders[1 << 8 / LanesInItem] = {};
 };
 
 template <int LanesInItem>
@@ -107,14 +117,11 @@ constexpr PackingOrders<LanesInItem> kPackingOrders;
 template <class T>
 KILN_INLINE void pack_in_vectors(Marks marks, const T* items, T* out) {
   using Lanes = int __attribute__((vector_size(32), aligned(1)));
-  using Wide = Marks __attribute__((vector_size(32)));
   constexpr int kItems = 32 / sizeof(T);
-  constexpr Lanes kShifts{0, 8, 16, 24, 0, 8, 16, 24};
+  constexpr Lanes kShifts{0, 4, 8, 12, 16, 20, 24, 28};
   for (int k = 0; k < kMarksInWord; k += kItems, marks >>= kItems) {
     const unsigned some = marks % (1 << kItems);
-    const Marks order = kPackingOrders<sizeof(T) / 4>.orders[some];
-    const Lanes halves = (Lanes)Wide{order, order, order, order};
-    const Lanes lanes = __builtin_shufflevector(halves, halves, 0, 0, 0, 0, 5, 5, 5, 5) >> kShifts;
+    const Lanes lanes = kPackingOrders<sizeof(T) / 4>.orders[some] >> kShifts;  // Only the low three bits count.
     *(Lanes*)out = __builtin_ia32_permvarsi256(*(const Lanes*)(items + k), lanes);
     out += __builtin_popcount(some);
   }
@@ -122,6 +129,9 @@ KILN_INLINE void pack_in_vectors(Marks marks, const T* items, T* out) {
 #else
 template <class T>
 constexpr bool kPacksInVectors = false;
+
+template <class T>
+void pack_in_vectors(Marks, const T*, T*) = delete;
 #endif
 
 // As copy_marked(), for `count` items and an array from carve().
@@ -174,7 +184,7 @@ KILN_INLINE Marks mark_word(Window<In>& window, const In& keys, Count first, int
   const int untested = starts_chunk ? Rule::kBehind : 0;
   window.move_to(keys, first, untested - Rule::kBehind, count);
   const auto items = window.items();
-  return marks_of(untested, count, [&](Count k) { return rule(items, k); });
+  return marks_of<typename In::Item>(untested, count, [&](Count k) { return rule(items, k); });
 }
 
 }  // namespace kiln::host

@@ -52,20 +52,39 @@ KILN_INLINE bool are_regular(Marks heads) {
   return (heads ^ heads >> length) << length >> (lead + length) == 0;
 }
 
+// As fold_each_run(), where all values are equal, as in a run-length encoding. `of_length[k]` is the fold of k of them.
+template <class Op, class T>
+KILN_INLINE void look_up_each_run(const T* of_length, int length, Marks heads, T* open, const Op& op) {
+  const Count whole = __builtin_popcountll(heads) - 1;  // the runs that start and end in the word
+  Count head = __builtin_ctzll(heads);
+  if (head > 0) *open = op(*open, of_length[head]);
+  open[whole + 1] = of_length[length - (kMarksInWord - 1 - __builtin_clzll(heads))];
+  if (whole >= 4 && are_regular(heads)) {
+    const T total = of_length[__builtin_ctzll(heads & (heads - 1)) - head];
+    return each_of(1, whole + 1, [&](Count j) { open[j] = total; });
+  }
+  for (heads &= heads - 1; heads != 0; heads &= heads - 1) {
+    const Count next = __builtin_ctzll(heads);
+    *++open = of_length[next - head];
+    head = next;
+  }
+}
+
 // Finds and folds the runs of a chunk, 64 keys at a time. Which way it takes for each 64 depends only on the keys
 // before them in the chunk, and never on the threads.
 template <class KeysIn, class ValuesIn, class Op, class Equal>
 struct ChunkRuns {
   using Key = typename KeysIn::Item;
   using T = typename ValuesIn::Item;
+  // The table has folds that no run may need, so the operator must be one that cannot fault.
+  static constexpr bool kLooksUp = kUniform<ValuesIn> && kAssociates<Op> && jit::Integer<T>;
 
   // Does all the work for the word at `at` in one loop, with a branch on each key. Returns how many heads it has.
   KILN_INLINE int fold_with_branches(Count at, Key* open_key, T* open) const {
     Count heads = 0;
     Key previous = keys_in[at - 1];
     T total = *open;
-#pragma GCC unroll 8
-    for (int k = 0; k < kMarksInWord; ++k) {
+    const auto step = [&](int k) {
       const Key key = keys_in[at + k];
       if (__builtin_expect(rule.equal(previous, key), 1)) {
         total = op(total, values_in[at + k]);
@@ -75,6 +94,14 @@ struct ChunkRuns {
         total = values_in[at + k];
       }
       previous = key;
+    };
+    // Each key of the word is predicted best with a branch of its own. That much code is only for plain integers.
+    if constexpr (kAssociates<Op> && jit::Integer<T> && jit::Integer<Key>) {
+#pragma GCC unroll 64
+      for (int k = 0; k < kMarksInWord; ++k) step(k);
+    } else {
+#pragma GCC unroll 8
+      for (int k = 0; k < kMarksInWord; ++k) step(k);
     }
     open[heads] = total;
     return heads;
@@ -89,6 +116,11 @@ struct ChunkRuns {
     const auto fold_up_to = [&](Count i) {
       if (unfolded < i) totals[runs - 1] = op(totals[runs - 1], fold_tree(values_in, unfolded, i - unfolded, op));
     };
+    T of_length[kLooksUp ? kMarksInWord + 1 : 1];
+    if constexpr (kLooksUp) {
+      of_length[1] = values_in[first];
+      for (int k = 2; k <= kMarksInWord; ++k) of_length[k] = op(of_length[k - 1], of_length[1]);
+    }
     int expected = 0;  // If it is not 0, a branch on each key is predicted well, and finds about this many heads.
     for (Count i = first; i < end; i += kMarksInWord) {
       const int count = smaller(kMarksInWord, end - i);
@@ -105,12 +137,14 @@ struct ChunkRuns {
         buffer_marked(heads, count, window.items(), keys, runs);
         if (found == count) {
           buffer_marked(heads, count, values_in, i, Span<T>{totals}, runs);
+        } else if constexpr (kLooksUp) {
+          look_up_each_run(of_length, count, heads, open, op);
         } else if (found <= kFewRuns || !jit::Integer<T> || !values_in.contiguous()) {
           fold_each_run(values_in, i, count, heads, open, op);
         } else if constexpr (jit::Integer<T>) {
           fold_tails(values_in, i, count, heads, open, op);
         }
-        if (found > kFewRuns && found < count && (is_short || are_regular(heads))) expected = found;
+        if (!kLooksUp && found > kFewRuns && found < count && (is_short || are_regular(heads))) expected = found;
         runs += found;
       }
       unfolded = i + count;

@@ -21,12 +21,19 @@ struct IntegerScan {
   // Scans the items [first, end) to `to`, from `place` on. Returns the running total after them.
   template <class To>
   KILN_INLINE T scan_range(Count first, Count end, T running, const To& to, Count place) const {
-#pragma GCC unroll 8
-    for (Count i = first; i < end; ++i) {
+    const auto step = [&](Count i) {
       const T next = op(running, in[i]);
       to.store(place + (i - first), exclusive ? running : next);
       running = next;
+    };
+    // A loop that the compiler unrolls by itself still counts each step.
+    Count i = first;
+    for (; i + 8 <= end; i += 8) {
+#pragma GCC unroll 8
+      for (int k = 0; k < 8; ++k) step(i + k);
     }
+#pragma GCC unroll 1
+    for (; i < end; ++i) step(i);
     return running;
   }
 
