@@ -37,6 +37,7 @@ const char* expression_for(const Form& form, const kiln_parameter& parameter) {
 }  // namespace
 
 Operator operator_for(const Form& form, const kiln_parameter& parameter) {
+  if ((parameter.traits & KILN_PARAMETER_NUMERIC) != 0) return KILN_GREATER;
   return Operator::expression(expression_for(form, parameter));
 }
 

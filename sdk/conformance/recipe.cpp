@@ -69,7 +69,7 @@ Transcript describe(const kiln_algorithm& algorithm, const std::vector<int>& arc
                               .flag = 1,
                               .indirect = 0,
                               .given_item_size = 4,
-                              .rank_bits = 0,
+                              .rank_bits = 32,
                               .in_memory = 1};
   const std::vector<const kiln_shape*> shapes(algorithm.parameter_count, &kShape);
   Transcript transcript;

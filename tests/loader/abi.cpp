@@ -19,8 +19,8 @@ TEST_CASE("the ABI's structs keep their offsets") {
   CHECK(LAYOUT(kiln_plugin, size, abi_major, version, algorithms, algorithm_count, jit_version) ==
         Numbers{0, 8, 16, 24, 32, 40, 48});
   CHECK(LAYOUT(kiln_algorithm, size, name, parameters, parameter_count, describe, create, scratch_size, launch, destroy,
-               check, description,
-               parameter_descriptions) == Numbers{0, 8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96});
+               check, description, parameter_descriptions,
+               check_with_shapes) == Numbers{0, 8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104});
   CHECK(LAYOUT(kiln_parameter, size, name, role, traits, type, arguments, extent, in_place) ==
         Numbers{0, 8, 16, 20, 24, 32, 64, 72, 80});
   CHECK(LAYOUT(kiln_services, size, fail, recipe_file, recipe_source, recipe_host_source, recipe_constant,
@@ -44,7 +44,8 @@ TEST_CASE("the ABI's constants keep their values") {
   CHECK(Numbers{KILN_PARAMETER_OPTIONAL, KILN_PARAMETER_TYPED, KILN_PARAMETER_INTEGERS, KILN_PARAMETER_FOLD,
                 KILN_PARAMETER_ORDERING, KILN_PARAMETER_COUNT, KILN_PARAMETER_UNCHANGED_IN_PLACE,
                 KILN_PARAMETER_INDEXED, KILN_PARAMETER_ON_DEVICE, KILN_PARAMETER_AT_MOST, KILN_PARAMETER_SORTED,
-                KILN_PARAMETER_DISTINCT} == Numbers{1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048});
+                KILN_PARAMETER_DISTINCT,
+                KILN_PARAMETER_NUMERIC} == Numbers{1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096});
   CHECK(Numbers{KILN_TERM_NONE, KILN_TERM_PARAMETER, KILN_TERM_ARRAY, KILN_TERM_SIZE, KILN_TERM_INTEGER,
                 KILN_TERM_DEVICE_COUNT, KILN_TERM_BUILTIN, KILN_TERM_EXPRESSION, KILN_TERM_NOT, KILN_TERM_COUNTING,
                 KILN_TERM_CONSTANT, KILN_TERM_DISCARD, KILN_TERM_TRANSFORM, KILN_TERM_TRANSFORM_OUTPUT, KILN_TERM_ZIP,

@@ -47,6 +47,7 @@ struct Puppet {
                            [](void* /*instance*/) {},
                            nullptr,
                            nullptr,
+                           nullptr,
                            nullptr};
   std::array<const kiln_algorithm*, 2> algorithms{&algorithm, &algorithm};
   kiln::Runtime runtime{{"KILN_PLUGIN_PATH", folder.path}};

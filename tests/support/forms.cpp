@@ -99,7 +99,10 @@ Type Form::type_of(const kiln_parameter& parameter) const {
     const kiln_parameter* const source = find(parameter.type);
     return source != nullptr ? type_of(*source) : Type::named(parameter.type);
   }
-  if (!has(parameter, KILN_PARAMETER_TYPED | KILN_PARAMETER_INTEGERS)) return item_;
+  const bool ranked = std::ranges::any_of(table, [&](const kiln_parameter& op) {
+    return has(op, KILN_PARAMETER_NUMERIC) && find(op.arguments[0]) == &parameter;
+  });
+  if (!ranked && !has(parameter, KILN_PARAMETER_TYPED | KILN_PARAMETER_INTEGERS)) return item_;
   // Only numbers will do, so it gets one of the item's size, or else the widest.
   const bool fits = item_.size() == 1 || item_.size() == 2 || item_.size() == 4;
   return Type::named(fmt::format("int{}", fits ? 8 * item_.size() : 64));
@@ -107,6 +110,7 @@ Type Form::type_of(const kiln_parameter& parameter) const {
 
 // Most of these touch only the first byte of an item, so they suit any type.
 Operator Form::operator_for(const kiln_parameter& parameter) const {
+  if (has(parameter, KILN_PARAMETER_NUMERIC)) return KILN_LESS;
   std::vector<const kiln_parameter*> taken;  // null for a scalar
   for (const char* name : parameter.arguments) {
     const kiln_parameter* const source = find(name);

@@ -17,6 +17,12 @@ const Operator& stand_in(bool commutes) {
   return operators.at(commutes ? 1 : 0);
 }
 
+// A plugin may have other kernels for an order that maps its keys to ranks.
+const Operator& numeric_order() {
+  static const Operator less(KILN_LESS);
+  return less;
+}
+
 // It lives for ever, so arguments may borrow it.
 const kiln_type* type_named(const char* name) {
   static std::map<std::string, Type> types;
@@ -40,7 +46,9 @@ class Table {
     std::vector<kiln_arg> all;
     if (holds_items(parameter)) all.push_back(kiln_arg_pointer(type_for(parameter, types), nullptr));
     if (parameter.role == KILN_ROLE_SIZE) all.push_back(kiln_arg_integer(0));
-    if (parameter.role == KILN_ROLE_OPERATOR) all.push_back(Arg(stand_in(false)));
+    if (parameter.role == KILN_ROLE_OPERATOR && !has(parameter, KILN_PARAMETER_NUMERIC))
+      all.push_back(Arg(stand_in(false)));
+    if (has(parameter, KILN_PARAMETER_ORDERING)) all.push_back(Arg(numeric_order()));
     if (has(parameter, KILN_PARAMETER_FOLD)) all.push_back(Arg(stand_in(true)));
     if (has(parameter, KILN_PARAMETER_OPTIONAL)) all.push_back(kiln_arg_none());
     return all;

@@ -192,6 +192,10 @@ typedef struct kiln_algorithm {
   /* For people, in `kiln plugins` and in Python's help. Either may be NULL, and so may any parameter's entry. */
   const char* description;
   const char* const* parameter_descriptions;
+
+  /* May be NULL. It is like `check`, for a limit that depends on the plan's shapes, such as the bits of its keys. */
+  kiln_status (*check_with_shapes)(const kiln_services* services, const kiln_request* request,
+                                   const kiln_argument* arguments);
 } kiln_algorithm;
 
 typedef struct kiln_plugin {

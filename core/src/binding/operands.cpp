@@ -223,6 +223,7 @@ void Operands::settle_operator(Operand& operand) const {
           items.parameter->role == KILN_ROLE_UPDATE && items.iterator && items.iterator->writable && !reads_only;
     }
     use.check();
+    if (operand.has(KILN_PARAMETER_NUMERIC)) check_numeric_order(use);
   }
   operand.state_alignment = std::max<std::size_t>(16, use.code ? use.code->state_alignment() : 1);
   operand.state_size = round_up(std::max(kSmallState, use.code ? use.code->state_size() : 0), operand.state_alignment);

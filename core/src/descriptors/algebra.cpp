@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
 #include "descriptors/builtin.hpp"
 #include "descriptors/tokens.hpp"
 
@@ -63,7 +64,8 @@ bool associates_exactly(const OperatorUse& use) {
 }
 
 NumericOrder numeric_order(const OperatorUse& use) {
-  if (!use.code || !use.sorts || use.code->negated || *use.arguments.front() != *use.arguments.back()) return {};
+  if (!use.code || !use.sorts || use.code->negated) return {};
+  if (use.arguments.size() != 2 || *use.arguments.front() != *use.arguments.back()) return {};
   const OperatorCode& code = *use.code;
   const Type& key = *use.arguments.front();
   const auto is = [&](kiln_builtin builtin, std::string_view symbol) {
@@ -74,6 +76,15 @@ NumericOrder numeric_order(const OperatorUse& use) {
   const bool descending = is(KILN_GREATER, ">");
   if (!descending && !is(KILN_LESS, "<")) return {};
   return {.bits = bits_of_numbers(key), .descending = descending};
+}
+
+void check_numeric_order(const OperatorUse& use) {
+  if (numeric_order(use).bits > 0) return;
+  if (!use.arguments.empty() && bits_of_numbers(*use.arguments.front()) == 0) {
+    fail(KILN_ERROR_TYPE, "keys of {} have no numeric order: they must be numbers, or zips or structs of numbers",
+         describe(*use.arguments.front()));
+  }
+  fail(KILN_ERROR_TYPE, "it must be the built-in less or greater; a sort by comparisons takes any other");
 }
 
 }  // namespace kiln::core

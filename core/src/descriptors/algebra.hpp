@@ -26,4 +26,7 @@ struct NumericOrder {
 };
 NumericOrder numeric_order(const OperatorUse& use);
 
+// Refuses any other comparator, and keys that hold anything but numbers.
+void check_numeric_order(const OperatorUse& use);
+
 }  // namespace kiln::core

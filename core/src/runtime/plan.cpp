@@ -3,8 +3,10 @@
 #include "runtime/services.hpp"
 
 void kiln_plan::check(const Frame& frame) const {
-  if (algorithm->entry.check == nullptr) return;
-  algorithm->call(&kiln_algorithm::check, &kiln::core::kServices, frame.arguments.data());
+  using kiln::core::kServices;
+  if (algorithm->entry.check != nullptr) algorithm->call(&kiln_algorithm::check, &kServices, frame.arguments.data());
+  if (algorithm->entry.check_with_shapes != nullptr)
+    algorithm->call(&kiln_algorithm::check_with_shapes, &kServices, shapes_->get(), frame.arguments.data());
 }
 
 void kiln_plan::prepare_to_measure(Arguments arguments, Frame& frame) const {

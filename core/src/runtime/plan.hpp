@@ -9,7 +9,7 @@ struct kiln_plan : kiln::core::Counted {
   using Frame = kiln::core::Frame;
 
   explicit kiln_plan(const kiln::core::Request& request)
-      : algorithm(request.call.algorithm), signature(*algorithm, request.operands) {}
+      : algorithm(request.call.algorithm), signature(*algorithm, request.operands), shapes_(request.shapes) {}
 
   // These take a caller's arguments, and check them. `run` launches with scratch of its own.
   virtual std::size_t scratch_size(Arguments arguments) const = 0;
@@ -27,6 +27,9 @@ struct kiln_plan : kiln::core::Counted {
  protected:
   void prepare_to_measure(Arguments arguments, Frame& frame) const;
   void prepare_to_launch(Arguments arguments, Frame& frame) const;
+
+ private:
+  std::shared_ptr<const kiln::core::Shapes> shapes_;
 };
 
 namespace kiln::core {

@@ -12,6 +12,22 @@ struct Call {
   const Call* parent = nullptr;
 };
 
+// What a plugin is told of a build. It points into itself, so it stays where it was made.
+class Shapes {
+ public:
+  Shapes(const Operands& operands, int arch, int shared_limit);
+  Shapes(const Shapes&) = delete;
+  Shapes& operator=(const Shapes&) = delete;
+  ~Shapes() = default;
+
+  const kiln_request* get() const { return &request_; }
+
+ private:
+  std::vector<kiln_shape> shapes_;
+  std::vector<const kiln_shape*> addresses_;
+  kiln_request request_{};
+};
+
 // One build, as the plugin is told of it, and the plugin's answer.
 class Request {
  public:
@@ -23,8 +39,8 @@ class Request {
   Request& operator=(const Request&) = delete;
   ~Request() = default;
 
-  const kiln_request* get() const { return &request_; }
-  int arch() const { return static_cast<int>(request_.arch); }
+  const kiln_request* get() const { return shapes->get(); }
+  int arch() const { return static_cast<int>(get()->arch); }
 
   // Whether there is anything to compile for this target. A plugin may consist of children alone.
   bool has_code() const { return !(arch() == 0 ? recipe.host_source : recipe.source).empty(); }
@@ -44,16 +60,13 @@ class Request {
 
   const Call call;
   const Operands operands;
+  const std::shared_ptr<const Shapes> shapes;  // The plan keeps them.
   kiln_recipe recipe;
   std::vector<ChildCall> children;
 
  private:
   void describe();
   void bind_children(Loader& loader);
-
-  std::vector<kiln_shape> shapes_;
-  std::vector<const kiln_shape*> addresses_;
-  kiln_request request_{};
 };
 
 }  // namespace kiln::core

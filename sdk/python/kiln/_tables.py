@@ -25,6 +25,7 @@ _DEMANDS = {
     "integers": "Its dtype must be an integer type.",
     "sorted": "Its items must be sorted.",
     "distinct": "Its items must be distinct.",
+    "numeric": "It must be the built-in less or greater.",
 }
 
 

@@ -29,9 +29,10 @@ enum {
   KILN_PARAMETER_UNCHANGED_IN_PLACE = 64, /* see `in_place` */
   KILN_PARAMETER_INDEXED = 128, /* items that kernels reach by indices from data: they get the length, if it is known */
   KILN_PARAMETER_ON_DEVICE = 256, /* a size that the caller may give as a count in the target's memory, with a bound */
-  KILN_PARAMETER_AT_MOST = 512,  /* an output whose extent is only a bound: it may be shorter, and kernels check that */
-  KILN_PARAMETER_SORTED = 1024,  /* the caller promises items in ascending order, or in that of the ORDERING operator */
-  KILN_PARAMETER_DISTINCT = 2048 /* the caller promises that no two items are equal, as for a scatter's indices */
+  KILN_PARAMETER_AT_MOST = 512, /* an output whose extent is only a bound: it may be shorter, and kernels check that */
+  KILN_PARAMETER_SORTED = 1024, /* the caller promises items in ascending order, or in that of the ORDERING operator */
+  KILN_PARAMETER_DISTINCT = 2048, /* the caller promises that no two items are equal, as for a scatter's indices */
+  KILN_PARAMETER_NUMERIC = 4096 /* an ORDERING that must be KILN_LESS or KILN_GREATER, on numbers or structs of them */
 };
 
 typedef struct kiln_parameter {

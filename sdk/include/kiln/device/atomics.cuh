@@ -9,6 +9,11 @@ namespace kiln {
 // Reads a number in global memory that other blocks may be changing. It orders no other access.
 unsigned long long load_relaxed(const unsigned long long* number);
 
+// Writes such a number.
+void store_relaxed(unsigned long long* number, unsigned long long value);
+// Reads a counter that fetch_add_acq_rel() changes. This thread then sees the earlier writes of those that added to it.
+unsigned load_acquire(const unsigned* counter);
+
 // Adds to a counter in global memory, and returns what it held. This thread's earlier writes become visible to the
 // threads that add later, and it sees those of the threads that added before.
 unsigned fetch_add_acq_rel(unsigned* counter, unsigned amount);

@@ -20,6 +20,14 @@ unsigned long long load_relaxed(const unsigned long long* number) {
   return in_global_memory(const_cast<unsigned long long*>(number)).load(cuda::memory_order_relaxed);
 }
 
+void store_relaxed(unsigned long long* number, unsigned long long value) {
+  in_global_memory(number).store(value, cuda::memory_order_relaxed);
+}
+
+unsigned load_acquire(const unsigned* counter) {
+  return in_global_memory(const_cast<unsigned*>(counter)).load(cuda::memory_order_acquire);
+}
+
 unsigned fetch_add_acq_rel(unsigned* counter, unsigned amount) {
   return in_global_memory(counter).fetch_add(amount, cuda::memory_order_acq_rel);
 }

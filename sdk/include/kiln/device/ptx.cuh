@@ -33,6 +33,8 @@ void finish_bulk_loads(Mbarrier* barrier, unsigned phase);
 
 // Orders the ordinary accesses to shared memory that come before it with the bulk copies that come after it.
 void fence_before_bulk_copy();
+// The same for global memory, which a kernel needs if it bulk-loads what it has itself stored.
+void fence_before_bulk_reload();
 
 void start_bulk_store(void* global, const void* shared, unsigned bytes);
 // Waits until this thread's bulk stores, but for the last `Pending`, have read their source. `Pending` is 0 or 1.

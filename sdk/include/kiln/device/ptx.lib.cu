@@ -42,6 +42,7 @@ void finish_bulk_loads(Mbarrier* barrier, unsigned phase) {
 }
 
 void fence_before_bulk_copy() { fence_proxy_async(space_shared); }
+void fence_before_bulk_reload() { fence_proxy_async(space_global); }
 
 void start_bulk_store(void* global, const void* shared, unsigned bytes) {
   cp_async_bulk(space_global, space_shared, global, shared, bytes);

@@ -11,10 +11,12 @@ namespace kiln {
 int warp_inclusive_sum(int value);
 Count warp_inclusive_sum(Count value);
 
-struct PrefixSum {
-  int before;  // the sum over the threads below this one
-  int total;   // the sum over all of them
+template <class T>
+struct PrefixSumOf {
+  T before;  // the sum over the threads below this one
+  T total;   // the sum over all of them
 };
+using PrefixSum = PrefixSumOf<int>;
 
 // All 32 lanes call it.
 KILN_INLINE PrefixSum warp_exclusive_sum(int value) {
@@ -27,15 +29,16 @@ KILN_INLINE PrefixSum warp_exclusive_sum(int value) {
 //
 // This is cub::BlockScan's method with BLOCK_SCAN_WARP_SCANS. That class is a template of the block's size, and a
 // library unit with all 32 sizes of it made each link about 40 ms slower.
-template <int Threads>
-KILN_INLINE PrefixSum block_exclusive_sum(int value) {
+template <int Threads, class Value, class T = If<sizeof(Value) == 8, Count, int>>
+KILN_INLINE PrefixSumOf<T> block_exclusive_sum(Value given) {
   static_assert(Threads % 32 == 0);
-  __shared__ __align__(16) int warp_totals[Threads / 32];
-  const int through = warp_inclusive_sum(value);
+  __shared__ __align__(16) T warp_totals[Threads / 32];
+  const T value = given;
+  const T through = warp_inclusive_sum(value);
   if (lane() == 31) warp_totals[warp()] = through;
   __syncthreads();
-  int earlier_warps = 0;
-  int total = 0;
+  T earlier_warps = 0;
+  T total = 0;
 #pragma unroll
   for (int w = 0; w < Threads / 32; ++w) {
     if (w == warp()) earlier_warps = total;

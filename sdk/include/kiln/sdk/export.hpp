@@ -14,7 +14,9 @@ struct Exported;
 template <class Algorithm, class... Parameters>
 struct Exported<Algorithm, void (Algorithm::*)(Queue&, Parameters...) const> {
   static constexpr std::array<kiln_parameter, sizeof...(Parameters)> table{Parameters::row()...};
-  static constexpr bool kChecks = requires { &Algorithm::check; };
+  static constexpr bool kChecksWithShapes =
+      requires(const Shapes& shapes, Parameters... each) { Algorithm::check(shapes, each...); };
+  static constexpr bool kChecks = requires { &Algorithm::check; } && !kChecksWithShapes;
 
   static constexpr const char* description() {
     if constexpr (requires { std::string_view(Algorithm::description); }) return Algorithm::description;
@@ -105,6 +107,17 @@ struct Exported<Algorithm, void (Algorithm::*)(Queue&, Parameters...) const> {
     });
   }
 
+  static kiln_status check_with_shapes(const kiln_services* services, const kiln_request* request,
+                                       const kiln_argument* arguments) {
+    return guard(services, [&] {
+      if constexpr (kChecksWithShapes) {
+        with_parameters(arguments, [&](Parameters... each) {
+          Algorithm::check({*services, *request, table}, each...);
+        });
+      }
+    });
+  }
+
   static constexpr kiln_algorithm entry{sizeof(kiln_algorithm),
                                         Algorithm::name,
                                         table.data(),
@@ -116,7 +129,8 @@ struct Exported<Algorithm, void (Algorithm::*)(Queue&, Parameters...) const> {
                                         destroy,
                                         kChecks ? check : nullptr,
                                         description(),
-                                        parameter_descriptions.data()};
+                                        parameter_descriptions.data(),
+                                        kChecksWithShapes ? check_with_shapes : nullptr};
 };
 
 template <class... Algorithms>

@@ -62,6 +62,8 @@ using UnchangedInPlace = Trait<KILN_PARAMETER_UNCHANGED_IN_PLACE>;
 // What the algorithm requires of an input. Nothing checks these. People read them, and the conformance kit obeys them.
 using Sorted = Trait<KILN_PARAMETER_SORTED>;
 using Distinct = Trait<KILN_PARAMETER_DISTINCT>;
+// An Ordering must be KILN_LESS or KILN_GREATER, on numbers or structs of them. Its shape then has `rank_bits`.
+using Numeric = Trait<KILN_PARAMETER_NUMERIC>;
 // The caller may give a Size as a count in the target's memory. Kernels then take it as kiln::arg::NAME.
 using OnDevice = Trait<KILN_PARAMETER_ON_DEVICE>;
 
@@ -112,8 +114,9 @@ template <Name N, Name Result, Name... Arguments>
 using Function = Parameter<N, KILN_ROLE_OPERATOR, As<Result>, Takes<Arguments...>>;
 template <Name N, Name... Arguments>
 using Predicate = Function<N, "bool", Arguments...>;
-template <Name N, Name Keys>
-using Ordering = Parameter<N, KILN_ROLE_OPERATOR, As<"bool">, Takes<Keys, Keys>, Trait<KILN_PARAMETER_ORDERING>>;
+template <Name N, Name Keys, class... Options>
+using Ordering =
+    Parameter<N, KILN_ROLE_OPERATOR, As<"bool">, Takes<Keys, Keys>, Trait<KILN_PARAMETER_ORDERING>, Options...>;
 // An operator that is called for its effect.
 template <Name N, Name... Arguments>
 using Action = Parameter<N, KILN_ROLE_OPERATOR, Takes<Arguments...>>;
