@@ -9,7 +9,8 @@
 #pragma once
 
 #include "device_count.cuh"
-#include "find_cut.cuh"
+#include "kiln/device/find_cut.cuh"
+#include "records.cuh"
 
 namespace sorting {
 
@@ -17,9 +18,9 @@ namespace sorting {
 constexpr int kCutBlocksPerMultiprocessor = sizeof(Key) <= 8 ? 3 : 2;
 
 extern "C" __global__ void __launch_bounds__(kCutThreads, kCutBlocksPerMultiprocessor)
-    cut_runs(arg::n n, arg::op op, Stash stash, Pass given, const PlannedPass* planned) {
+    cut_runs(arg::n n, arg::op op, Stash stash, WholePass given, const PlannedPass* planned) {
   __shared__ Count splitters[kCutThreads];
-  const Pass& pass = current_pass(n, given, planned);
+  const WholePass& pass = current_pass(n, given, planned);
   for_own_tiles(n, pass.cut_blocks, [&](unsigned block) {
     const Team team(pass.lanes);
     const int team_index = threadIdx.x / pass.lanes;

@@ -29,7 +29,7 @@ KILN_INLINE TileSort schedule_on_device(Count n, Gpu gpu, const Workspace& works
     KILN_CHECK(schedule.passes() <= workspace.room.passes, "merge_sort launched too few passes for its count");
     const int index = threadIdx.x;
     if (index < workspace.room.passes) {
-      const Pass pass = index < schedule.passes() ? schedule.pass(index, workspace) : Pass{};
+      const WholePass pass = index < schedule.passes() ? schedule.pass(index, workspace) : WholePass{};
       KILN_CHECK(Count(pass.tiles) * pass.lanes <= workspace.room.cuts, "merge_sort has too little room for its cuts");
       workspace.passes[index] = {.pass = pass};
     }
@@ -47,10 +47,10 @@ KILN_INLINE void follow_previous_kernel() {
 // caller follows the previous kernel later, when it has done what it can without it. With a count on the device
 // sort_tiles has `planned` it, so this follows the previous kernel first. Even a pass that is not needed must wait,
 // because the next kernel waits only for this one.
-KILN_INLINE const Pass& current_pass(const arg::n& n, const Pass& given, const PlannedPass* planned) {
+KILN_INLINE const WholePass& current_pass(const arg::n& n, const WholePass& given, const PlannedPass* planned) {
   if (!n.on_device()) return given;
   follow_previous_kernel();
-  __shared__ Pass pass;  // In registers, it would crowd out the values that a tile works with.
+  __shared__ WholePass pass;  // In registers, it would crowd out the values that a tile works with.
   if (threadIdx.x == 0) pass = planned->pass;
   __syncthreads();
   return pass;

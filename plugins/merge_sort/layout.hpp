@@ -1,28 +1,19 @@
-// What the host code and the kernels of merge_sort agree on. merge_sort.cuh explains the terms.
+// What the host code and the kernels of merge_sort agree on, beside the passes. merge_sort.cuh explains the terms.
 #pragma once
+
+#include "kiln/device/merge_pass.hpp"
 
 namespace sorting {
 
-using Count = long long;
+using namespace kiln::merging;
+using kiln::Count;
 
 constexpr Count divide_up(Count a, Count b) { return (a + b - 1) / b; }
 constexpr Count smaller(Count a, Count b) { return a < b ? a : b; }
 constexpr Count larger(Count a, Count b) { return a > b ? a : b; }
 
-constexpr int kMostWays = 32;      // The kernels give each way a lane of one warp.
-constexpr int kMostPasses = 64;    // Each pass at least halves the number of runs.
-constexpr int kCutThreads = 512;   // in a block of cut_runs
-constexpr int kMoveThreads = 256;  // in a block of move_wide
-
-// The tiles of sort_tiles and merge_runs. tuning.hpp chooses these numbers, and kernels know them as constants.
-struct TileShape {
-  int threads;
-  int blocks;           // on one multiprocessor
-  int capacity;         // the records in each of a block's two buffers
-  int granule;          // the fewest records that fill whole 16-byte words in both columns, as bulk copies need
-  int most_per_thread;  // records, in sort_tiles
-  int most_ways;        // of a pass; a power of two
-};
+constexpr int kMostPasses = 64;   // Each pass at least halves the number of runs.
+constexpr int kCutThreads = 512;  // in a block of cut_runs
 
 // What a schedule needs to know of the GPU.
 struct Gpu {
@@ -32,29 +23,6 @@ struct Gpu {
   int blocks;
 };
 
-// The two columns in global memory. A null one stands for the caller's output iterator.
-struct Arrays {
-  void* keys;
-  void* values;
-};
-
-// The copies of the wide columns, in the input's order.
-using Stash = Arrays;
-
-// The arrays that one column goes back and forth between. A kernel chooses the one to write by the number of passes
-// that come after it: `last` for none, and otherwise `even` or `odd`. So the result lands in `last` with any number of
-// passes.
-struct PingPong {
-  constexpr void* written(int later_passes) const {
-    if (later_passes == 0) return last;
-    return later_passes % 2 == 0 ? even : odd;
-  }
-
-  void* last;
-  void* even;
-  void* odd;
-};
-
 // The work of sort_tiles.
 struct TileSort {
   Arrays to;
@@ -62,28 +30,15 @@ struct TileSort {
   int per_thread;  // records
 };
 
-// The work of one pass. It merges each group of `ways` neighbouring runs into one run. A group's output is divided into
-// tiles, and a tile's cut is the position in each of the group's runs at which the tile starts.
-struct Pass {
-  Arrays from;
-  Arrays to;
-  Count* cuts;   // cuts[tile * lanes + way], counted from the start of that run
-  int* crossed;  // set if a cut lies before its predecessor, as it may if the comparator is no strict weak order
-  Count n;
-  Count run_length;      // of all runs but the last, which may be shorter
-  unsigned tiles;        // of all groups together
-  unsigned group_tiles;  // of each full group
-  int tile_length;       // in records, as planned
-  int tolerance;         // A tile may start this many records before or after its planned start.
-  int ways;
-  int lanes;            // `ways`, rounded up to a power of two
+// A pass, and how cut_runs shares out its tiles.
+struct WholePass : Pass {
   int teams;            // in each block of cut_runs; a team is `lanes` lanes that find one cut
   unsigned cut_blocks;  // the blocks that cut_runs needs, with a team for each tile
 };
 
 // A pass as sort_tiles plans it, if the count lies on the device.
 struct PlannedPass {
-  Pass pass;
+  WholePass pass;
   unsigned tickets;  // by which the blocks of merge_runs take their tiles
 };
 

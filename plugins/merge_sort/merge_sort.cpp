@@ -1,7 +1,6 @@
 // The parameters and launches of merge_sort. merge_sort.cuh explains the algorithm and its terms.
 #include "schedule.hpp"
 #include "scratch.hpp"
-#include "tuning.hpp"
 
 namespace sorting {
 namespace {
@@ -72,7 +71,7 @@ struct MergeSort {
       const Count tiles = sorting::divide_up(n, records.move_tile_items());
       queue.launch(move_wide, move_wide.grid(n, tiles), keys_in, keys_out, n, values_in, values_out, stash, order);
     };
-    const auto launch_pass = [&](Count cut_blocks, Count merge_blocks, const Pass& given, PlannedPass* planned) {
+    const auto launch_pass = [&](Count cut_blocks, Count merge_blocks, const WholePass& given, PlannedPass* planned) {
       queue.launch_dependent(cut_runs, cut_blocks, n, op, stash, given, planned);
       queue.launch_dependent(merge_runs, merge_blocks, keys_out, n, op, values_out, stash, given, planned, tiles_ahead);
     };
@@ -89,7 +88,7 @@ struct MergeSort {
         launch_pass(smaller(tiles, cut_runs.resident_blocks()), smaller(tiles, merge_runs.resident_blocks()), {},
                     planned);
       } else {
-        const Pass pass = schedule.pass(index, workspace);
+        const WholePass pass = schedule.pass(index, workspace);
         launch_pass(pass.cut_blocks, pass.tiles, pass, nullptr);
       }
     }

@@ -24,7 +24,7 @@
 // With a comparator that is no strict weak order, every step stays in bounds and checks that its parts fit together. A
 // step whose parts do not fit passes its records on unsorted, so none is ever lost.
 //
-// tuning.hpp chooses the size of a tile, and schedule.hpp the passes for a given count.
+// kiln/sdk/merge_tuning.hpp chooses the size of a tile, and schedule.hpp the passes for a given count.
 #include "cut_runs.cuh"
 #include "merge_runs.cuh"
 #include "move_wide.cuh"

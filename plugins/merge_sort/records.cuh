@@ -1,7 +1,7 @@
 // The records that the kernels sort: their types, their order, and how a tile of them leaves shared memory.
 #pragma once
 
-#include "kiln/device/merge.cuh"
+#include "kiln/device/merge_records.cuh"
 #include "kiln/device/tile.cuh"
 #include "layout.hpp"
 
@@ -10,35 +10,12 @@ namespace sorting {
 using namespace kiln;
 using constant::granule, constant::threads, constant::wide_keys, constant::wide_values;
 
-// A record's position in the input stands in for its wide columns. With wide keys it is the whole record.
-using Index = unsigned;
-constexpr bool has_values = arg::values_in::present && !wide_keys;
-using Key = If<wide_keys != 0, Index, arg::keys_in::Item>;
-using Value = If<has_values, If<wide_values != 0, Index, arg::values_in::Item>, NoValue>;
-using Buffers = MergeBuffers<Key, Value, constant::capacity>;
-
-// Gives a column its type, and tells the compiler that it lies in global memory.
-template <class T>
-KILN_INLINE T* global_column(void* column) {
-  __builtin_assume(__isGlobal(column));
-  return static_cast<T*>(column);
-}
-
-// The caller's comparison of two Keys. It is a template so that the branch that is left out need not compile.
-struct Less {
-  template <class K>
-  KILN_INLINE bool operator()(const K& a, const K& b) const {
-    if constexpr (wide_keys) {
-      const auto* keys = global_column<arg::keys_in::Item>(stash.keys);
-      return op(keys[a], keys[b]);
-    } else {
-      return op(a, b);
-    }
-  }
-
-  const arg::op& op;
-  Stash stash;
-};
+using Types = RecordTypes<arg::keys_in, arg::values_in, wide_keys != 0, wide_values != 0, constant::capacity>;
+constexpr bool has_values = Types::Buffers::kHasValues;
+using Key = Types::Key;
+using Value = Types::Value;
+using Buffers = Types::Buffers;
+using Less = Types::Less<arg::op>;
 
 // Writes a tile of one column to `array`, or if that is null, through the caller's iterator. Indices always have an
 // array.

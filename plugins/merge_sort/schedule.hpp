@@ -16,8 +16,6 @@ class Schedule {
   static constexpr int kWaysForManyTiles = 16;
   // A pass makes no tiles shorter than this just to spread its work, because their cuts would be slow to find.
   static constexpr int kShortestSpreadTile = 1024;
-  // A pass plans to leave one part in this many of a buffer empty. Cuts need then not be exact, and are found sooner.
-  static constexpr int kSlackDivisor = 16;
 
  public:
   constexpr Schedule(const TileShape& shape, Gpu gpu, Count n)
@@ -34,7 +32,7 @@ class Schedule {
     return {.to = workspace.written(passes_), .tiles = tiles_, .per_thread = per_thread_};
   }
 
-  constexpr Pass pass(int index, const Workspace& workspace) const {
+  constexpr WholePass pass(int index, const Workspace& workspace) const {
     // The passes share the levels of the binary merge tree about equally.
     const int levels_before = levels_ * index / passes_;
     const int lanes = 1 << (levels_ * (index + 1) / passes_ - levels_before);
@@ -45,31 +43,28 @@ class Schedule {
     const Count tile_length = divide_up(group_length, wanted_group_tiles(group_length, ways));
     const Count group_tiles = divide_up(group_length, tile_length);
     const Count tiles = n_ / group_length * group_tiles + divide_up(n_ % group_length, tile_length);
-    // The tolerance is how far a cut may lie from its planned position. Even if the cuts at both ends of a tile are off
-    // by that much, the tile must still fit in a buffer, and keep half of its planned length.
-    const Count tolerance = smaller((usable_capacity(ways) - tile_length) / 2, tile_length / 4);
     const int teams = cut_teams(tiles, lanes);
-    return {.from = workspace.written(passes_ - index),
-            .to = workspace.written(passes_ - index - 1),
-            .cuts = workspace.cuts,
-            .crossed = workspace.crossed != nullptr ? workspace.crossed + index : nullptr,
-            .n = n_,
-            .run_length = run_length,
-            .tiles = static_cast<unsigned>(tiles),
-            .group_tiles = static_cast<unsigned>(group_tiles),
-            .tile_length = static_cast<int>(tile_length),
-            .tolerance = static_cast<int>(tolerance),
-            .ways = static_cast<int>(ways),
-            .lanes = lanes,
-            .teams = teams,
-            .cut_blocks = static_cast<unsigned>(divide_up(tiles, teams - 1))};
+    const Pass pass{.from = workspace.written(passes_ - index),
+                    .to = workspace.written(passes_ - index - 1),
+                    .cuts = workspace.cuts,
+                    .crossed = workspace.crossed != nullptr ? workspace.crossed + index : nullptr,
+                    .first = 0,
+                    .end = n_,
+                    .run_length = run_length,
+                    .tiles = static_cast<unsigned>(tiles),
+                    .group_tiles = static_cast<unsigned>(group_tiles),
+                    .tile_length = static_cast<int>(tile_length),
+                    .tolerance = shape_.tolerance(ways, tile_length),
+                    .ways = static_cast<int>(ways),
+                    .lanes = lanes};
+    return {pass, teams, static_cast<unsigned>(divide_up(tiles, teams - 1))};
   }
 
   // What exactly `n` records need.
   constexpr Room room() const {
     Count cuts = 0;
     for (int index = 0; index < passes_; ++index) {
-      const Pass planned = pass(index, {});
+      const WholePass planned = pass(index, {});
       cuts = larger(cuts, Count{planned.tiles} * planned.lanes);
     }
     return {.passes = passes_, .cuts = cuts};
@@ -85,7 +80,7 @@ class Schedule {
 
   // Each group rounds its number of tiles up, and spreading them adds some more.
   constexpr Count most_merged_tiles() const {
-    return n_ / longest_tile(shape_.most_ways) + most_added_tiles() + most_sorted_tiles() / 2 + 2;
+    return n_ / shape_.longest_tile(shape_.most_ways) + most_added_tiles() + most_sorted_tiles() / 2 + 2;
   }
 
   constexpr Room most_room() const {
@@ -93,7 +88,7 @@ class Schedule {
     if (tiles <= 1) return {.passes = 0, .cuts = 0};
     // This counts tiles as above, where the groups of a pass have at most `tiles + ways` lanes in all.
     const auto most_cuts = [&](Count n, Count ways) {
-      return (n / longest_tile(ways) + most_added_tiles() + 2) * ways + tiles + ways;
+      return (n / shape_.longest_tile(ways) + most_added_tiles() + 2) * ways + tiles + ways;
     };
     const Count most_with_all_ways = smaller(n_, Count{kManyTiles} * shape_.threads * shape_.most_per_thread);
     return {.passes = passes_for(tiles),
@@ -130,12 +125,6 @@ class Schedule {
     return passes;
   }
 
-  // The records that a tile of a pass can have. Each piece, and the result, may be padded by a granule at either end.
-  constexpr Count usable_capacity(Count ways) const { return shape_.capacity - (ways + 1) * 2 * shape_.granule; }
-  constexpr Count longest_tile(Count ways) const {
-    return usable_capacity(ways) - usable_capacity(ways) / kSlackDivisor;
-  }
-
   // The tiles of a pass for each multiprocessor, if it needs at least `fewest`. The GPU may place the blocks of a
   // dependent launch unevenly, as far as they fit. So a pass that nearly fills the GPU has the tiles to fill it.
   constexpr Count tiles_per_multiprocessor(Count fewest) const {
@@ -147,7 +136,7 @@ class Schedule {
 
   // A group takes the fewest tiles that fit, or more if that gives every multiprocessor the same number.
   constexpr Count wanted_group_tiles(Count group_length, Count ways) const {
-    const Count longest = longest_tile(ways);
+    const Count longest = shape_.longest_tile(ways);
     const Count balanced_total =
         tiles_per_multiprocessor(divide_up(n_, longest * gpu_.multiprocessors)) * gpu_.multiprocessors;
     const Count balanced = balanced_total / divide_up(n_, group_length);

@@ -2,8 +2,9 @@
 // between, so scratch is about the size of the input.
 #pragma once
 
+#include <kiln/sdk/merge_tuning.hpp>
+
 #include "schedule.hpp"
-#include "tuning.hpp"
 
 namespace sorting {
 

@@ -169,13 +169,36 @@ class MergeCursor {
   Value* to_value_;
 };
 
-// Any number of levels of merging by a block of `Threads`. All of its threads call each function.
-template <class Buffers, int Threads, class Less>
-class BlockMerge {
+// One thread produces `count` records, half of them with each cursor. An odd one is produced forwards.
+template <class Buffers, class Less>
+KILN_INLINE void merge_both_ways(MergeCursor<Buffers, true>& forward, MergeCursor<Buffers, false>& backward, int count,
+                                 const Less& less) {
   using Record = typename Buffers::Record;
   // Unrolling is for small keys, whose steps are so short that the loop's own instructions count.
-  static constexpr int kUnroll = sizeof(typename Buffers::Key) <= 8 ? 3 : 1;
+  constexpr int kUnroll = sizeof(typename Buffers::Key) <= 8 ? 3 : 1;
+  const auto step = [&] {
+    // Both load before either stores. The compiler cannot tell that the buffers are apart, and so keeps this order.
+    const Record ahead = forward.take(less);
+    const Record behind = backward.take(less);
+    forward.put(ahead);
+    backward.put(behind);
+  };
+  // This is unrolled by hand. The compiler's own unrolling copies the cursors' registers in each round.
+  int left = count / 2;
+#pragma unroll 1
+  for (; left >= kUnroll; left -= kUnroll) {
+#pragma unroll
+    for (int i = 0; i < kUnroll; ++i) step();
+  }
+#pragma unroll 1
+  for (; kUnroll > 1 && left > 0; --left) step();
+  if (count % 2 != 0) forward.put(forward.take(less));
+}
 
+// Any number of levels of merging by a block of `Threads`. All of its threads call each function. If `Threads` is 32,
+// each warp of a block works by itself instead, and the barriers are the warp's.
+template <class Buffers, int Threads, class Less>
+class BlockMerge {
  public:
   KILN_INLINE explicit BlockMerge(const Less& less) : less_(less) {}
 
@@ -189,23 +212,7 @@ class BlockMerge {
       const int b = share.a + share.b + share.rank + half - a;
       MergeCursor<Buffers, false> backward(share, a, b, share.to + half);
       MergeCursor<Buffers, true> forward(share, a, b, share.to + half);
-      const auto step = [&] {
-        // Both load before either stores. The compiler cannot tell that the buffers are apart, and so keeps this order.
-        const Record ahead = forward.take(less_);
-        const Record behind = backward.take(less_);
-        forward.put(ahead);
-        backward.put(behind);
-      };
-      // This is unrolled by hand. The compiler's own unrolling copies the cursors' registers in each round.
-      int left = half;
-#pragma unroll 1
-      for (; left >= kUnroll; left -= kUnroll) {
-#pragma unroll
-        for (int i = 0; i < kUnroll; ++i) step();
-      }
-#pragma unroll 1
-      for (; kUnroll > 1 && left > 0; --left) step();
-      if (share.count % 2 != 0) forward.put(forward.take(less_));
+      merge_both_ways(forward, backward, share.count, less_);
       begin = backward.reached();
       end = forward.reached();
     }
@@ -217,18 +224,36 @@ class BlockMerge {
     failed_ |= has_next && end != next_begin;
   }
 
-  // Whether every level gave a permutation of its records. It is a barrier.
-  KILN_INLINE bool succeeded() { return !__syncthreads_or(failed_); }
+  // This thread merges all of two runs, which needs no search: it starts at both ends, and stops in the middle. There
+  // is no barrier.
+  KILN_INLINE void merge_alone(int a, int b, int end, int to) {
+    const MergeShare runs{.a = a, .a_end = b, .b = b, .b_end = end, .rank = 0, .count = end - a, .to = to};
+    MergeCursor<Buffers, true> forward(runs, a, b, to);
+    MergeCursor<Buffers, false> backward(runs, b, end, to + runs.count);
+    merge_both_ways(forward, backward, runs.count, less_);
+    failed_ |= forward.reached() != backward.reached();
+  }
+
+  static KILN_INLINE void barrier() { Threads == 32 ? __syncwarp() : __syncthreads(); }
+
+  // Whether every level gave a permutation of its records. In a block, it is a barrier.
+  KILN_INLINE bool succeeded() { return !(Threads == 32 ? __any_sync(kAllLanes, failed_) : __syncthreads_or(failed_)); }
+  // Whether this thread saw that a merge in which it took part did not.
+  KILN_INLINE bool saw_failure() const { return failed_; }
 
  private:
   // The next thread's `value`. This holds the level's only barrier, so levels take turns with two rows of slots.
   KILN_INLINE unsigned from_next_thread(unsigned value) {
-    __shared__ unsigned first_lanes[2][Threads / 32 + 1];
     unsigned next = __shfl_down_sync(kAllLanes, value, 1);
-    row_ = 1 - row_;
-    if (lane() == 0) first_lanes[row_][warp()] = value;
-    __syncthreads();
-    if (lane() == 31) next = first_lanes[row_][warp() + 1];
+    if constexpr (Threads == 32) {
+      __syncwarp();
+    } else {
+      __shared__ unsigned first_lanes[2][Threads / 32 + 1];
+      row_ = 1 - row_;
+      if (lane() == 0) first_lanes[row_][warp()] = value;
+      __syncthreads();
+      if (lane() == 31) next = first_lanes[row_][warp() + 1];
+    }
     return next;
   }
 

@@ -1,4 +1,4 @@
-// Where a tile of a pass lies, and the runs that it takes its records from.
+// Where a tile of a pass lies, and the runs that it takes its records from. merge_pass.hpp explains the terms.
 //
 //              group                         first
 //              v                             v
@@ -9,17 +9,17 @@
 #pragma once
 
 #include "kiln/device/grid.cuh"
-#include "layout.hpp"
+#include "kiln/device/merge_pass.hpp"
 
-namespace sorting {
+namespace kiln::merging {
 
 // Run number `way` of the group that `tile` belongs to. The picture shows way 2 for tile 2. Ways that the group does
 // not have are empty.
 struct Run {
   KILN_INLINE Run(const Pass& pass, unsigned tile, int way)
-      : group(Count(tile / pass.group_tiles) * pass.run_length * pass.ways),
+      : group(pass.first + Count(tile / pass.group_tiles) * pass.run_length * pass.ways),
         first(group + way * pass.run_length),
-        length(way < pass.ways ? kiln::clamp<Count>(pass.n - first, 0, pass.run_length) : 0),
+        length(way < pass.ways ? clamp<Count>(pass.end - first, 0, pass.run_length) : 0),
         rank(Count(tile % pass.group_tiles) * pass.tile_length),
         last_tile(tile + 1 == pass.tiles || (tile + 1) % pass.group_tiles == 0) {}
 
@@ -30,4 +30,4 @@ struct Run {
   bool last_tile;  // whether the tile ends its group
 };
 
-}  // namespace sorting
+}  // namespace kiln::merging

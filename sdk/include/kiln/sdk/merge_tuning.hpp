@@ -1,14 +1,16 @@
-// Chooses, from the items' sizes and the architecture, what merge_sort's passes move and how large their tiles are.
+// Chooses, from the items' sizes and the architecture, what the passes of a merge sort move and how large their tiles
+// are. The algorithm's parameters are named `keys_in`, `values_in` and `op`. kiln/device/merge_pass.hpp explains the
+// terms.
 #pragma once
 
 #include <bit>
-#include <kiln/device/merge_layout.hpp>
-#include <kiln/sdk.hpp>
 #include <numeric>
 
-#include "layout.hpp"
+#include "kiln/device/merge_layout.hpp"
+#include "kiln/device/merge_pass.hpp"
+#include "kiln/sdk.hpp"
 
-namespace sorting {
+namespace kiln::merging {
 
 constexpr int kIndexSize = 4;
 
@@ -22,10 +24,10 @@ struct Records {
   static constexpr int kLargestMovedRecord = 40;
   // A record that is too large keeps moving its key, beside an index, if the key has at most this size.
   static constexpr int kLargestKeyBesideIndex = 32;
-  // A block of move_wide holds this much of a column.
+  // A block that moves a wide column holds this much of it.
   static constexpr int kMoveTileBytes = 16 << 10;
 
-  explicit Records(const kiln::Shapes& shapes)
+  explicit Records(const Shapes& shapes)
       : key_size(static_cast<int>(shapes["keys_in"].item_size)),
         value_size(static_cast<int>(shapes["values_in"].item_size)),
         wide(key_size + value_size > kLargestMovedRecord),
@@ -60,7 +62,7 @@ class TileTuning {
   static constexpr int kMostPerThread = 63;
   // Up to this size, records still make long enough tiles in a fraction of the shared memory.
   static constexpr int kSmallRecord = 8;
-  // merge_runs pads each piece by up to a granule at either end (see TileShape). A buffer has at least this many
+  // A pass pads each piece by up to a granule at either end (see TileShape). A buffer has at least this many
   // granules for each way, so that the padding takes at most a quarter of it.
   static constexpr int kGranulesPerWay = 8;
   // Scratch may exceed the input's size by a tenth. With wide columns, the indices take nearly all of that tenth, and
@@ -69,7 +71,7 @@ class TileTuning {
   static constexpr int kIndicesPerWay = 128;
 
  public:
-  TileTuning(const kiln::Shapes& shapes, const Records& records) : shapes_(shapes), records_(records) {}
+  TileTuning(const Shapes& shapes, const Records& records) : shapes_(shapes), records_(records) {}
 
   TileShape shape() const {
     // The fewest records whose keys, and whose values, fill whole 16-byte words.
@@ -80,7 +82,7 @@ class TileTuning {
             .blocks = blocks(),
             .capacity = capacity,
             .granule = granule,
-            .most_per_thread = kiln::odd_up_to(std::min((capacity - granule - 1) / kThreads, kMostPerThread)),
+            .most_per_thread = odd_up_to(std::min((capacity - granule - 1) / kThreads, kMostPerThread)),
             .most_ways = most_ways(capacity, granule)};
   }
 
@@ -104,7 +106,7 @@ class TileTuning {
 
   // The records that each of a block's two buffers could hold in one of `parts` parts.
   int capacity_in(int parts) const {
-    return (kiln::shared_per_block(shapes_, parts) - kStaticBytes) / (2 * records_.moved_size());
+    return (shared_per_block(shapes_, parts) - kStaticBytes) / (2 * records_.moved_size());
   }
 
   int most_ways(int capacity, int granule) const {
@@ -113,8 +115,8 @@ class TileTuning {
     return static_cast<int>(std::bit_floor<unsigned>(std::max(ways, 2)));
   }
 
-  const kiln::Shapes& shapes_;
+  const Shapes& shapes_;
   const Records& records_;
 };
 
-}  // namespace sorting
+}  // namespace kiln::merging

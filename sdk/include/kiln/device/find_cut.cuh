@@ -18,11 +18,10 @@
 // three or four rounds.
 #pragma once
 
+#include "kiln/device/merge_run.cuh"
 #include "kiln/device/warp.cuh"
-#include "records.cuh"
-#include "run.cuh"
 
-namespace sorting {
+namespace kiln::merging {
 
 // Neighbouring lanes of a warp, whose number is a power of two that is known only at run time. The whole warp calls
 // each function.
@@ -105,6 +104,7 @@ class PivotChooser {
 // This is a binary search with two changes. The first two probes lie on either side of the `guess`, and on random keys
 // they usually enclose the answer. And all probes lie at multiples of large powers of two, so that other searches
 // probe the same keys and find them in the cache.
+template <class Key, class Less>
 KILN_INLINE Count rank_pivot(const Key* run, Window window, Count guess, const Key& pivot, bool earlier_run,
                              const Less& less) {
   auto [low, high] = window;
@@ -132,6 +132,7 @@ KILN_INLINE Count rank_pivot(const Key* run, Window window, Count guess, const K
 
 // Returns this lane's splitter, in a cut whose rank is within `tolerance` of run.rank. The whole warp calls it, so a
 // team that is done keeps taking part in the shuffles until all are.
+template <class Key, class Less>
 KILN_INLINE Count find_cut(const Key* keys, const Run& run, int tolerance, const Team& team, const Less& less) {
   Window window{.low = 0, .high = run.length};
   Count wanted = run.rank;  // This many records of the team's windows lie before the cut.
@@ -165,4 +166,4 @@ KILN_INLINE Count find_cut(const Key* keys, const Run& run, int tolerance, const
   }
 }
 
-}  // namespace sorting
+}  // namespace kiln::merging
