@@ -103,6 +103,16 @@ std::vector<std::uint64_t> Sample::numbers_for(const Array& array, unsigned seed
     std::ranges::shuffle(counted, random);
   }
   if (form_.has(array.parameter, KILN_PARAMETER_SORTED)) std::ranges::sort(counted);
+
+  // Each segment starts and ends a few items inside its part, so that none overlap.
+  const bool is_end = array.parameter == form_.find("end");
+  if (sizes_.has_segments_within() && (is_end || array.parameter == form_.find("begin"))) {
+    const std::uint64_t part = count_ / Sizes::kSmall;
+    for (std::size_t s = 0; s < counted.size(); ++s) {
+      const std::uint64_t inset = std::min(counted[s], part);
+      counted[s] = is_end ? (s + 1) * part - inset : s * part + inset;
+    }
+  }
   return numbers;
 }
 

@@ -27,6 +27,13 @@ Sizes::Sizes(const Form& form) : form_(form) {
     if ((grows_.none() || distinct) && std::ranges::any_of(form.given(holds_items), depends)) grows_.set(size);
   }
   if (grows_.none() && !sizes.empty()) grows_.set(sizes.front());
+  const std::optional<std::size_t> segments = form.find("segments");
+  segments_within_ = segments && given_[*segments] && !grows_[*segments];
+}
+
+std::int64_t Sizes::size(std::size_t parameter, std::int64_t n) const {
+  if (grows_[parameter]) return n;
+  return segments_within_ && parameter == form_.find("length") ? n / kSmall : kSmall;
 }
 
 std::int64_t Sizes::limit(std::int64_t n) const {

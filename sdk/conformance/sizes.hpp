@@ -18,7 +18,11 @@ class Sizes {
   std::int64_t limit(std::int64_t n) const;
 
   // The value of a size parameter when the leading size is `n`.
-  std::int64_t size(std::size_t parameter, std::int64_t n) const { return grows_[parameter] ? n : kSmall; }
+  std::int64_t size(std::size_t parameter, std::int64_t n) const;
+
+  // Whether the table names a number of `segments` that lie within as many items as the leading size says. They then
+  // each get an equal part of those.
+  bool has_segments_within() const { return segments_within_; }
 
   // The items of an array or a value. If the table gives no extent, there is room for the product of the sizes.
   std::int64_t items(std::size_t parameter, std::int64_t n) const;
@@ -32,6 +36,7 @@ class Sizes {
   Form form_;
   Parameters given_;  // the sizes that the form has
   Parameters grows_;  // those that are as large as the leading one
+  bool segments_within_ = false;
 };
 
 }  // namespace kiln::conformance

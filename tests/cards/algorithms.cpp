@@ -15,7 +15,7 @@ constexpr std::array kArchitectures{75, 80, 86, 89, 90, 100, 120};
 bool may_be_alone(const std::string& kernel, int arch, std::size_t item_size) {
   // Half of a small shared memory would leave a sort of wide records under 5 of them for each thread. Here a record is
   // a key and a value of `item_size` each, and from 64 bytes the sort moves indices instead.
-  if (kernel == "sort_tiles" || kernel == "merge_runs") {
+  if (kernel == "sort_tiles" || kernel == "merge_runs" || kernel == "sort_listed" || kernel == "merge_long") {
     const bool small_shared = arch != 80 && arch != 90 && arch != 100;
     return (small_shared && item_size == 24) || (arch == 75 && item_size == 8);
   }

@@ -206,8 +206,11 @@ FAULT_AND_NO_WRITE = "KILN_ERROR_FAULT [0, 0, 0, 0, 0, 0]"
         "kiln.select(d_in=items, d_out=out[:2], d_num_selected_out=kept, cond='x > 0')",
         "kiln.group_by(d_in_keys=items, d_in_values=items, d_out_keys=kiln.DiscardIterator(), d_out_values=out[:2],"
         " d_out_num_groups=kept, op='a + b')",
+        "kiln.segmented_sort(d_in_keys=items[:2], d_out_keys=out[:2], start_offsets_in=at[:1], end_offsets_in=at[1:])",
+        "kiln.segmented_sort(d_in_keys=items[:2], d_out_keys=out[:2], segment_size=1,"
+        " num_segments=kiln.DeviceCount(six, 6))",
     ],
-    ids=["given bound", "inferred bound", "short output", "short output of a child"],
+    ids=["given bound", "inferred bound", "short output", "short output of a child", "offsets", "equal segments"],
 )
 def test_an_overrun_is_a_fault_and_writes_nothing_past_the_end(on, python, call):
     assert python("-c", OVERRUN, on.module, "", call) == FAULT_AND_NO_WRITE

@@ -21,6 +21,7 @@ from ._iterators import (
 )
 from ._operators import OpKind, RawOp, atomic, thread_safe, unchecked
 from ._runtime import Counters, configure, counters, load_plugin
+from ._sorts import DoubleBuffer, SortOrder, make_segmented_sort, segmented_sort
 from ._structs import StructType, gpu_struct
 
 __version__ = _native.VERSION
@@ -36,6 +37,7 @@ __all__ = [
     "CountingIterator",
     "DeviceCount",
     "DiscardIterator",
+    "DoubleBuffer",
     "Error",
     "FaultError",
     "Iterator",
@@ -48,6 +50,7 @@ __all__ = [
     "RawOp",
     "ReverseIterator",
     "ShuffleIterator",
+    "SortOrder",
     "StridedIterator",
     "StructType",
     "TransformIterator",
@@ -59,6 +62,8 @@ __all__ = [
     "counters",
     "gpu_struct",
     "load_plugin",
+    "make_segmented_sort",
+    "segmented_sort",
     "thread_safe",
     "types",
     "unchecked",

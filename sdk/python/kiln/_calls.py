@@ -117,6 +117,10 @@ class Algorithm(_native.Algorithm):
             error.args = (self._reworded(str(error)),)
             raise
 
+    def _new_plan(self, keywords: dict[str, Any]) -> "Plan":
+        """A plan that is yet to be built for `keywords`, which a subclass may rewrite."""
+        return Plan(self, [], False, ())
+
     @functools.cached_property
     def make(self) -> "Maker":
         """Builds a plan for the types of its arguments, which are those of a call."""
@@ -154,8 +158,8 @@ class Maker:
         if len(named) < len(arguments) or named.keys() & keywords.keys():
             raise ArgumentTypeError(f"the arguments are {', '.join(names)}, each given once")
         keywords |= named
+        plan = self._algorithm._new_plan(keywords)
         given = {names.get(label, label): value for label, value in keywords.items()}
-        plan = Plan(self._algorithm, [], False, ())
         for arch in _architectures(compute_capability):
             address = plan._build(tuple(keywords), tuple(keywords.values()), arch)
         plan._defaults = tuple(_default(row, given.get(row.name)) for row in interface.table)
@@ -189,7 +193,7 @@ class Plan(_native.Plan):
 
     def __reduce__(self) -> tuple[Any, ...]:
         dtypes = [None if native is None else dtype_of(native) for native in self._types]
-        return Plan, (self._algorithm, dtypes, self._host, ByValue(self._defaults))
+        return type(self), (self._algorithm, dtypes, self._host, ByValue(self._defaults))
 
 
 @functools.cache

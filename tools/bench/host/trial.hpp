@@ -80,5 +80,6 @@ struct Case {
 std::vector<Case> fold_cases();
 std::vector<Case> compaction_cases();
 std::vector<Case> sort_cases();
+std::vector<Case> segmented_sort_cases();
 
 }  // namespace bench

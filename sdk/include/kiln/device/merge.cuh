@@ -93,7 +93,7 @@ KILN_INLINE int merge_path(const Key* keys, const MergeShare& runs, int rank, co
 // One thread's serial merge, forwards or backwards from a point on the merge path. A sort spends most of its time here,
 // so the cursor counts in shared-memory addresses instead of places, and holds the next key of each run in registers. A
 // step then loads one key, from whichever run it took from. That key may lie just outside the run, but is then never
-// compared.
+// compared, unless `Less::kTakesAnyBits` says that this does no harm. That saves instructions.
 template <class Buffers, bool Forward>
 class MergeCursor {
   using Key = typename Buffers::Key;
@@ -118,11 +118,16 @@ class MergeCursor {
   template <class Less>
   KILN_INLINE Record take(const Less& less) {
     // With no short circuits, a cheap comparison compiles to code without a branch.
-    bool b_less = false;
     const bool a_done = a_ == a_stop_;
     const bool b_done = b_ == b_stop_;
-    if (!a_done & !b_done) b_less = less(key_b_, key_a_);
-    const bool take_b = Forward ? b_less | a_done : !(b_less | b_done);
+    bool take_b;
+    if constexpr (requires { requires Less::kTakesAnyBits; }) {
+      take_b = ((less(key_b_, key_a_) & !(Forward ? b_done : a_done)) | (Forward ? a_done : b_done)) == Forward;
+    } else {
+      bool b_less = false;
+      if (!a_done & !b_done) b_less = less(key_b_, key_a_);
+      take_b = Forward ? b_less | a_done : !(b_less | b_done);
+    }
     const unsigned from = take_b ? b_ : a_;
     const Key next = key_at(from)[kStep];
     Record taken{pick(take_b, key_b_, key_a_), {}};

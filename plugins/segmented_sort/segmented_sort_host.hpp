@@ -1,0 +1,113 @@
+// segmented_sort on the host target. The threads take chunks of segments, and sort each segment in their own cache.
+// They skip the long ones, each of which is then sorted by all of them together.
+#include "kiln/device/host_records.hpp"
+#include "segments.hpp"
+
+namespace segment_sort {
+
+using namespace kiln::host;
+constexpr bool kHasRanks = kiln::constant::rank_bits > 0 && kiln::constant::rank_bits <= 64;
+
+// An input or an output, seen as the items of one segment.
+template <class Items>
+struct Along {
+  using Item = typename Items::Item;
+  static constexpr bool present = Items::present;
+
+  KILN_INLINE Item operator[](Count i) const { return items[first + i * stride_of(axis)]; }
+  KILN_INLINE void store(Count i, const Item& item) const { items.store(first + i * stride_of(axis), item); }
+
+  Items items;
+  Count first;
+  Axis axis;
+};
+
+// One thread sorts the `count` records in `records`, with as many in `spare`, and returns where they then are.
+template <class Record, class Op>
+const Record* sort_alone(Record* records, Record* spare, Count count, const Op& op) {
+  constexpr Count kLongestForInsertion = 8;
+  constexpr Count kShortestForRadix = 64;
+  const auto less = [&](const Record& a, const Record& b) { return op(a.key, b.key); };
+  if (count <= kLongestForInsertion) {
+    // This has no branch that depends on the keys.
+    for (Count i = 1; i < count; ++i) {
+      Record held = records[i];
+      for (Count j = i; j > 0; --j) {
+        const Record pair[2] = {held, records[j - 1]};
+        const bool swap = less(pair[0], pair[1]);
+        records[j] = pair[swap];
+        held = pair[!swap];
+      }
+      records[0] = held;
+    }
+    return records;
+  }
+  if constexpr (kHasRanks) {
+    if (count >= kShortestForRadix) {
+      const auto rank_of = [=](const Record& record) {
+        return RankWord<kiln::constant::rank_bits>(op.rank(record.key));
+      };
+      using Radix = RadixSort<Record, decltype(rank_of)>;
+      unsigned counters[1 << Radix::kMostDigitBits];
+      Radix{{records, spare}, rank_of, count}.sort_alone({0, count, 0}, counters);
+      return records;
+    }
+  }
+  const int levels = levels_for(count);
+  sort_by_levels(records, spare, count, levels, less);
+  return levels % 2 == 0 ? records : spare;
+}
+
+}  // namespace segment_sort
+
+void run(kiln::arg::keys_in keys_in, kiln::arg::keys_out keys_out, kiln::Count n, kiln::arg::op op,
+         kiln::arg::values_in values_in, kiln::arg::values_out values_out, kiln::Count count, kiln::arg::begin begin,
+         kiln::arg::end end, kiln::Count length, kiln::Count stride) {
+  using namespace segment_sort;
+  const Axis axis{.length = length, .stride = larger(stride, 1)};
+  const Segments segments{begin, end, count, n, axis};
+  segments.check_counts();
+  if (count == 0 || length == 0) return;
+
+  const auto columns_of = [=](const Segment& segment) {
+    const auto along = [&]<class Items>(const Items& items) {
+      return Along<Items>{items, first_item(segment.first, axis), axis};
+    };
+    return SortedColumns{along(keys_in), along(keys_out), along(values_in), along(values_out)};
+  };
+  using Record = decltype(columns_of({}))::Record;
+  constexpr Count kLongestInBuffer = kiln::jit::kShareBufferBytes / (2 * sizeof(Record));
+
+  // A segment is left to all the threads if it would hold them up, since it has a large part of the items.
+  const Count longest_for_one_thread = smaller(larger(n / 128, 1 << 14), 1 << 22);
+  const Count usual_length = (length > 0 ? length : n / count) + 1;
+  const Chunks chunks{count, divide_up(Chunks::of(n, sizeof(Record), /*least=*/512).size, usual_length)};
+  const kiln::HostArray<bool> flags(chunks.count());
+  bool* const skipped = flags.data();
+  memset(skipped, 0, chunks.count());
+
+  for_chunks(chunks, n * levels_for(usual_length) * kBytesLikeMerge<Record>, [=](const Range& range) {
+    for (Count s = range.first; s < range.end; ++s) {
+      const Segment segment = segments[s];
+      if (segment.length > longest_for_one_thread) {
+        skipped[s / chunks.size] = true;
+        continue;
+      }
+      const auto sort_in = [&](Record* records) {
+        const auto columns = columns_of(segment);
+        for (Count i = 0; i < segment.length; ++i) records[i] = columns.load(i);
+        const Record* const sorted = sort_alone(records, records + segment.length, segment.length, op);
+        for (Count i = 0; i < segment.length; ++i) columns.store(i, sorted[i]);
+      };
+      sort_in(segment.length <= kLongestInBuffer ? static_cast<Record*>(range.buffer)
+                                                 : kiln::HostArray<Record>(2 * segment.length).data());
+    }
+  });
+  for (Count c = 0; c < chunks.count(); ++c) {
+    for (Count s = c * chunks.size; skipped[c] && s < smaller((c + 1) * chunks.size, count); ++s) {
+      if (const Segment segment = segments[s]; segment.length > longest_for_one_thread) {
+        sort_records<kiln::constant::rank_bits>(columns_of(segment), segment.length, op);
+      }
+    }
+  }
+}

@@ -1,0 +1,59 @@
+// Where the segments lie, and the checks on them that the host could not make. Both targets use it.
+#pragma once
+
+#include "layout.hpp"
+
+namespace segment_sort {
+
+// Two offsets, which are not checked yet.
+struct Offsets {
+  Count begin;
+  Count end;
+};
+
+struct Segments {
+  KILN_INLINE Offsets offsets(Count s) const { return read(begin, end, s); }
+
+  // An empty segment touches nothing, and so may have any offsets.
+  KILN_INLINE Segment checked(Offsets offsets) const {
+    if (offsets.end <= offsets.begin) return {};
+    if (kiln::arg::begin::present) {
+      KILN_CHECK((offsets.begin >= 0) & (offsets.end <= n), "a segment's offsets are out of range");
+    }
+    return {.first = offsets.begin, .length = offsets.end - offsets.begin};
+  }
+
+  KILN_INLINE Segment operator[](Count s) const { return checked(offsets(s)); }
+
+  // This repeats the host's checks, for counts that lie on the device.
+  KILN_INLINE void check_counts() const {
+    if (kiln::arg::begin::present) return;
+    KILN_CHECK(axis.length == 0 || count <= n / axis.length, "the segments have more items than n");
+    KILN_CHECK(count % axis.stride == 0, "the number of segments is not a multiple of the stride");
+  }
+
+  const kiln::arg::begin& begin;
+  const kiln::arg::end& end;
+  Count count;
+  Count n;
+  Axis axis;
+
+ private:
+  template <class Begin, class End>
+  KILN_INLINE Offsets read(const Begin& begins, const End& ends, Count s) const {
+    if constexpr (Begin::present) return {begins[s], ends[s]};
+    return {s * axis.length, (s + 1) * axis.length};
+  }
+};
+
+// The distance between the items of a segment.
+KILN_INLINE Count stride_of(Axis axis) { return kiln::constant::columns ? axis.stride : 1; }
+
+// The index of the first item of the segment at position `first`.
+KILN_INLINE Count first_item(Count first, Axis axis) {
+  if (stride_of(axis) == 1) return first;
+  const Count s = first / axis.length;
+  return s / axis.stride * axis.stride * axis.length + s % axis.stride;
+}
+
+}  // namespace segment_sort
