@@ -63,6 +63,11 @@ bool associates_exactly(const OperatorUse& use) {
   return plain && never_rounds(use);
 }
 
+bool only_adds(const OperatorUse& use) {
+  const OperatorCode& code = *use.code;
+  return code.form == OperatorForm::builtin ? code.builtin == KILN_PLUS : is_expression_of(code, {"+"});
+}
+
 NumericOrder numeric_order(const OperatorUse& use) {
   if (!use.code || !use.sorts || use.code->negated) return {};
   if (use.arguments.size() != 2 || *use.arguments.front() != *use.arguments.back()) return {};

@@ -16,6 +16,9 @@ bool never_rounds(const OperatorUse& use);
 // Whether it never rounds, and is plainly associative too.
 bool associates_exactly(const OperatorUse& use);
 
+// Whether it is the built-in sum, or the expression `a + b`.
+bool only_adds(const OperatorUse& use);
+
 // A sort's comparator that orders its keys by the values of their numbers. kiln/jit/rank.hpp maps such keys to
 // integers.
 struct NumericOrder {
