@@ -22,40 +22,68 @@ struct Along {
   Axis axis;
 };
 
+// Up to this many records with ranks are sorted by counting, and more by a radix sort.
+constexpr int kMostCounted = kiln::constant::rank_bits <= 32 ? 128 : 64;
+
+// Moves each record to the place that the number of records before it gives. That takes a comparison for each pair of
+// them, but those are vectorised, and no branch depends on them.
+template <class Record, class Op>
+KILN_INLINE void sort_by_counting(const Record* records, Record* sorted, int count, const Op& op) {
+  // Processors compare vectors of signed integers faster, so each rank has its highest bit flipped.
+  using Rank = kiln::If<kiln::constant::rank_bits <= 32, int, long long>;
+  typedef Rank Ranks __attribute__((vector_size(32)));
+  constexpr int kLanes = sizeof(Ranks) / sizeof(Rank);
+  Rank ranks[kMostCounted + kLanes];
+  for (int i = 0; i < count; ++i) ranks[i] = op.rank(records[i].key) ^ 1ULL << (8 * sizeof(Rank) - 1);
+  Ranks lanes;
+  for (int k = 0; k < kLanes; ++k) lanes[k] = k, ranks[count + k] = 0;
+
+  for (int first = 0; first < count; first += kLanes) {
+    const int end = smaller(first + kLanes, count);
+    Ranks own;
+    __builtin_memcpy(&own, ranks + first, sizeof own);
+    // A comparison of vectors gives -1 where it holds. Of equal ranks, the earlier record goes first.
+    Ranks places = Ranks{} + first;
+    for (int j = 0; j < first; ++j) places += ranks[j] > own;
+    for (int j = first; j < end; ++j) places -= (ranks[j] < own) | ((ranks[j] == own) & (j - first < lanes));
+    for (int j = end; j < count; ++j) places -= ranks[j] < own;
+    for (int i = first; i < end; ++i) sorted[places[i - first]] = records[i];
+  }
+}
+
+// An insertion sort with no branch that depends on the keys.
+template <class Record, class Less>
+KILN_INLINE void sort_by_insertion(Record* records, Count count, const Less& less) {
+  for (Count i = 1; i < count; ++i) {
+    Record held = records[i];
+    for (Count j = i; j > 0; --j) {
+      const Record pair[2] = {held, records[j - 1]};
+      const bool swap = less(pair[0], pair[1]);
+      records[j] = pair[swap];
+      held = pair[!swap];
+    }
+    records[0] = held;
+  }
+}
+
 // One thread sorts the `count` records in `records`, with as many in `spare`, and returns where they then are.
 template <class Record, class Op>
 const Record* sort_alone(Record* records, Record* spare, Count count, const Op& op) {
-  constexpr Count kLongestForInsertion = 8;
-  constexpr Count kShortestForRadix = 64;
-  const auto less = [&](const Record& a, const Record& b) { return op(a.key, b.key); };
-  if (count <= kLongestForInsertion) {
-    // This has no branch that depends on the keys.
-    for (Count i = 1; i < count; ++i) {
-      Record held = records[i];
-      for (Count j = i; j > 0; --j) {
-        const Record pair[2] = {held, records[j - 1]};
-        const bool swap = less(pair[0], pair[1]);
-        records[j] = pair[swap];
-        held = pair[!swap];
-      }
-      records[0] = held;
-    }
-    return records;
-  }
   if constexpr (kHasRanks) {
-    if (count >= kShortestForRadix) {
-      const auto rank_of = [=](const Record& record) {
-        return RankWord<kiln::constant::rank_bits>(op.rank(record.key));
-      };
-      using Radix = RadixSort<Record, decltype(rank_of)>;
-      unsigned counters[1 << Radix::kMostDigitBits];
-      Radix{{records, spare}, rank_of, count}.sort_alone({0, count, 0}, counters);
-      return records;
-    }
+    if (count <= kMostCounted) return sort_by_counting(records, spare, count, op), spare;
+    const auto rank_of = [=](const Record& record) { return RankWord<kiln::constant::rank_bits>(op.rank(record.key)); };
+    using Radix = RadixSort<Record, decltype(rank_of)>;
+    unsigned counters[1 << Radix::kMostDigitBits];
+    Radix{{records, spare}, rank_of, count}.sort_alone({0, count, 0}, counters);
+    return records;
+  } else {
+    constexpr Count kMostInserted = 8;
+    const auto less = [&](const Record& a, const Record& b) { return op(a.key, b.key); };
+    if (count <= kMostInserted) return sort_by_insertion(records, count, less), records;
+    const int levels = levels_for(count);
+    sort_by_levels(records, spare, count, levels, less);
+    return levels % 2 == 0 ? records : spare;
   }
-  const int levels = levels_for(count);
-  sort_by_levels(records, spare, count, levels, less);
-  return levels % 2 == 0 ? records : spare;
 }
 
 }  // namespace segment_sort

@@ -93,3 +93,12 @@ def test_segmented_sort_refuses(on, keys, segments):
     with pytest.raises(ValueError, match=r"segment_size.* exceeds .*num_items"):
         kiln.segmented_sort(d_in_keys=data, d_out_keys=data, num_segments=N, segment_size=2, segment_stride=1)
     assert on.list(data) == list(keys)
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u8"])
+def test_segmented_sort_of_the_narrowest_and_widest_integers(on, rng, dtype):
+    offsets = np.cumsum(np.arange(140))
+    items = rng.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, offsets[-1], dtype, endpoint=True)
+    data, at = on.put(items), on.put(offsets)
+    kiln.segmented_sort(d_in_keys=data, d_out_keys=data, start_offsets_in=at[:-1], end_offsets_in=at[1:])
+    assert on.list(data) == [item for part in np.split(items, offsets) for item in sorted(part.tolist())]

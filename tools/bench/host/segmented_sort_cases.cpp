@@ -37,8 +37,12 @@ Case ragged(const std::string& name, int64_t most, const char* less = "a < b") {
 
 std::vector<Case> segmented_sort_cases() {
   constexpr const char* kOwnLess = "!(a >= b)";  // Kiln does not see that this is the natural order, and so merges.
-  return {ragged("f32 0 to 8", 8), ragged("f32 0 to 64", 64), ragged("f32 0 to 512", 512),
-          ragged("f32 0 to 8192", 8192), ragged("f32 0 to 8192, own comparator", 8192, kOwnLess)};
+  return {ragged("f32 0 to 8", 8),
+          ragged("f32 0 to 64", 64),
+          ragged("f32 0 to 512", 512),
+          ragged("f32 0 to 8192", 8192),
+          ragged("f32 0 to 64, own comparator", 64, kOwnLess),
+          ragged("f32 0 to 8192, own comparator", 8192, kOwnLess)};
 }
 
 }  // namespace bench
