@@ -37,6 +37,14 @@ KILN_INLINE PrefixSumOf<T> block_exclusive_sum(Value given) {
   const T through = warp_inclusive_sum(value);
   if (lane() == 31) warp_totals[warp()] = through;
   __syncthreads();
+#if __CUDA_ARCH__ >= 800
+  if constexpr (same<T, int> && Threads > 256) {
+    // With many warps, two reductions across the lanes are faster than the loop below.
+    const int of_warp = lane() < Threads / 32 ? warp_totals[lane()] : 0;
+    return {.before = __reduce_add_sync(~0U, lane() < warp() ? of_warp : 0) + through - value,
+            .total = __reduce_add_sync(~0U, of_warp)};
+  }
+#endif
   T earlier_warps = 0;
   T total = 0;
 #pragma unroll

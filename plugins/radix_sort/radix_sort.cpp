@@ -1,0 +1,199 @@
+// The parameters and launches of radix_sort. radix_sort.cuh explains the algorithm and its terms.
+#include <filesystem>  // KNOB
+#include <fstream>     // KNOB
+#include <optional>
+
+#include "scratch.hpp"
+#include "tuning.hpp"
+
+namespace radix {
+namespace {
+
+using namespace kiln;
+
+using KeysIn = Input<"keys_in", Extent<"n">>;
+using KeysOut = Output<"keys_out", As<"keys_in">, Extent<"n">, InPlace<"keys_in">>;
+using N = Size<"n", OnDevice>;
+using Order = Ordering<"order", "keys_in", Numeric>;
+using ValuesIn = Input<"values_in", Optional, Extent<"n">>;
+using ValuesOut = Output<"values_out", Optional, As<"values_in">, Extent<"n">, InPlace<"values_in">>;
+using BeginBit = Size<"begin_bit", Optional>;
+using EndBit = Size<"end_bit", Optional>;
+
+// The sort of keys that have ranks.
+class Kernels {
+ public:
+  explicit Kernels(Module& module)
+      : tuning_(module),
+        count_root_(module, "count_root", kRootThreads, tuning_.root_bytes()),
+        split_levels_(module, "split_levels", tuning_.split_threads, tuning_.split_bytes()),
+        sort_buckets_(module, "sort_buckets", tuning_.bucket_threads, tuning_.bucket_bytes()),
+        keys_(module["keys_in"], module["keys_out"]),
+        values_(module["values_in"], module["values_out"]),
+        tiles_ahead_(
+            knob("TA", pacing_for(module, split_levels_, Count{tuning_.tile()} * tuning_.staged_size()).tiles_ahead)),
+        buckets_ahead_(knob("BA", 0)),
+        limits_{.bits = static_cast<int>(module["order"].rank_bits),
+                .digit_bits = 8,
+                .digits = kMostDigits,
+                .shortest_tile = std::min(4 * tuning_.split_threads, tuning_.tile()),
+                .longest_tile = tuning_.tile(),
+                .capacity = tuning_.capacity(),
+                .most_cells = tuning_.most_cells,
+                .most_root_bins = tuning_.most_root_bins,
+                .split_blocks = static_cast<int>(split_levels_.resident_blocks()),
+                .bucket_blocks = static_cast<int>(sort_buckets_.resident_blocks()),
+                .multiprocessors = static_cast<int>(module.device().multiprocessors)} {}
+
+  void run(Queue& queue, KeysIn keys_in, KeysOut keys_out, N n, Order order, ValuesIn values_in, ValuesOut values_out,
+           Count begin_bit, Count end_bit) const {
+    if (n == 0 && !n.on_device()) return;
+    const auto shift = static_cast<int>(std::max<Count>(begin_bit, 0));
+    const int width = (end_bit < 0 ? limits_.bits : static_cast<int>(end_bit)) - shift;
+    const BitRange bits = width > 0 ? BitRange{.mask = ~Wide{0} >> (64 - width), .shift = shift} : BitRange{};
+
+    // One bucket needs no arrays in scratch, unless its values are too large for shared memory.
+    const bool one_bucket = n <= limits_.capacity;
+    const Count items = one_bucket ? 0 : Count{n};
+    Workspace workspace{};
+    keys_.lay_out(queue, workspace, &Arrays::keys, keys_in, keys_out, items, items);
+    values_.lay_out(queue, workspace, &Arrays::values, values_in, values_out, tuning_.staged ? items : Count{n}, items);
+    if (one_bucket) {
+      return queue.launch(sort_buckets_, 1, keys_in, keys_out, n, order, values_in, values_out, bits, workspace, 0);
+    }
+
+    Limits limits = limits_for(n, width);
+    lay_out_lists(queue, workspace, Schedule(limits, n));
+    if (limits.digits < kMostDigits && width <= limits_.digit_bits && !workspace.in_place) {
+      // With all the digits, one pass goes straight to the result. The spare keys are then free to hold its longer
+      // rows.
+      limits.digit_bits = limits_.digit_bits;
+      limits.digits = kMostDigits;
+      workspace.rows = static_cast<Wide*>(workspace.spare.keys);
+    }
+    const Schedule schedule(limits, n);
+    const Room room = schedule.room();
+    static const bool knobs = std::getenv("KNOBS");
+    const int stop = knobs ? knob("STOP", 3) : 3;  // KNOB
+    queue.launch(count_root_, schedule.root_blocks(), keys_in, keys_out, n, order, values_in, values_out, bits,
+                 workspace, limits, schedule.sizes());
+    if (stop == 1) return;  // KNOB
+    queue.launch_dependent(split_levels_, smaller(room.tiles, limits.split_blocks), keys_in, keys_out, order, values_in,
+                           values_out, bits, workspace, limits, tiles_ahead_);
+    if (stop == 2) return;  // KNOB
+    if (limits.narrow()) return;
+    queue.launch_dependent(sort_buckets_, smaller(room.buckets, limits.bucket_blocks), keys_in, keys_out, n, order,
+                           values_in, values_out, bits, workspace, buckets_ahead_);
+  }
+
+ private:
+  // The look-back takes 8 bytes for each digit of each tile. Where tiles have few bytes, segments get fewer digits, so
+  // that the lists and the pools stay within a tenth of the input and a few MiB.
+  Limits limits_for(Count n, int bits) const {
+    constexpr Count kFreeBytes = 4 << 20;
+    constexpr int kFewestDigits = 32;
+    const Count most_bytes = n * (tuning_.key_size + tuning_.value_size) / 10 + kFreeBytes;
+    Limits limits = limits_;
+    limits.bits = bits;
+    while (limits.digits > kFewestDigits && list_bytes(Schedule(limits, n).room()) > most_bytes) {
+      limits.digits /= 2;
+      --limits.digit_bits;
+    }
+    return limits;
+  }
+
+  Tuning tuning_;
+  Kernel count_root_;
+  Kernel split_levels_;
+  Kernel sort_buckets_;
+  Column keys_;
+  Column values_;
+  int tiles_ahead_;
+  int buckets_ahead_;
+  Limits limits_;
+};
+
+struct RadixSort {
+  static constexpr auto name = "radix_sort";
+  static constexpr auto description =
+      "Sorts numbers, or zips or structs of them field by field, and moves each key's value with it. The sort is "
+      "stable: "
+      "equal keys keep their order. It works in place.";
+  static constexpr Help help[] = {
+      {"keys_in", "The keys to sort."},
+      {"keys_out", "Receives the sorted keys, with their own bits. It may be `keys_in`, or a discard."},
+      {"n", "The number of keys."},
+      {"order", "Ascending or descending. NaN is greater than every number, and the two zeros are equal."},
+      {"values_in", "A value for each key."},
+      {"values_out", "Receives the values, in the order of the sorted keys. It may be `values_in`, or a discard."},
+      {"begin_bit", "The lowest bit that counts, or by default 0. A range of bits needs a key of at most 64 bits."},
+      {"end_bit", "One past the highest bit that counts, or by default the number of bits in a key."}};
+
+  static void describe(Recipe& recipe) {
+    const bool has_range = recipe["begin_bit"].present != 0 || recipe["end_bit"].present != 0;
+    if (!Tuning::takes(recipe)) {
+      if (has_range) throw Error(KILN_ERROR_ARGUMENT, "a range of bits needs a key of at most 64 bits");
+      return recipe.child("merge", "merge_sort", {"keys_in", "keys_out", "n", "order", "values_in", "values_out"});
+    }
+    recipe.source("radix_sort.cuh");
+    recipe.host_source("radix_sort_host.hpp");
+    recipe.constant("rank_bits", recipe["order"].rank_bits);
+    if (recipe.arch() == 0) return recipe.constant("has_range", has_range ? 1 : 0);
+    const Tuning tuning(recipe);
+    if (const char* dir = std::getenv("SRC"))
+      for (auto& e : std::filesystem::recursive_directory_iterator(dir))
+        if (e.is_regular_file()) {
+          std::ifstream f(e.path());
+          std::string t((std::istreambuf_iterator<char>(f)), {});
+          recipe.file(e.path().lexically_relative(dir).c_str(), t);
+        }  // KNOB
+    recipe.constant("staged", tuning.staged ? 1 : 0);
+    recipe.constant("most_cells", tuning.most_cells);
+    recipe.constant("most_root_bins", tuning.most_root_bins);
+    recipe.constant("split_blocks", tuning.split_blocks);
+    recipe.constant("split_threads", tuning.split_threads);
+    recipe.constant("split_rows", tuning.split_rows);
+    recipe.constant("look_rows", knob("LR", 3));
+    recipe.constant("far_rows", knob("FR", 12));
+    recipe.constant("crowded", knob("CR", 8));
+    recipe.constant("variant", knob("V", 0));
+    recipe.constant("bucket_blocks", tuning.bucket_blocks);
+    recipe.constant("bucket_threads", tuning.bucket_threads);
+    recipe.constant("bucket_words", tuning.bucket_words);
+    recipe.constant("capacity", tuning.capacity());
+  }
+
+  static void check(const Shapes& shapes, KeysIn, KeysOut, N, Order, ValuesIn, ValuesOut, BeginBit begin_bit,
+                    EndBit end_bit) {
+    // An optional Size that was not given is negative.
+    if (begin_bit < 0 && end_bit < 0) return;
+    const Count bits = shapes["order"].rank_bits;
+    const Count begin = std::max<Count>(begin_bit, 0);
+    const Count end = end_bit < 0 ? bits : Count{end_bit};
+    if (begin <= end && end <= bits) return;
+    throw Error(KILN_ERROR_ARGUMENT, "'begin_bit' " + std::to_string(begin) + " to 'end_bit' " + std::to_string(end) +
+                                         " is no range within the " + std::to_string(bits) + " bits of a key");
+  }
+
+  explicit RadixSort(Module& module) {
+    if (Tuning::takes(module)) {
+      kernels.emplace(module);
+    } else {
+      merge.emplace(module, "merge");
+    }
+  }
+
+  void run(Queue& queue, KeysIn keys_in, KeysOut keys_out, N n, Order order, ValuesIn values_in, ValuesOut values_out,
+           BeginBit begin_bit, EndBit end_bit) const {
+    if (kernels) kernels->run(queue, keys_in, keys_out, n, order, values_in, values_out, begin_bit, end_bit);
+    if (merge) queue.call(*merge);
+  }
+
+  std::optional<Kernels> kernels;
+  std::optional<Child> merge;
+};
+
+}  // namespace
+}  // namespace radix
+
+KILN_PLUGIN(radix::RadixSort)

@@ -1,0 +1,33 @@
+// A stable radix sort that starts with the most significant digit, and so crosses global memory two or three times
+// whatever the keys' width.
+//
+// A record is a key with its value, if it has one. A key's rank is the unsigned integer that it is sorted by. A segment
+// is a stretch of records that still has to be sorted in itself, and at first the whole input is one: the root. Each
+// level splits its segments into up to 256 children. A child that one block can sort is a bucket, and a larger one is a
+// segment of the next level.
+//
+//   the root      |-------------------------------------------------------------|
+//   level 1       |-------------|-------------|--|------------------------------|
+//   level 2       |--|--|--|--|-|--|--|--|--|-|  |--|---------------------------|
+//   level 3                                         |--|--|--|--|--|--|--|--|---|
+//
+// A level does three things for each segment:
+//
+//   count   A sample gives the range of its ranks. The range is cut into equal bins, and their records are counted.
+//   plan    Neighbouring bins are joined into children of about equal size. A table maps each bin to its child's
+//   number,
+//           the digit. So skewed keys fill children as evenly as uniform ones do, and a frequent key gets its own.
+//   split   Each tile of the segment moves its records to their children, in another array.
+//
+// There are three kernels:
+//
+//   count_root     It counts the root, in up to 32,768 bins. That usually serves the next level too.
+//   split_levels   It does all the rest of all the levels, however many the keys turn out to need.
+//   sort_buckets   A block sorts each bucket in shared memory, and writes it to the output. A small input needs only
+//   this.
+//
+// A child whose records all have one rank is sorted already. If it lies in the output it is done, and otherwise it is
+// cut into buckets, which are only copied.
+#include "count_root.cuh"
+#include "sort_buckets.cuh"
+#include "split_levels.cuh"

@@ -1,0 +1,183 @@
+// The records that the kernels sort: their types, their ranks, and how a tile of them enters and leaves shared memory.
+#pragma once
+
+#include "kiln/device/split_tile.cuh"
+#include "kiln/device/tile.cuh"
+#include "schedule.hpp"
+
+namespace radix {
+
+using namespace kiln;
+
+using Key = arg::keys_in::Item;
+using Value = arg::values_in::Item;
+using Rank = If<(constant::rank_bits <= 32), unsigned, Wide>;
+
+// Small values are staged: they pass through shared memory with their keys. Large ones go from one global array to the
+// other, since each fills whole sectors by itself.
+constexpr bool kStaged = constant::staged != 0;
+constexpr bool kUnstaged = arg::values_in::present && !kStaged;
+
+// Gives a pointer its type, and tells the compiler that it points to global memory.
+template <class T>
+KILN_INLINE T* global(const void* memory) {
+  __builtin_assume(__isGlobal(memory));
+  return static_cast<T*>(const_cast<void*>(memory));
+}
+
+// Whether a column is the caller's iterator, and not the `array`. For a plain pointer this is known at link time.
+template <class Iterator>
+KILN_INLINE bool is_iterator(const Iterator& iterator, const void* array) {
+  return !iterator.contiguous() && array == nullptr;
+}
+
+// The caller's arguments.
+struct Operands {
+  KILN_INLINE Rank rank(const Key& key) const { return Rank(order.rank(key)) >> bits.shift & Rank(bits.mask); }
+
+  KILN_INLINE Key key_at(const void* keys, Count i) const {
+    return is_iterator(keys_in, keys) ? keys_in[i] : global<Key>(keys)[i];
+  }
+
+  const arg::keys_in& keys_in;
+  const arg::keys_out& keys_out;
+  const arg::values_in& values_in;
+  const arg::values_out& values_out;
+  const arg::order& order;
+  BitRange bits;
+};
+
+// The bin of a rank.
+struct Binner {
+  KILN_INLINE explicit Binner(const Bins& bins) : low(bins.low), shift(bins.shift), last(bins.last) {}
+  KILN_INLINE unsigned operator()(Rank rank) const { return min((max(rank, low) - low) >> shift, Rank(last)); }
+
+  Rank low;
+  int shift;
+  unsigned last;
+};
+
+// Asks for records [first, first + count) to be brought into L2. One thread calls it.
+KILN_INLINE void prefetch_records(const Operands& operands, Arrays from, Count first, int count) {
+  const auto column = [&](const auto& in, const void* array) {
+    if (is_iterator(in, array)) return in.prefetch(first, first + count);
+    const auto* const items = global<decltype(in[0])>(array) + first;
+    prefetch_bytes(items, items + count);
+  };
+  column(operands.keys_in, from.keys);
+  if constexpr (kStaged) column(operands.values_in, from.values);
+}
+
+// Up to `Capacity` records in a block's dynamic shared memory, in the order in which they lay in global memory.
+//
+//   | the order: `OrderWords` words | keys | staged values |
+//
+// Each column has room to be misaligned by as much as its source, which bulk copies need. Keys may be read up to
+// `KeyCapacity`.
+template <int Threads, int OrderWords, int Capacity, int KeyCapacity = Capacity>
+class Tile {
+  static constexpr int kKeys = 4 * OrderWords;
+  static constexpr int kValues = kKeys + column_bytes(KeyCapacity, sizeof(Key));
+
+ public:
+  static constexpr int kBytes = kValues + (kStaged ? column_bytes(Capacity, sizeof(Value)) : 0);
+
+  // Starts loading records [first, first + count). They are there after loads.finish().
+  KILN_INLINE Tile(Loads<Threads>& loads, const Operands& operands, Arrays from, Count first, int count)
+      : operands_(operands), from_values_(from.values), first_(first), count_(count) {
+    keys_ = start_column(loads, kKeys, operands.keys_in, from.keys);
+    if constexpr (kStaged) values_ = start_column(loads, kValues, operands.values_in, from.values);
+  }
+
+  static KILN_INLINE unsigned* order() { return dynamic_shared<unsigned>(); }
+  KILN_INLINE Rank rank(int i) const { return operands_.rank(keys_[i]); }
+
+  // Copies the unstaged values to the same places of another array, and reads them from there afterwards. A barrier
+  // must follow.
+  KILN_INLINE void move_values_aside(void* array) {
+    move_values<Threads>(array, [&](int i) { return Move{.from = i, .to = first_ + i}; });
+    from_values_ = array;
+  }
+
+  // Writes the record that word i of the order names to position `place(i, word)` of `to`. The block's first `Writers`
+  // threads call it. The first warp starts `skew` records early, which can align the stores of all of them.
+  template <int Writers, class PlaceOf>
+  KILN_INLINE void store(Arrays to, int skew, PlaceOf place) const {
+    // A value that is one word moves with its key. Others move word by word, so that neighbouring lanes stay coalesced.
+    constexpr bool kWithKey = kStaged && sizeof(Value) == widest(alignof(Value));
+    const auto move_of = [&](int i) {
+      const unsigned word = order()[i];
+      return Move{.from = int(word & kIndexMask), .to = place(i, word)};
+    };
+    const int start = threadIdx.x - skew;
+#pragma unroll 4
+    for (int i = start < 0 ? start + Writers : start; i < count_; i += Writers) {
+      const Move move = move_of(i);
+      put(operands_.keys_out, to.keys, move.to, keys_[move.from]);
+      if constexpr (kWithKey) put(operands_.values_out, to.values, move.to, values_[move.from]);
+    }
+    if constexpr (arg::values_in::present && !kWithKey) move_values<Writers>(to.values, move_of);
+  }
+
+ private:
+  struct Move {
+    int from;  // in the tile
+    Count to;
+  };
+
+  template <class In, class T = typename In::Item>
+  KILN_INLINE const T* start_column(Loads<Threads>& loads, int offset, const In& in, const void* array) const {
+    const T* source = global<T>(array) + first_;
+    if (is_iterator(in, array)) {
+      if (!in.flat()) {
+        gather_tile<Threads>(dynamic_shared<T>(offset), in, first_, count_);
+        return dynamic_shared<T>(offset);
+      }
+      source = in.address(first_);
+    }
+    T* const items = dynamic_shared<T>(offset + misalignment(source));
+    loads.start(items, source, count_);
+    return items;
+  }
+
+  template <class Out, class T>
+  static KILN_INLINE void put(const Out& out, void* array, Count i, const T& item) {
+    if (is_iterator(out, array)) return out.store(i, item);
+    global<T>(array)[i] = item;
+  }
+
+  // It is a template so that it is not compiled for a sort that has no values.
+  template <int Movers, class MoveOf, class In = arg::values_in, class Out = arg::values_out>
+  KILN_INLINE void move_values(void* to, MoveOf move_of) const {
+    const In& in = operands_.values_in;
+    const Out& out = operands_.values_out;
+    const bool gathered = !kStaged && is_iterator(in, from_values_);
+    const Value* const from = kStaged ? values_ : global<Value>(from_values_) + first_;
+    if (gathered || is_iterator(out, to)) {
+#pragma unroll 1
+      for (int i = threadIdx.x; i < count_; i += Movers) {
+        const Move move = move_of(i);
+        put(out, to, move.to, gathered ? in[first_ + move.from] : from[move.from]);
+      }
+      return;
+    }
+    using Piece = Word<widest(alignof(Value))>;
+    constexpr unsigned kPieces = sizeof(Value) / sizeof(Piece);
+    constexpr int kPiecesInFlight = kStaged ? 2 : 8;
+    in_batches<Movers, kPiecesInFlight>(
+        threadIdx.x, count_ * kPieces,
+        [&](unsigned p) { return reinterpret_cast<const Piece*>(from + move_of(p / kPieces).from)[p % kPieces]; },
+        [&](unsigned p, const Piece& piece) {
+          global<Piece>(to)[move_of(p / kPieces).to * kPieces + p % kPieces] = piece;
+        });
+  }
+
+  const Operands& operands_;
+  const Key* keys_;
+  const Value* values_ = nullptr;
+  const void* from_values_;
+  Count first_;
+  int count_;
+};
+
+}  // namespace radix

@@ -1,0 +1,192 @@
+// The third step of a level: a block moves the records of one tile to the segment's children.
+//
+// 1. It loads the tile, and the table that gives each record its digit.
+// 2. It splits the tile by digit in shared memory.
+// 3. A thread for each digit finds where the tile's records of that digit go, by a decoupled look-back.
+// 4. It writes the records. Neighbours in the split tile mostly go to neighbouring places, so the stores are coalesced.
+//
+// The look-back has a row of words for each tile, with a word for each digit. Row 0 holds the children's first
+// positions. Tile t posts to row t + 1: first its own counts, and then the positions just past its records. To find its
+// own positions, it adds up the rows from t downwards, until it meets one that holds positions.
+#pragma once
+
+#include "children.cuh"
+#include "kiln/device/atomics.cuh"
+
+namespace radix {
+
+constexpr int kSplitThreads = constant::split_threads;
+constexpr int kTileCapacity = kSplitThreads * constant::split_rows;
+using SplitTile = Tile<kSplitThreads, larger(kTileCapacity, 8 * kSplitThreads), kTileCapacity>;
+
+// One digit's column of the look-back, for one tile.
+class DigitLookBack {
+ public:
+  KILN_INLINE DigitLookBack(const Split& split, unsigned tile, bool last_tile, int level)
+      : column_(global<Wide>(split.rows) + threadIdx.x),
+        digits_(split.digits),
+        tile_(tile),
+        last_tile_(last_tile),
+        level_(level) {}
+
+  KILN_INLINE void post(bool inclusive, Count records) const {
+    if (!last_tile_) store_relaxed(word(tile_ + 1), look_back_word(level_, inclusive, records));
+  }
+
+  // The position of the tile's first record of this digit.
+  template <int RowsInFlight>
+  KILN_INLINE Count wait() const {
+    Count position = 0;
+    for (int row = tile_;;) {
+      Wide words[RowsInFlight];
+#pragma unroll
+      for (int i = 0; i < RowsInFlight; ++i) words[i] = load_relaxed(word(max(row - i, 0)));
+#pragma unroll
+      for (int i = 0; i < RowsInFlight; ++i, --row) {
+        if (words[i] >> kLevelShift != level_ + 1) break;  // It is not posted yet, so it is read again.
+        position += words[i] & (kInclusive - 1);
+        if (words[i] & kInclusive) return position;
+      }
+    }
+  }
+
+ private:
+  KILN_INLINE Wide* word(unsigned row) const { return column_ + Wide(row) * digits_; }
+
+  Wide* column_;
+  unsigned digits_;
+  unsigned tile_;
+  bool last_tile_;
+  int level_;
+};
+
+// The whole block makes one for a level, and calls split_all().
+class Splitter {
+  // The last warp fetches the next task while the others write.
+  static constexpr int kWriters = kSplitThreads - 32;
+
+ public:
+  KILN_INLINE Splitter(const LevelContext& context, const Operands& operands, Loads<kSplitThreads>& loads,
+                       unsigned tiles)
+      : context_(context),
+        operands_(operands),
+        loads_(loads),
+        tiles_(tiles),
+        only_split_(context.counters().only_split) {}
+
+  // Splits tiles until the level has none left, and returns how many. `await_input()` runs before the first is read.
+  template <class Await>
+  KILN_INLINE unsigned split_all(int tiles_ahead, Await await_input) {
+    __shared__ Task tasks[2];  // the current one and the next
+    if (threadIdx.x >= kWriters) fetch(tasks[0]);
+    await_input();
+#pragma unroll 1
+    for (unsigned done = 0;; ++done) {
+      __syncthreads();
+      if (tasks[done % 2].ticket >= tiles_) return done;
+      split_tile(tasks[done % 2], tasks[1 - done % 2], tiles_ahead);
+    }
+  }
+
+ private:
+  struct Task {
+    Split split;
+    unsigned ticket;
+  };
+
+  // The records of one tile.
+  struct Span {
+    KILN_INLINE Span(const Split& split, unsigned ticket, int tile_records)
+        : tile(ticket - split.first_tile),
+          first(split.first + Count(tile) * tile_records),
+          count(items_before(split.first + split.count, first, tile_records)) {}
+
+    unsigned tile;  // in its segment
+    Count first;
+    int count;
+  };
+
+  KILN_INLINE const Split& split_of(unsigned ticket) const {
+    if (only_split_ != nullptr) return *global<Split>(only_split_);
+    return context_.segments()[global<unsigned>(context_.workspace.tile_owners)[ticket]].split;
+  }
+
+  // One warp takes a ticket. Tiles thus start in order, so a tile never waits for one that no block has.
+  KILN_INLINE void fetch(Task& task) const {
+    unsigned ticket = 0;
+    if (lane() == 0) task.ticket = ticket = atomicAdd(&context_.counters().tiles.taken, 1);
+    ticket = from_lane(ticket, 0);
+    if (ticket >= tiles_ || lane() >= sizeof(Split) / sizeof(Wide)) return;
+    reinterpret_cast<Wide*>(&task.split)[lane()] = reinterpret_cast<const Wide*>(&split_of(ticket))[lane()];
+  }
+
+  KILN_INLINE void prefetch(unsigned ticket) const {
+    if (ticket >= tiles_) return;
+    const Split& split = split_of(ticket);
+    const Span span(split, ticket, context_.grain.tile);
+    prefetch_records(operands_, split.from, span.first, span.count);
+  }
+
+  KILN_INLINE void split_tile(const Task& task, Task& next, int tiles_ahead) {
+    __shared__ Count offsets[kMostDigits];  // from a position in the split tile to one in the array
+    const Split& split = task.split;
+    const Span span(split, task.ticket, context_.grain.tile);
+
+    auto* const table = dynamic_shared<unsigned char>(SplitTile::kBytes);
+    const SplitTile tile(loads_, operands_, split.from, span.first, span.count);
+    if (split.table != nullptr && loaded_table_ != split.first_tile) {
+      loads_.start(reinterpret_cast<Word16*>(table), global<Word16>(split.table), table_bytes(split.cells) / 16);
+      loaded_table_ = split.first_tile;
+    }
+    if (threadIdx.x == kWriters) prefetch(task.ticket + tiles_ahead);
+    loads_.finish();
+
+    TileSplit<kSplitThreads, constant::split_rows> splitting(tile.order(), span.count);
+    const auto find_digits = [&] {
+      const Binner cell_of(split.cells);
+      if (split.table != nullptr) {
+        splitting.set_digits([&](int i) { return table[cell_of(tile.rank(i))]; });
+      } else {
+        splitting.set_digits([&](int i) { return unsigned(tile.rank(i) >> cell_of.shift) & cell_of.last; });
+      }
+    };
+    const auto look_back = [&] {
+      return DigitLookBack(split, span.tile, span.first + span.count == split.first + split.count, context_.level);
+    };
+    DigitSpan own{};
+    splitting.split(
+        find_digits,
+        [&](DigitSpan counted) {
+          own = counted;
+          if (threadIdx.x < split.digits) look_back().post(/*inclusive=*/false, own.count);
+        },
+        [&] {
+          if (threadIdx.x >= split.digits) return;
+          if (constant::variant & 2) {
+            offsets[threadIdx.x] =
+                (atomicAdd(split.rows + threadIdx.x, Wide(own.count)) & (kInclusive - 1)) - own.first;
+            return;
+          }  // KNOB
+          // Where all tiles start together, none of those before this one has its positions yet, and the way back is
+          // long.
+          const Count position = tiles_ <= gridDim.x ? look_back().template wait<constant::far_rows>()
+                                                     : look_back().template wait<constant::look_rows>();
+          look_back().post(/*inclusive=*/true, position + own.count);
+          offsets[threadIdx.x] = position - own.first;
+          if (constant::variant & 8) offsets[threadIdx.x] = span.first;  // KNOB
+        });
+
+    if (threadIdx.x >= kWriters) return fetch(next);
+    if (constant::variant & 4) return;  // KNOB
+    tile.store<kWriters>(split.to, 0, [&](int i, unsigned word) { return offsets[splitting.digit_in(word)] + i; });
+  }
+
+  const LevelContext& context_;
+  const Operands& operands_;
+  Loads<kSplitThreads>& loads_;
+  unsigned tiles_;
+  const Split* only_split_;
+  unsigned loaded_table_ = ~0U;  // It is named by its segment's first tile.
+};
+
+}  // namespace radix

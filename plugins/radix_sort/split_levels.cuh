@@ -1,0 +1,93 @@
+// The kernel that works through the levels. The host cannot know how many there are, so its blocks stay until the last.
+//
+// A level has two phases. In the first, blocks count chunks, and the one that counts a segment's last chunk plans it.
+// In the second, they split tiles. Blocks take those tasks by ticket, and wait between phases until all are done.
+// Unlike a barrier across the grid, that waits only for blocks that are running, so they need not all fit on the GPU at
+// once.
+#pragma once
+
+#include "plan.cuh"
+#include "split.cuh"
+
+namespace radix {
+
+// The whole block reports how many tasks it has done. It starts with a barrier.
+KILN_INLINE void report(Tasks& tasks, unsigned done) {
+  __syncthreads();
+  if (threadIdx.x == 0 && done > 0) fetch_add_acq_rel(&tasks.done, done);
+}
+
+// Thread 0 waits for all the tasks. After the next barrier, the block sees what they wrote.
+KILN_INLINE void await(const Tasks& tasks, unsigned count) {
+  if (threadIdx.x != 0) return;
+  while (load_acquire(&tasks.done) < count) {
+  }
+#if __CUDA_ARCH__ >= 900
+  ptx::fence_before_bulk_reload();
+#endif
+}
+
+// The first phase. It returns how many chunks this block has done.
+KILN_INLINE unsigned count_and_plan(const LevelContext& context, const Operands& operands, unsigned chunks) {
+  __shared__ unsigned ticket;
+  __shared__ Segment segment;
+#pragma unroll 1
+  for (unsigned done = 0;; ++done) {
+    __syncthreads();
+    if (threadIdx.x == 0) ticket = atomicAdd(&context.counters().chunks.taken, 1);
+    __syncthreads();
+    if (ticket >= chunks) return done;
+    Segment& stored = context.segments()[context.chunk_owners()[ticket]];
+    if (threadIdx.x < sizeof(Segment) / sizeof(Wide)) {
+      reinterpret_cast<Wide*>(&segment)[threadIdx.x] = reinterpret_cast<const Wide*>(&stored)[threadIdx.x];
+    }
+    __syncthreads();
+    if (!segment.counted) {
+      const void* const keys = context.workspace.at(segment.place).keys;
+      Bounds<Rank> range{.low = Rank(segment.low), .high = Rank(segment.high)};
+      if (context.level < kSampledLevels) {
+        const Rank sampled = sampled_rank(operands, keys, segment, context.level);
+        range = block_bounds<kSplitThreads>(Bounds<Rank>{.low = sampled, .high = sampled});
+      }
+      const Bins bins = bins_for(segment, range);
+      count_bins<kSplitThreads>(operands, keys, segment, ticket - segment.first_chunk, bins);
+      __syncthreads();
+      if (threadIdx.x == 0) segment.bins = bins;
+      if (!last_to_arrive(&stored.counted_chunks, segment.chunks)) continue;
+    }
+    Planner(context, segment, stored).plan();
+  }
+}
+
+extern "C" __global__ void __launch_bounds__(kSplitThreads, constant::split_blocks)
+    split_levels(arg::keys_in keys_in, arg::keys_out keys_out, arg::order order, arg::values_in values_in,
+                 arg::values_out values_out, BitRange bits, Workspace workspace, Limits limits, int tiles_ahead) {
+  const Operands operands{keys_in, keys_out, values_in, values_out, order, bits};
+  Loads<kSplitThreads> loads;
+  wait_for_previous_kernel();
+  admit_next_kernel();
+  LevelContext context{.workspace = workspace, .limits = limits, .grain = workspace.control->grain, .level = 0};
+  unsigned earlier_tiles = 0;
+  const auto await_earlier_tiles = [&] {
+    if (earlier_tiles > 0) await(context.counters(-1).tiles, earlier_tiles);
+  };
+#pragma unroll 1
+  for (;; ++context.level) {
+    // The plans of the level before have set this, or else count_root has.
+    Level& level = context.counters();
+    if (const unsigned chunks = level.chunks.count; constant::rank_bits > kNarrowBits && chunks > 0) {
+      await_earlier_tiles();
+      earlier_tiles = 0;
+      report(level.chunks, count_and_plan(context, operands, chunks));
+      await(level.chunks, chunks);
+      __syncthreads();
+    } else if (level.tiles.count == 0) {
+      return;
+    }
+    const unsigned tiles = level.tiles.count;
+    report(level.tiles, Splitter(context, operands, loads, tiles).split_all(tiles_ahead, await_earlier_tiles));
+    earlier_tiles = tiles;
+  }
+}
+
+}  // namespace radix

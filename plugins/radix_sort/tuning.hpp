@@ -1,0 +1,109 @@
+// Chooses, from the records' size and the architecture, how large radix_sort's tiles and buckets are.
+#pragma once
+
+#include <cstdlib>
+#include <kiln/sdk.hpp>
+
+#include "layout.hpp"
+
+namespace radix {
+
+inline int knob(const char* name, int usual) {
+  const char* text = std::getenv(name);
+  return text != nullptr ? std::atoi(text) : usual;
+}
+
+class Tuning {
+  // sm_80, sm_90 and sm_100 have at least this much shared memory, and the others at most 100 KiB.
+  static constexpr int kLargeSharedBytes = 160 << 10;
+  // The static shared memory of each kernel fits in this many bytes.
+  static constexpr int kStaticSplitBytes = 3072;
+  static constexpr int kStaticBucketBytes = 512;
+  // A block needs a thread for each digit, and the registers allow two blocks of twice that many.
+  static constexpr int kFewestThreads = 256;
+  static constexpr int kMostThreads = 512;
+  // A thread of the split holds a register for each row.
+  static constexpr int kMostRows = 32;
+
+ public:
+  // Wider keys are left to merge_sort. Their ranks would not fit in a register pair, and it is the faster for them.
+  static bool takes(const kiln::Shapes& shapes) {
+    return shapes["order"].rank_bits <= 64 && shapes["keys_in"].item_size <= 16;
+  }
+
+  explicit Tuning(const kiln::Shapes& shapes)
+      : key_size(static_cast<int>(shapes["keys_in"].item_size)),
+        value_size(static_cast<int>(shapes["values_in"].item_size)),
+        large_shared_(shapes.shared_limit() >= kLargeSharedBytes),
+        // The largest records of which a block of the fewest threads can hold a bucket.
+        staged(value_size > 0 && key_size + value_size <= (large_shared_ ? 32 : 16)),
+        most_cells(knob("CELLS", large_shared_ ? 8192 : 2048)),
+        most_root_bins(4 * most_cells) {
+    choose_tile(kiln::shared_per_block(shapes, split_blocks) - kStaticSplitBytes);
+    // A third block hides more waiting. It is worth it while two levels and the root's counts still reach 1 GiB of
+    // records.
+    const bool three =
+        choose_bucket(shapes, 3) && capacity() * kiln::Count{staged_size()} * most_root_bins > 1.1 * (1 << 30);
+    if ((!three || knob("BB", 3) == 2) && !choose_bucket(shapes, 2)) choose_bucket(shapes, 1);
+  }
+
+  int tile() const { return split_threads * split_rows; }
+  int capacity() const { return bucket_threads / 32 * 30 * bucket_words; }
+
+  int root_bytes() const { return 4 * most_root_bins; }
+  int split_bytes() const {
+    const int for_tile = 4 * std::max(tile(), 8 * split_threads) + records_bytes(tile(), tile()) + most_cells;
+    return std::max(for_tile, kPlanBytes + 8 * (most_cells + 1));
+  }
+  int bucket_bytes() const {
+    return 4 * bucket_threads * bucket_words + records_bytes(bucket_threads * bucket_words, capacity());
+  }
+  int staged_size() const { return key_size + (staged ? value_size : 0); }
+
+  int key_size;
+  int value_size;  // 0 if there are no values
+
+ private:
+  bool large_shared_;
+
+ public:
+  bool staged;  // See records.cuh.
+  int most_cells;
+  int most_root_bins;
+  // Two blocks share a multiprocessor, so that one loads or waits while the other works.
+  int split_blocks = knob("SB", 2);
+  int split_threads = 0;
+  int split_rows = 0;
+  int bucket_blocks = 0;
+  int bucket_threads = 0;
+  int bucket_words = 0;
+
+ private:
+  int records_bytes(int keys, int values) const {
+    return column_bytes(keys, key_size) + (staged ? column_bytes(values, value_size) : 0);
+  }
+
+  // The longest tile that fits. With fewer than 8 rows, the split's counters take more room than its order.
+  void choose_tile(int bytes) {
+    for (split_threads = knob("ST", kMostThreads);; split_threads = kFewestThreads) {
+      for (split_rows = knob("SR", kMostRows);
+           split_rows > 2 && (split_bytes() > bytes || tile() > 16384 || tile() % 128 != 0);)
+        split_rows -= 2;
+      if (split_rows >= 8 || split_threads == kFewestThreads) return;
+    }
+  }
+
+  // The largest bucket of which `blocks` fit on a multiprocessor. It returns false if none does.
+  bool choose_bucket(const kiln::Shapes& shapes, int blocks) {
+    bucket_blocks = blocks;
+    for (const int words : {knob("BW", 20), 12}) {
+      bucket_words = words;
+      for (bucket_threads = knob("BT", kMostThreads); bucket_threads >= kFewestThreads; bucket_threads -= 32) {
+        if (bucket_bytes() <= kiln::shared_per_block(shapes, blocks) - kStaticBucketBytes) return true;
+      }
+    }
+    return false;
+  }
+};
+
+}  // namespace radix
