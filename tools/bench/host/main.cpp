@@ -23,8 +23,8 @@ void run(const Options& options) {
   nlohmann::json rows;
   fmt::print("{:<40} {:>10} {:>11} {:>11} {:>7} {:>7} {:>11}\n", "case", "n", "kiln us", "std us", "x std", "of copy",
              "unstable us");
-  for (const auto& cases :
-       {bench::fold_cases(), bench::compaction_cases(), bench::sort_cases(), bench::segmented_sort_cases()}) {
+  for (const auto& cases : {bench::fold_cases(), bench::compaction_cases(), bench::sort_cases(),
+                            bench::segmented_sort_cases(), bench::top_k_cases()}) {
     for (const bench::Case& each : cases) {
       const std::string name = each.algorithm + " " + each.name;
       for (const std::int64_t n : options.sizes) {

@@ -81,5 +81,6 @@ std::vector<Case> fold_cases();
 std::vector<Case> compaction_cases();
 std::vector<Case> sort_cases();
 std::vector<Case> segmented_sort_cases();
+std::vector<Case> top_k_cases();
 
 }  // namespace bench

@@ -1,0 +1,240 @@
+// One block finds the best k records of a source, which is a piece of the input or a list of survivors.
+//
+// 1. It takes a threshold from a sample, as sample.hpp describes.
+// 2. It reads the source once, and collects the survivors in shared memory.
+// 3. It sorts the first k of them, and hands those on.
+//
+// Very seldom, fewer than k survive or more than fit. The block then falls back on an exact method that needs no luck.
+// It reads as many records at a time as the buffer has room for, and when that is nearly full, it sorts it and keeps
+// only the best. If k is over half the buffer, it finds that many at a time, each slice after the last one's last
+// record.
+#pragma once
+
+#include "block_sort.cuh"
+#include "filter.cuh"
+#include "sample.hpp"
+
+namespace top {
+
+// What a block selects from: a list of survivors in global memory, or if that is null, the piece itself.
+struct Source {
+  const Record* list;
+  int length;
+};
+
+// What a block is asked to do.
+enum class Goal {
+  select,
+  select_exactly,  // A sample of this source has missed already.
+  only_sample,
+};
+
+// The whole block calls each function. If it is made `ForLists`, only the exact method may read a piece.
+template <int Threads, int PerThread, int Packs, bool ForLists = false>
+class BlockSelect {
+  using Sort = BlockSort<Threads, PerThread>;
+
+ public:
+  static constexpr BlockShape kShape{.threads = Threads, .per_thread = PerThread};
+  static constexpr int kCapacity = Sort::kCapacity;
+  using Buffers = typename Sort::Buffers;
+
+  KILN_INLINE BlockSelect(const Keys& keys, Source source) : keys_(keys), source_(source) {}
+
+  // Calls `emit(rank, record)` in some thread for each rank below `k`, which is from 1 to the source's length. If the
+  // goal is only to sample, it returns the position of a list's threshold instead. It ends with a barrier.
+  //
+  // Each round collects records, sorts them, and uses the result. As one loop, this has one copy of the sort, which
+  // halves the time of a link.
+  template <class Emit>
+  KILN_INLINE Position operator()(Goal goal, int k, Emit emit) {
+    Sample sample;
+    if (goal != Goal::select_exactly) sample = Sampler::choose(kShape, source_.length, k, goal == Goal::only_sample);
+    if (goal == Goal::only_sample && sample.size == 0) return kNoThreshold;
+
+    Round round = sample.size > 0 ? Round::sample : Round::exact;
+#pragma unroll 1
+    for (int done = 0; done < k;) {
+      const bool all_at_once = round == Round::filter || source_.length <= kCapacity;
+      const int slice = all_at_once ? k : min(k - done, kHalf);
+      if (round == Round::sample) {
+        collect_sample(sample);
+      } else if (round == Round::exact) {
+        collect_slice(slice);
+      } else if (!collect_survivors(k)) {
+        round = Round::exact;
+        rewind();
+        continue;
+      }
+
+      Sort::sort(count_, round == Round::sample ? sample.rank : slice, keys_);
+      const Record* const sorted = Sort::records();
+
+      if (round == Round::sample) {
+        last_ = {sorted[sample.rank - 1], true};
+        if (threadIdx.x == 0) appended() = 0;
+        round = Round::filter;
+        if (goal == Goal::only_sample) done = k;
+      } else if (next_ < source_.length) {
+        last_ = {sorted[slice - 1], true};
+        count_ = slice;
+      } else {
+#pragma unroll 1
+        for (int rank = threadIdx.x; rank < slice; rank += Threads) emit(done + rank, sorted[rank]);
+        done += slice;
+        after_ = {sorted[slice - 1], true};
+        rewind();
+      }
+      __syncthreads();
+    }
+    return last_.record.position;
+  }
+
+ private:
+  static constexpr int kHalf = kCapacity / 2;
+  // A block that is alone on its multiprocessor has only its own loads to hide their latency.
+  static constexpr int kKeysInFlight = ranked && Threads > kSmallBlockThreads ? 4 : 2;
+  static constexpr int kRecordsInFlight = sizeof(Record) <= 8 ? 8 : 2;
+
+  enum class Round { sample, filter, exact };
+
+  // A record that may be missing.
+  struct Bound {
+    Record record;
+    bool exists;
+  };
+
+  // The index of sample `i` of `size`. The intervals are shuffled, so that no period in the keys can put all the best
+  // samples in one group. Multiplying by an odd number and folding high bits into low ones are both one to one.
+  static KILN_INLINE int sampled_index(unsigned i, unsigned size, unsigned length) {
+    const int bits = __ffs(size) - 1;
+    unsigned interval = i * 0x9e3779b1 & (size - 1);
+    interval ^= interval >> (bits + 1) / 2;
+    interval = interval * 0x85ebca6b & (size - 1);
+    unsigned hash = (i + length) * 0xcc9e2d51;
+    hash = (hash ^ hash >> 15) * 0x1b873593;
+    const unsigned first = static_cast<unsigned long long>(interval) * length >> bits;
+    const unsigned end = static_cast<unsigned long long>(interval + 1) * length >> bits;
+    return first + __umulhi(hash, end - first);
+  }
+
+  // Step 1. It leaves the best record of each group in the buffer, and ends with a barrier.
+  KILN_INLINE void collect_sample(const Sample& sample) {
+    Record* const slots = Sort::records();  // Each group has one, and belongs to one thread.
+    const auto load = [&](int i) {
+      const int index = sampled_index(i, sample.size, source_.length);
+      return ForLists ? Record(source_.list[index]) : keys_[index];
+    };
+    in_full_batches<Threads, kKeysInFlight>(threadIdx.x, sample.size, load, [&](int i, const Record& record) {
+      Record& slot = slots[i & (sample.groups - 1)];
+      if (i < sample.groups || keys_(record, Record(slot))) slot = record;
+    });
+    __syncthreads();
+    count_ = sample.groups;
+  }
+
+  // Step 2. It reads all of the source, and returns false if the sample has missed. It ends with a barrier.
+  KILN_INLINE bool collect_survivors(int k) {
+    if constexpr (ForLists) {
+      in_full_batches<Threads, kRecordsInFlight>(
+          threadIdx.x, source_.length, [&](int i) { return Record(source_.list[i]); },
+          [&](int, const Record& record) {
+            if (!keys_(last_.record, record)) append(record);
+          });
+    } else {
+      append_positions();
+    }
+    next_ = source_.length;
+    __syncthreads();
+    count_ = appended();
+    const bool hit = count_ >= k && count_ <= kCapacity;
+    if (!ForLists && hit) fill(0, count_, [&](int i) { return keys_[Sort::records()[i].position]; });
+    __syncthreads();
+    return hit;
+  }
+
+  // The filter leaves the survivors' keys to be read afterwards, all at once, so that it never waits for one.
+  KILN_INLINE void append_positions() const {
+    const Filter<Packs> filter(keys_);
+    const Threshold threshold = Threshold::at(keys_, last_.record.position);
+#pragma unroll 1
+    for (int stretch = uniform_warp(); stretch < filter.stretches(); stretch += Threads / 32) {
+      auto marks = filter.mark(stretch, threshold);
+      if (!__any_sync(kAllLanes, marks.any())) continue;
+      const PrefixSum sum = warp_exclusive_sum(marks.count());
+      const int first = lane() == 0 ? atomicAdd(&appended(), sum.total) : 0;
+#pragma unroll 1
+      for (int place = from_lane(first, 0) + sum.before; marks.any() && place < kCapacity; ++place) {
+        Sort::records()[place].position = marks.pop();
+      }
+    }
+  }
+
+  // A round of the exact method. It reads on until the buffer is nearly full, and leaves at least `slice` records
+  // there. It ends with a barrier.
+  KILN_INLINE void collect_slice(int slice) {
+    const auto read = [&](int i) { return ForLists && source_.list != nullptr ? Record(source_.list[i]) : keys_[i]; };
+    if (source_.length <= kCapacity) {
+      next_ = source_.length;
+      slice = source_.length;
+    }
+#pragma unroll 1
+    while (next_ < source_.length && count_ <= kCapacity * 3 / 4) {
+      if (threadIdx.x == 0) appended() = count_;
+      __syncthreads();
+      const int end = min(next_ + kCapacity - count_, source_.length);
+#pragma unroll 1
+      for (int i = next_ + threadIdx.x; i < end; i += Threads) {
+        const Record record = read(i);
+        if (last_.exists && keys_(last_.record, record)) continue;
+        if (!after_.exists || keys_(after_.record, record)) append(record);
+      }
+      next_ = end;
+      __syncthreads();
+      count_ = appended();
+      __syncthreads();
+    }
+    // This loads a source that fits. For a longer one, only a comparator that is no strict weak order leaves too few.
+    if (ForLists && source_.list != nullptr) {
+      fill(count_, slice, [&](int i) { return Record(source_.list[i]); });
+    } else {
+      fill(count_, slice, [&](int i) { return keys_[i]; });
+    }
+    count_ = max(count_, slice);
+    __syncthreads();
+  }
+
+  template <class Load>
+  static KILN_INLINE void fill(int first, int end, Load load) {
+    in_full_batches<Threads, kKeysInFlight>(first + threadIdx.x, end, load,
+                                            [](int i, const Record& record) { Sort::records()[i] = record; });
+  }
+
+  // The number of records that have been appended, including those that found no room.
+  static KILN_INLINE int& appended() {
+    __shared__ int count;
+    return count;
+  }
+  static KILN_INLINE void append(const Record& record) {
+    const int place = atomicAdd(&appended(), 1);
+    if (place < kCapacity) Sort::records()[place] = record;
+  }
+
+  KILN_INLINE void rewind() {
+    last_.exists = false;
+    count_ = 0;
+    next_ = 0;
+  }
+
+  const Keys& keys_;
+  const Source source_;
+  Bound after_{};  // The last record that has been emitted. Only later ones are collected.
+  Bound last_{};   // The threshold. No later record is collected.
+  int count_ = 0;  // the records in the buffer
+  int next_ = 0;   // the first record of the source that has not been read
+};
+
+using LargeBlock = BlockSelect<constant::threads, constant::per_thread, constant::packs>;
+using ListBlock = BlockSelect<constant::threads, constant::per_thread, constant::packs, true>;
+
+}  // namespace top

@@ -1,0 +1,92 @@
+// The scratch and the launches for segments that many blocks share. lists.cuh and merge_lists.cuh have the kernels.
+#pragma once
+
+#include "tuning.hpp"
+
+namespace top {
+
+// What the host knows of the segments that may get lists.
+struct ListedSegments {
+  Count count;    // at most
+  Count longest;  // at most
+  Count items;    // in all of them, at most
+  bool equal;     // Each is exactly as long as `longest`.
+};
+
+class ListLaunches {
+ public:
+  ListLaunches(const kiln::Module& module, const Tuning& tuning)
+      : tuning_(tuning),
+        fill_(module, "fill_lists", kFilterThreads),
+        finish_(module, "finish_lists", tuning.large.threads, tuning.shared_bytes(tuning.large)),
+        merge_(module, "merge_lists", tuning.large.threads, tuning.shared_bytes(tuning.large)),
+        write_(module, "write_lists", kWriteThreads) {}
+
+  Pool take_pool(kiln::Queue& queue, const ListedSegments& segments, Count k) const {
+    const Count tiles = most_tiles(segments, k);
+    if (tiles > INT32_MAX / 2) throw kiln::Error(KILN_ERROR_LIMIT, "the call needs more scratch than any GPU has");
+    // One block finishes a list if it can.
+    const bool merges =
+        segments.longest > kPieceLength || !Sampler::fits(tuning_.large, usual_survivors(segments.longest, k), k);
+    const Count bytes = tiles * capacity() * tuning_.record_size;
+    return {.size = tiles,
+            .used = queue.scratch<unsigned long long>(1),
+            .tiles = queue.scratch<ListTile>(tiles),
+            .survivors = queue.scratch<int>(tiles),
+            .records = {queue.scratch(bytes), queue.scratch(merges ? bytes : 0)},
+            .merges = merges};
+  }
+
+  // Launches all that follows the kernel that started the lists.
+  void launch(kiln::Queue& queue, const ListedSegments& segments, const Pool& pool, const auto& keys_in,
+              const auto& keys_out, Count k, const auto& op, const auto& indices_out, const auto& values_in,
+              const auto& values_out) const {
+    // Many waves of blocks even out their ends. If there may be no list at all, fewer leave sooner.
+    const Count waves = segments.equal ? 8 : 2;
+    const Count wanted = std::min(divide_up(segments.items, Count{tuning_.stretch} * (kFilterThreads / 32)),
+                                  waves * fill_.resident_blocks());
+    const Count fill_blocks = segments.equal ? divide_up(wanted, pool.size) * pool.size : wanted;
+    queue.launch_dependent(fill_, fill_blocks, keys_in, op, pool);
+
+    const ListShape longest(segments.longest, k, capacity());
+    const int step = segments.equal && !pool.merges ? static_cast<int>(longest.tiles) : 1;
+    const Count blocks = std::min(pool.size / step, waves * finish_.resident_blocks());
+    queue.launch_dependent(finish_, blocks, keys_in, keys_out, k, op, indices_out, values_in, values_out, pool, step);
+    if (!pool.merges) return;
+
+    for (int pass = 0; Count{1} << pass < longest.tiles; ++pass) {
+      queue.launch_dependent(merge_, blocks, keys_in, k, op, pool, pass);
+    }
+    const Count parts = pool.size * divide_up(capacity(), kWriteThreads);
+    queue.launch_dependent(write_, std::min(parts, waves * write_.resident_blocks()), keys_in, keys_out, k, op,
+                           indices_out, values_in, values_out, pool);
+  }
+
+ private:
+  int capacity() const { return tuning_.large.capacity(); }
+
+  // A list seldom has more than this.
+  static Count usual_survivors(Count length, Count k) {
+    return std::min(Sampler::list_room(length, k) / 2 + k, length);
+  }
+
+  // The tiles that the segments need, if they do not overlap.
+  Count most_tiles(const ListedSegments& segments, Count k) const {
+    if (segments.equal || segments.count == 1)
+      return segments.count * ListShape(segments.longest, k, capacity()).all_tiles();
+    // A list's room is concave in its length, so equal lengths need the most. The last piece of a segment of several
+    // gets as much room as a whole one. A list rounds its room up to whole tiles.
+    const Count average = divide_up(segments.items, segments.count);
+    const Count short_tiles = segments.count * (ListShape(std::min(average, kPieceLength), k, capacity()).tiles + 1);
+    if (segments.longest <= kPieceLength) return short_tiles;
+    return short_tiles + 2 * ListShape(segments.items, k, capacity()).all_tiles();
+  }
+
+  Tuning tuning_;
+  kiln::Kernel fill_;
+  kiln::Kernel finish_;
+  kiln::Kernel merge_;
+  kiln::Kernel write_;
+};
+
+}  // namespace top
