@@ -27,7 +27,7 @@ constexpr bool has_values = TileBuffers::kHasValues;
 
 struct Less : Types<constant::capacity>::Less<arg::op> {
   // An order by the keys' numbers reads nothing else, and has no effects.
-  static constexpr bool kTakesAnyBits = constant::numeric && !wide_keys;
+  static constexpr bool kTakesAnyBits = constant::rank_bits > 0 && !wide_keys;
 };
 
 // The input of one column. In place of a wide one, it gives each item's index.
@@ -43,15 +43,16 @@ struct Source {
     }
   }
 
-  // The block starts to load `count` items, which lie `stride` apart from index `first` on.
-  KILN_INLINE void start(Loads<threads>& loads, T* tile, Count first, Count stride, int count) const {
+  // A warp starts to load `count` items, which lie `stride` apart from index `first` on. If they `may_copy` and lie
+  // side by side, it does so by a bulk copy, which needs a barrier before it and one after it.
+  KILN_INLINE void start(Loads<threads>& loads, T* tile, Count first, Count stride, int count, bool may_copy) const {
     if constexpr (!same<T, NoValue>) {
       if constexpr (!Wide) {
-        if (in.flat() && stride == 1) return loads.start(tile, in.address(first), count);
+        if (in.flat() && stride == 1 && may_copy) return loads.start<32>(tile, in.address(first), count);
       }
       constexpr int kLoadsInFlight = sizeof(T) <= 8 ? 4 : 2;
-      in_full_batches<threads, kLoadsInFlight>(
-          threadIdx.x, count, [&](int i) { return (*this)[first + i * stride]; },
+      in_full_batches<32, kLoadsInFlight>(
+          lane(), count, [&](int i) { return (*this)[first + i * stride]; },
           [&](int i, const T& item) { tile[i] = item; });
     }
   }
@@ -86,10 +87,10 @@ struct Sink {
   // The block writes `count` items to `array`, or if that is null, one by one to the output.
   KILN_INLINE void store_tile(void* array, const Destination& to, const T* tile, int count) const {
     if constexpr (!same<T, NoValue>) {
-      if (array != nullptr || (!constant::columns && (Wide || out.contiguous()))) {
+      if (array != nullptr) {
         return copy_out<threads, kWholeTile, /*Waits=*/false>(global_column<T>(array) + to.position, tile, count);
       }
-#pragma unroll 2
+#pragma unroll 1
       for (int i = threadIdx.x; i < count; i += threads) store(to.item + i * to.stride, tile[i]);
     }
   }

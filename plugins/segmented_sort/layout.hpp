@@ -29,12 +29,9 @@ constexpr int kMostPasses = 32;     // Tiles are numbered in 32 bits, and each p
 constexpr int kClasses = 4;
 constexpr int kMostTeams = 1 << (kClasses - 1);
 
-// The places of a buffer that belong to one team. A multiple of 16 records keeps each team's places aligned.
-constexpr int team_places(int capacity, int team_class) { return (capacity / kMostTeams << team_class) / 16 * 16; }
-
-// The longest segment that a team can sort. A segment may start up to a granule into the team's places.
+// The longest segment of a class. In the buffers, a segment is padded to whole granules at either end.
 constexpr int longest_for_team(TileShape shape, int team_class) {
-  return team_places(shape.capacity, team_class) - shape.granule;
+  return (shape.capacity / kMostTeams << team_class) / shape.granule * shape.granule - shape.granule;
 }
 
 // The places of a buffer that belong to one warp of sort_short. Beside the records, there is room for a gap after each

@@ -25,23 +25,27 @@ KILN_INLINE int class_for(int length) {
   return team_class;
 }
 
-KILN_INLINE void list_medium(const Lists& lists, Segment segment) {
+// These two return whether the list had room.
+KILN_INLINE bool list_medium(const Lists& lists, Segment segment) {
   const int team_class = class_for(segment.length);
   const unsigned entry = atomicAdd(&lists.counters->medium[team_class], 1);
   // With a variable index, the compiler would copy the kernel's parameter to local memory.
   List<Segment> list = lists.medium[0];
 #pragma unroll
   for (int c = 1; c < kClasses; ++c) list = pick(c == team_class, lists.medium[c], list);
-  check_room(entry < list.room);
-  list.entries[entry] = segment;
+  if (entry >= list.room) return false;
+  global_column<Segment>(list.entries)[entry] = segment;
+  return true;
 }
 
-KILN_INLINE void list_long(const Lists& lists, Segment segment) {
+KILN_INLINE bool list_long(const Lists& lists, Segment segment) {
   const Count tiles = ceil_div(segment.length, lists.longest_tile);
   const unsigned long long before = atomicAdd(&lists.counters->long_list, tiles << 32 | 1);
-  check_room(long_segments_in(before) < lists.long_segments.room &&
-             long_tiles_in(before) + tiles <= lists.long_tiles.room);
+  if (long_segments_in(before) >= lists.long_segments.room || long_tiles_in(before) + tiles > lists.long_tiles.room) {
+    return false;
+  }
   lists.long_segments.entries[long_segments_in(before)] = {.segment = segment, .first_tile = long_tiles_in(before)};
+  return true;
 }
 
 // Describes a tile of the long segments. The whole warp calls it. Each step of the search tests 32 entries.

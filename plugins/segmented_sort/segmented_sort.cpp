@@ -44,8 +44,8 @@ struct SegmentedSort {
 
   // Lists and tiles are numbered in 32 bits.
   static constexpr Count kMostItems = Count{1} << 38;
-  // Up to this many waves of blocks, a block for each segment is faster than a kernel that lists them first.
-  static constexpr Count kMostUnlistedWaves = 2;
+  // While the GPU holds a block for every so many segments, it is faster not to list them first.
+  static constexpr Count kMostUnlistedPerBlock = 2;
 
   static void describe(Recipe& recipe) {
     const auto given = [&](const char* parameter) { return recipe[parameter].present != 0; };
@@ -55,10 +55,10 @@ struct SegmentedSort {
     recipe.source("segmented_sort.cuh");
     recipe.host_source("segmented_sort_host.hpp");
     recipe.constant("columns", given("stride") ? 1 : 0);
-    if (recipe.arch() == 0) return recipe.constant("rank_bits", recipe["op"].rank_bits);
+    recipe.constant("rank_bits", recipe["op"].rank_bits);
+    if (recipe.arch() == 0) return;
 
     const Tuning tuning(recipe);
-    recipe.constant("numeric", recipe["op"].rank_bits > 0 ? 1 : 0);
     recipe.constant("wide_keys", tuning.records.wide_keys ? 1 : 0);
     recipe.constant("wide_values", tuning.records.wide_values ? 1 : 0);
     recipe.constant("move_tile_items", tuning.records.move_tile_items());
@@ -68,6 +68,7 @@ struct SegmentedSort {
     recipe.constant("granule", tuning.shape.granule);
     recipe.constant("most_ways", tuning.shape.most_ways);
     recipe.constant("piece", tuning.piece);
+    recipe.constant("tags", tuning.tags);
     recipe.constant("short_share", tuning.short_share);
     recipe.constant("short_blocks", tuning.short_blocks);
   }
@@ -128,13 +129,16 @@ struct SegmentedSort {
     move_wide_columns(/*sorted=*/false);
     if (needs.all_short()) {
       launch_short(Lists{});
-    } else if (!needs.any_long() && (equal_lengths || segments <= kMostUnlistedWaves * blocks)) {
-      // With a block for each segment, no block takes a ticket.
-      const bool few = segments <= kMostUnlistedWaves * blocks;
+    } else if (!needs.any_long() && (equal_lengths || segments <= kMostUnlistedPerBlock * blocks)) {
+      // Few segments get a block for each job, so no block takes a ticket.
+      const bool few = segments <= kMostUnlistedPerBlock * blocks;
+      const int sole_class = needs.sole_class();
+      const Count grid =
+          few && (segments < blocks || sole_class == kClasses - 1) ? std::max<Count>(segments, 1) : blocks;
       Lists none{};
       if (!few) none.counters = queue.zeroed_scratch<Counters>(1);
-      queue.launch(sort_listed, few ? std::max<Count>(segments, 1) : blocks, keys_in, keys_out, n, op, values_in,
-                   values_out, segments, begin, end, axis, none, workspace, needs.largest_class());
+      queue.launch(sort_listed, grid, keys_in, keys_out, n, op, values_in, values_out, segments, begin, end, axis, none,
+                   workspace, sole_class);
     } else {
       const Lists lists = needs.make_lists(queue);
       const auto grid = [](const Kernel& kernel, Count most) {

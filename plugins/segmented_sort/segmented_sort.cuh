@@ -2,7 +2,7 @@
 //
 // A segment's length decides who sorts it. The figures are for 4-byte keys on an H100.
 //
-//   short    up to 544 items      A warp sorts up to 32 of them at once.                sort_short
+//   short    up to 512 items      A warp sorts up to 32 of them at once.                sort_short
 //   medium   up to about 14,000   A block sorts up to 8 of them at once.                sort_listed
 //   long                          Blocks sort its tiles,                                sort_listed
 //                                 and each pass then merges up to 32 runs into one.     cut_long, merge_long

@@ -11,19 +11,28 @@ struct Offsets {
   Count end;
 };
 
+KILN_INLINE void check_range(bool in_range) {
+  if (kiln::arg::begin::present) KILN_CHECK(in_range, "a segment's offsets are out of range");
+}
+
 struct Segments {
   KILN_INLINE Offsets offsets(Count s) const { return read(begin, end, s); }
 
-  // An empty segment touches nothing, and so may have any offsets.
-  KILN_INLINE Segment checked(Offsets offsets) const {
-    if (offsets.end <= offsets.begin) return {};
-    if (kiln::arg::begin::present) {
-      KILN_CHECK((offsets.begin >= 0) & (offsets.end <= n), "a segment's offsets are out of range");
-    }
-    return {.first = offsets.begin, .length = offsets.end - offsets.begin};
+  // A segment that leaves the items is made empty, and clears `in_range`. An empty segment touches nothing, and so may
+  // have any offsets.
+  KILN_INLINE Segment between(Offsets offsets, bool& in_range) const {
+    const bool filled = offsets.begin < offsets.end;
+    const bool fits = !kiln::arg::begin::present || ((offsets.begin >= 0) & (offsets.end <= n));
+    in_range &= fits | !filled;
+    return {.first = offsets.begin, .length = filled & fits ? offsets.end - offsets.begin : 0};
   }
 
-  KILN_INLINE Segment operator[](Count s) const { return checked(offsets(s)); }
+  KILN_INLINE Segment operator[](Count s) const {
+    bool in_range = true;
+    const Segment segment = between(offsets(s), in_range);
+    check_range(in_range);
+    return segment;
+  }
 
   // This repeats the host's checks, for counts that lie on the device.
   KILN_INLINE void check_counts() const {

@@ -1,7 +1,7 @@
 // The second kernel. It sorts the medium segments, and each tile of the long ones.
 //
 // A block takes a job at a time. That is one tile of a long segment, or up to eight medium segments of one class. Each
-// of those parts gets a team of warps, and the same fraction of the buffers:
+// of those parts gets a team of warps, and is short enough for the same fraction of the buffers:
 //
 //   warps      0   1   2   3   4   5   6   7
 //   class 0  |---|-- |---|-- |---|---|-- |---|
@@ -9,16 +9,20 @@
 //   class 2  |-------------  |---------      |
 //   class 3  |--------------------------     |
 //
-// The longest jobs go first. If the host knows that every segment fits one class, there are no lists, and this kernel
+// The longest jobs go first. If the host knows that every job fits in the buffers, there are no lists, and this kernel
 // is the whole sort.
 #pragma once
 
+#include "kiln/device/sums.cuh"
 #include "lists.cuh"
 #include "team_sort.cuh"
 
 namespace segment_sort {
 
 static_assert(threads == 32 * kMostTeams);
+
+// Shorter parts than this move sooner through registers than by bulk copies.
+constexpr int kShortestCopied = 128;
 
 // What there is to do. It lives in shared memory.
 struct Jobs {
@@ -28,16 +32,16 @@ struct Jobs {
     long_segments = long_segments_in(long_list);
     unsigned jobs = long_tiles_in(long_list);
 #pragma unroll
-    for (int c = 0; c < kClasses; ++c)
-      medium[c] = sole_class < 0 ? lists.counters->medium[c] : c == sole_class ? segments : 0;
-#pragma unroll 1
     for (int c = kClasses - 1; c >= 0; --c) {
+      const unsigned count = sole_class < 0 ? lists.counters->medium[c] : c == sole_class ? segments : 0;
       // Where segments are too few to keep every block busy, they get larger teams than they need.
       int size = c;
-      while (size + 1 < kClasses && medium[c] <= gridDim.x * (kMostTeams / 2 >> size)) ++size;
+#pragma unroll
+      for (int smaller = c; smaller + 1 < kClasses; ++smaller) size += count <= gridDim.x * (kMostTeams / 2 >> smaller);
+      medium[c] = count;
       team_class[c] = size;
       first[c] = jobs;
-      jobs += (medium[c] + (kMostTeams >> size) - 1) >> (kClasses - 1 - size);
+      jobs += (count + (kMostTeams >> size) - 1) >> (kClasses - 1 - size);
     }
     total = jobs;
   }
@@ -91,12 +95,16 @@ struct Job {
 
     // A part lies as far past a multiple of 16 bytes as it does in an aligned array, so that it moves by bulk copies.
     const Count position = segment.first + skipped;
+    const int skew = length > 0 ? position & (granule - 1) : 0;
+    const int places = (skew + length + granule - 1) & -granule;
+    const int places_through = warp_inclusive_sum(places);
+    check_room(places_through <= kShape.capacity);
     const Count stride = stride_of(segments.axis);
     if (lane() < kMostTeams) {
       parts[lane()] = {.to = {.position = position,
                               .item = first_item(segment.first, segments.axis) + skipped * stride,
                               .stride = stride},
-                       .place = lane() * team_places(kShape.capacity, size) + int(position & (granule - 1)),
+                       .place = places_through - places + skew,
                        .length = length,
                        .failed = 0};
     }
@@ -114,12 +122,32 @@ struct Job {
   int later_passes;
 };
 
+// The block loads the parts of a job. Each warp takes a stretch of its team's. It needs a barrier before it, and ends
+// with one.
+KILN_INLINE void load_parts(Loads<threads>& loads, const Job& job, const Inputs& inputs, Count stride) {
+  const Part& part = job.parts[warp() >> job.team_class];
+  const int end = part.place + part.length;
+  // The stretches meet at whole granules.
+  const int stretch = ((part.length >> job.team_class) + 2 * granule) & -granule;
+  const int planned = (part.place & -granule) + (warp() & ((1 << job.team_class) - 1)) * stretch;
+  const int place = max(planned, part.place);
+  if (const int count = min(planned + stretch, end) - place; count > 0) {
+    const Count first = part.to.item + (place - part.place) * stride;
+    const bool may_copy = job.longest >= kShortestCopied;
+    inputs.keys.start(loads, TileBuffers::keys() + place, first, stride, count, may_copy);
+    inputs.values.start(loads, TileBuffers::values() + place, first, stride, count, may_copy);
+  }
+  __syncthreads();  // Every warp must have started its copies before thread 0 waits for them.
+  loads.finish();
+}
+
 // The block sorts the parts of a job, which it has loaded. It returns their buffer, and ends with a barrier.
 KILN_INLINE int sort_parts(Job& job, const Inputs& inputs, const Less& less) {
   const int members = 32 << job.team_class;
   Part& part = job.parts[warp() >> job.team_class];
   Membership own{.place = part.place, .length = part.length, .member = int(threadIdx.x & (members - 1))};
-  const int share = max((job.longest + members - 1) >> (5 + job.team_class), kLeastShare) | 1;
+  const int even_share = (job.longest + members - 1) >> (5 + job.team_class);
+  const int share = job.longest <= constant::piece ? job.longest : max(even_share, kLeastShare) | 1;
   const Sorted sorted = sort_by_teams<TileBuffers, threads>(own, share, job.longest, less);
 
   // If the comparator made a merge fail, that part alone is loaded again, and stays unsorted.
@@ -155,21 +183,15 @@ extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
     if (warp() == 0) job.plan(number, jobs, lists, segments, /*listed=*/sole_class < 0);
     finish_copies_out();  // The previous job has been on its way out until now.
     __syncthreads();
-    const auto for_each_part = [&](auto body) {
-#pragma unroll 1
-      for (int p = 0; p < kMostTeams >> job.team_class; ++p) {
-        if (job.parts[p].length > 0) body(job.parts[p]);
-      }
-    };
-
-    for_each_part([&](const Part& part) {
-      inputs.keys.start(loads, TileBuffers::keys() + part.place, part.to.item, stride_of(axis), part.length);
-      inputs.values.start(loads, TileBuffers::values() + part.place, part.to.item, stride_of(axis), part.length);
-    });
-    loads.finish();
+    load_parts(loads, job, inputs, stride_of(axis));
     const int buffer = sort_parts(job, inputs, Less{{op, workspace.stash}});
-    const Arrays arrays = workspace.written(job.later_passes);
-    for_each_part([&](const Part& part) { outputs.write_tile(arrays, part.to, buffer + part.place, part.length); });
+    const bool may_copy = job.longest >= kShortestCopied || job.later_passes > 0;
+    const Arrays arrays = may_copy ? workspace.written(job.later_passes) : Arrays{};
+#pragma unroll 1
+    for (int p = 0; p < kMostTeams >> job.team_class; ++p) {
+      const Part& part = job.parts[p];
+      if (part.length > 0) outputs.write_tile(arrays, part.to, buffer + part.place, part.length);
+    }
   });
   finish_copies_out();
 }

@@ -37,7 +37,7 @@ KILN_INLINE void sort_piece(int place, int count, const Less& less) {
   typename Buffers::Record records[constant::piece]{};
 #pragma unroll
   for (int i = 0; i < constant::piece; ++i) {
-    if (i < count) records[i] = Buffers::load(place + i);
+    if (i == 0 || i < count) records[i] = Buffers::load(place + i);
   }
 #pragma unroll
   for (int i = 1; i < constant::piece; ++i) {
@@ -47,7 +47,7 @@ KILN_INLINE void sort_piece(int place, int count, const Less& less) {
   }
 #pragma unroll
   for (int i = 0; i < constant::piece; ++i) {
-    if (i < count) Buffers::store(place + i, records[i]);
+    if (i == 0 || i < count) Buffers::store(place + i, records[i]);
   }
 }
 
@@ -115,7 +115,7 @@ KILN_INLINE void load_by_team(const Membership& team, int members, const Inputs&
     }
 #pragma unroll
     for (int k = 0; k < LoadsInFlight; ++k) {
-      if (i + k * members < team.length) Buffers::store(team.place + i + k * members, held[k]);
+      if (k == 0 || i + k * members < team.length) Buffers::store(team.place + i + k * members, held[k]);
     }
   }
 }

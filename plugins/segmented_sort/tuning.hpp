@@ -12,7 +12,8 @@ struct Tuning {
       : records(shapes),
         shape(TileTuning(shapes, records).shape()),
         piece(piece_for(records, shapes["op"].indirect != 0)),
-        short_share(short_share_for(shapes, records.moved_size())),
+        tags(records.wide_keys ? 0 : tags_for(shapes, records.moved_size())),
+        short_share(tags > 0 ? tags : short_share_for(shapes, records.moved_size())),
         short_blocks(std::clamp(shapes.shared_limit() / (short_bytes() + kSystemBytes), 1, kMostShortBlocks)) {}
 
   int longest_short() const { return 32 * short_share; }
@@ -22,7 +23,8 @@ struct Tuning {
   Records records;
   TileShape shape;   // of sort_listed and merge_long
   int piece;         // the records that a thread sorts in registers
-  int short_share;   // the most records of a lane of sort_short; it is odd
+  int tags;          // of each lane, or 0 if tag_sort.cuh is not used
+  int short_share;   // sort_short gives a segment a lane for every so many records
   int short_blocks;  // of sort_short on one multiprocessor
 
  private:
@@ -43,6 +45,13 @@ struct Tuning {
     int share = record_size <= 8 ? 17 : record_size <= 16 ? 9 : 5;
     while (share > 3 && short_bytes_for(share, record_size) > kiln::shared_per_block(shapes, 2)) share -= 2;
     return share;
+  }
+
+  // Keys need ranks to have tags.
+  static int tags_for(const kiln::Shapes& shapes, int record_size) {
+    const auto rank_bits = shapes["op"].rank_bits;
+    const auto tags = static_cast<int>(std::bit_floor<unsigned>(short_share_for(shapes, record_size)));
+    return rank_bits > 0 && rank_bits <= 64 && tags >= 4 ? tags : 0;
   }
 
   static int short_bytes_for(int share, int record_size) {
@@ -78,11 +87,14 @@ class Needs {
   bool any_long() const { return longest_ > longest_medium_; }
   int passes() const { return any_long() ? passes_for(ceil_div(longest_, longest_tile_), tuning_.shape.most_ways) : 0; }
 
-  // The smallest class that holds the longest segment, if no segment is long.
-  int largest_class() const {
+  // A class for all the segments, if none is long. Even the longest fit in the buffers together, or else all the items
+  // do. In the second case one segment may have most of the items, so a team has at least half of a block.
+  int sole_class() const {
+    const TileShape& shape = tuning_.shape;
     int team_class = 0;
-    while (longest_ > longest_for_team(tuning_.shape, team_class)) ++team_class;
-    return team_class;
+    while (longest_ > longest_for_team(shape, team_class)) ++team_class;
+    constexpr int kHalves = kClasses - 2;
+    return n_ + 4 * shape.granule <= shape.capacity ? std::min(team_class, kHalves) : team_class;
   }
 
   // Takes the scratch for lists that hold whatever the segments are, as long as they do not overlap.

@@ -43,7 +43,8 @@ Numbers up_to(std::int64_t most, std::int64_t total) {
 Numbers edge_lengths(std::int64_t most) {
   Numbers lengths(70);
   std::iota(lengths.begin(), lengths.end(), 0);
-  for (const std::int64_t edge : {160, 288, 544, 41 * 256}) lengths.insert(lengths.end(), {edge, edge + 1});
+  for (const std::int64_t edge : {128, 160, 256, 288, 512, 544, 41 * 256})
+    lengths.insert(lengths.end(), {edge, edge + 1});
   for (std::int64_t length = 70; length < most; length += length / 5) lengths.push_back(length);
   std::erase_if(lengths, [&](std::int64_t length) { return length > most; });
   return lengths;
@@ -146,6 +147,9 @@ void check_lengths(const Shape& shape) {
   for (const std::int64_t n : {100, 1000, 10000}) {
     for (const std::int64_t most : {4, 64, 1000}) check_ragged(shape, Ragged(up_to(most, std::min(n, total)), n % 3));
   }
+  Numbers lopsided(400, 1);
+  lopsided[7] = std::min<std::int64_t>(total, 10000);
+  check_ragged(shape, Ragged(lopsided));
   // These take different numbers of passes.
   check_ragged(shape, Ragged({total / 50, 5, total, 0, total / 7}, 1));
 }
@@ -249,6 +253,37 @@ TEST_CASE("segmented_sort orders floats as NumPy does, and works through iterato
     return !std::isnan(keys[b]) && (std::isnan(keys[a]) || keys[a] > keys[b]);
   };
   CHECK(first_difference(order.read(), stable_order(ragged, greater)) == -1);
+}
+
+// Short segments of numbers are sorted by the leading bits of their keys, unless those bits tie.
+TEST_CASE("segmented_sort orders short segments of numbers, however close together their keys lie") {
+  const auto check_numbers = [&]<class T>(T largest) {
+    for (const std::int64_t most : {12, 16, 40, 64, 130, 300}) {
+      for (const int spread : {0, 1, 2}) {
+        const Ragged ragged(up_to(most, sized(1 << 20, 20000)), most == 40 ? 1 : 0);
+        // The keys are spread out, or few, or few but for some that lie far away.
+        std::vector<T> keys = random_numbers<T>(ragged.n, spread == 0 ? -largest : -9, spread == 0 ? largest : 9);
+        for (std::size_t i = 0; spread == 2 && i < keys.size(); i += 37) keys[i] = largest;
+        const auto data = upload(keys);
+        const auto order = filled(ragged.n, -1);
+        const auto begin = upload(ragged.begin);
+        const auto end = upload(ragged.end);
+        kiln::segmented_sort_by_key(on(), data.data(), Iterator::counting(0), data.data(), order.data(), ragged.n,
+                                    ragged.segments(), begin.data(), end.data());
+        const Numbers expected =
+            stable_order(ragged, [&](std::int64_t a, std::int64_t b) { return keys[a] < keys[b]; });
+        std::vector<T> sorted = keys;
+        for (std::size_t i = 0; i < keys.size(); ++i) sorted[i] = expected[i] >= 0 ? keys[expected[i]] : keys[i];
+        CAPTURE(sizeof(T), most, spread);
+        REQUIRE(first_difference(order.read(), std::vector<int>(expected.begin(), expected.end())) == -1);
+        REQUIRE(first_difference(data.read(), sorted) == -1);
+      }
+    }
+  };
+  check_numbers(INT64_MAX);
+  if (!on_gpu()) return;
+  check_numbers(INT32_MAX);
+  check_numbers(std::int8_t{INT8_MAX});
 }
 
 TEST_CASE("a comparator that is no strict weak order spoils only the segments where it is none") {
