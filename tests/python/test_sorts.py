@@ -102,3 +102,29 @@ def test_segmented_sort_of_the_narrowest_and_widest_integers(on, rng, dtype):
     data, at = on.put(items), on.put(offsets)
     kiln.segmented_sort(d_in_keys=data, d_out_keys=data, start_offsets_in=at[:-1], end_offsets_in=at[1:])
     assert on.list(data) == [item for part in np.split(items, offsets) for item in sorted(part.tolist())]
+
+
+@pytest.mark.parametrize(("order", "rank"), [(SortOrder.ASCENDING, np.positive), (SortOrder.DESCENDING, np.negative)])
+def test_radix_sort(on, keys, order, rank):
+    expected = np.argsort(rank(keys), kind="stable")
+    keys_out, values_out = on.zeros(N, "f4"), on.zeros(N, "i8")
+    inputs = {"d_in_keys": on.put(keys), "d_in_values": on.put(np.arange(N))}
+    kiln.radix_sort(**inputs, d_out_keys=keys_out, d_out_values=values_out, order=order, num_items=N)
+    assert (on.list(keys_out), on.list(values_out)) == (list(keys[expected]), list(expected))
+
+    buffers = {name: DoubleBuffer(array, on.zeros(N, array.dtype)) for name, array in inputs.items()}
+    arguments = buffers | {"d_out_keys": None, "d_out_values": None}
+    plan = kiln.make_radix_sort(**arguments, order=order)
+    plan(**arguments, temp_storage=on.zeros(plan(**arguments, temp_storage=None, num_items=N), "u1"), num_items=N)
+    assert [on.list(buffer.current()) for buffer in buffers.values()] == [list(keys[expected]), list(expected)]
+
+
+def test_radix_sort_by_a_range_of_bits(on, rng):
+    items = rng.integers(0, 1 << 32, 5000, "u4")
+    buffer = DoubleBuffer(on.put(items), on.zeros(5000, "u4"))
+    kiln.radix_sort(d_in_keys=buffer, order=SortOrder.ASCENDING, begin_bit=4, end_bit=11)
+    assert on.list(buffer.current()) == list(items[np.argsort(items >> 4 & 127, kind="stable")])
+    with pytest.raises(ValueError, match="no range within the 32 bits"):
+        kiln.radix_sort(d_in_keys=buffer, begin_bit=4, end_bit=33)
+    with pytest.raises(TypeError, match="order"):
+        kiln.radix_sort(d_in_keys=buffer, order=lambda a, b: a % 7 < b % 7)

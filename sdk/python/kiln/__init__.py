@@ -21,7 +21,7 @@ from ._iterators import (
 )
 from ._operators import OpKind, RawOp, atomic, thread_safe, unchecked
 from ._runtime import Counters, configure, counters, load_plugin
-from ._sorts import DoubleBuffer, SortOrder, make_segmented_sort, segmented_sort
+from ._sorts import DoubleBuffer, SortOrder, make_radix_sort, make_segmented_sort, radix_sort, segmented_sort
 from ._structs import StructType, gpu_struct
 
 __version__ = _native.VERSION
@@ -62,7 +62,9 @@ __all__ = [
     "counters",
     "gpu_struct",
     "load_plugin",
+    "make_radix_sort",
     "make_segmented_sort",
+    "radix_sort",
     "segmented_sort",
     "thread_safe",
     "types",

@@ -90,3 +90,6 @@ segmented_sort = _Sort(
     ordering="op",
 )
 make_segmented_sort = segmented_sort.make
+
+radix_sort = _Sort("radix_sort", "order=order num_items=n begin_bit=begin_bit end_bit=end_bit", ordering="order")
+make_radix_sort = radix_sort.make
