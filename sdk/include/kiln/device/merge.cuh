@@ -99,6 +99,10 @@ class MergeCursor {
   using Key = typename Buffers::Key;
   using Value = typename Buffers::Value;
   using Record = typename Buffers::Record;
+  // A key of one or two bytes is held in a whole register. The compiler would otherwise copy it in each round of a
+  // loop.
+  static constexpr bool kWidened = sizeof(Key) <= 2 && alignof(Key) == sizeof(Key);
+  using Held = If<kWidened, unsigned, Key>;
   static constexpr int kStep = Forward ? 1 : -1;
   static constexpr int kStepBytes = kStep * int(sizeof(Key));
 
@@ -109,8 +113,8 @@ class MergeCursor {
         b_(next_address(b)),
         a_stop_(next_address(Forward ? runs.a_end : runs.a)),
         b_stop_(next_address(Forward ? runs.b_end : runs.b)),
-        key_a_(*key_at(a_)),
-        key_b_(*key_at(b_)),
+        key_a_(hold(key_at(a_))),
+        key_b_(hold(key_at(b_))),
         to_key_(Buffers::keys() + to - !Forward),
         to_value_(Buffers::values() + to - !Forward) {}
 
@@ -122,15 +126,16 @@ class MergeCursor {
     const bool b_done = b_ == b_stop_;
     bool take_b;
     if constexpr (requires { requires Less::kTakesAnyBits; }) {
-      take_b = ((less(key_b_, key_a_) & !(Forward ? b_done : a_done)) | (Forward ? a_done : b_done)) == Forward;
+      take_b = ((less(key_in(key_b_), key_in(key_a_)) & !(Forward ? b_done : a_done)) | (Forward ? a_done : b_done)) ==
+               Forward;
     } else {
       bool b_less = false;
-      if (!a_done & !b_done) b_less = less(key_b_, key_a_);
+      if (!a_done & !b_done) b_less = less(key_in(key_b_), key_in(key_a_));
       take_b = Forward ? b_less | a_done : !(b_less | b_done);
     }
     const unsigned from = take_b ? b_ : a_;
-    const Key next = key_at(from)[kStep];
-    Record taken{pick(take_b, key_b_, key_a_), {}};
+    const Held next = hold(key_at(from) + kStep);
+    Record taken{key_in(pick(take_b, key_b_, key_a_)), {}};
     if constexpr (Buffers::kHasValues) taken.value = value_beside(from);
     key_a_ = pick(take_b, key_a_, next);
     key_b_ = pick(take_b, next, key_b_);
@@ -158,6 +163,23 @@ class MergeCursor {
   static KILN_INLINE unsigned next_address(int place) { return address(Buffers::keys() + place - !Forward); }
   static KILN_INLINE const Key* key_at(unsigned at) { return static_cast<const Key*>(__cvta_shared_to_generic(at)); }
 
+  static KILN_INLINE Held hold(const Key* key) {
+    if constexpr (kWidened) {
+      unsigned word = *reinterpret_cast<const Word<sizeof(Key)>*>(key);
+      asm("" : "+r"(word));  // This keeps the compiler from narrowing the register again.
+      return word;
+    } else {
+      return *key;
+    }
+  }
+  static KILN_INLINE Key key_in(const Held& held) {
+    if constexpr (kWidened) {
+      return __builtin_bit_cast(Key, Word<sizeof(Key)>(held));
+    } else {
+      return held;
+    }
+  }
+
   // The value of the key at an address. If the two have one size, it lies at a fixed distance.
   static KILN_INLINE Value value_beside(unsigned at) {
     if constexpr (sizeof(Value) == sizeof(Key)) {
@@ -169,7 +191,7 @@ class MergeCursor {
 
   unsigned a_, b_;            // the addresses of each run's next key
   unsigned a_stop_, b_stop_;  // what those are once the run is used up
-  Key key_a_, key_b_;
+  Held key_a_, key_b_;
   Key* to_key_;
   Value* to_value_;
 };
