@@ -1,4 +1,6 @@
 // The parameters and launches of merge_sort. merge_sort.cuh explains the algorithm and its terms.
+#include <optional>
+
 #include "schedule.hpp"
 #include "scratch.hpp"
 
@@ -22,6 +24,18 @@ struct MergeSort {
       {"values_in", "A value for each key."},
       {"values_out", "Receives the values, in the order of the sorted keys. It may be `values_in`, or a discard."}};
 
+  // Whether radix_sort can take the call, and is the faster for large inputs. It moves wide values in each of its
+  // passes.
+  static bool has_radix_sort(const Shapes& shapes) {
+    const std::uint32_t bits = shapes["op"].rank_bits;
+    return bits > 0 && bits <= 64 && shapes["keys_in"].item_size <= 16 && !Records(shapes).wide;
+  }
+  // From this many keys it is the faster, however they are spread.
+  static Count fewest_for_radix_sort(const Shapes& shapes) {
+    const std::uint32_t bits = shapes["op"].rank_bits;
+    return bits <= 16 ? 0 : bits <= 32 ? 1 << 18 : 1 << 20;
+  }
+
   static void describe(Recipe& recipe) {
     const Records records(recipe);
     const TileShape shape = TileTuning(recipe, records).shape();
@@ -37,6 +51,8 @@ struct MergeSort {
     recipe.constant("granule", shape.granule);
     recipe.constant("most_per_thread", shape.most_per_thread);
     recipe.constant("most_ways", shape.most_ways);
+    if (has_radix_sort(recipe))
+      recipe.child("radix", "radix_sort", {"keys_in", "keys_out", "n", "op", "values_in", "values_out"});
   }
 
   explicit MergeSort(Module& module)
@@ -49,13 +65,17 @@ struct MergeSort {
         gpu(gpu_of(module)),
         tiles_ahead(pacing_for(module, merge_runs, Count{shape.capacity} * records.moved_size()).tiles_ahead),
         plain_keys(module["keys_out"].contiguous != 0),
-        plain_values(module["values_out"].contiguous != 0) {}
+        plain_values(module["values_out"].contiguous != 0),
+        fewest_for_radix(fewest_for_radix_sort(module)) {
+    if (has_radix_sort(module)) radix.emplace(module, "radix");
+  }
 
   void run(Queue& queue, Input<"keys_in", Extent<"n">> keys_in,
            Output<"keys_out", As<"keys_in">, Extent<"n">, InPlace<"keys_in">> keys_out, Size<"n", OnDevice> n,
            Ordering<"op", "keys_in"> op, Input<"values_in", Optional, Extent<"n">> values_in,
            Output<"values_out", Optional, As<"values_in">, Extent<"n">, InPlace<"values_in">> values_out) const {
     if (n == 0 && !n.on_device()) return;
+    if (radix && n >= fewest_for_radix) return queue.call(*radix);
     if (records.wide && n > UINT32_MAX)
       throw Error(KILN_ERROR_LIMIT, "the limit for records over 40 bytes is 2^32 - 1 of them");
 
@@ -112,6 +132,8 @@ struct MergeSort {
   int tiles_ahead;
   bool plain_keys;
   bool plain_values;
+  std::optional<Child> radix;
+  Count fewest_for_radix;
 };
 
 }  // namespace

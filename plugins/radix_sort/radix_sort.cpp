@@ -62,7 +62,7 @@ class Kernels {
       return queue.launch(sort_buckets_, 1, keys_in, keys_out, n, order, values_in, values_out, bits, workspace, 0);
     }
 
-    Limits limits = limits_for(n, width);
+    Limits limits = limits_for(queue, n, width);
     lay_out_lists(queue, workspace, Schedule(limits, n));
     if (limits.digits < kMostDigits && width <= limits_.digit_bits && !workspace.in_place) {
       // With all the digits, one pass goes straight to the result. The spare keys are then free to hold its longer
@@ -89,16 +89,20 @@ class Kernels {
  private:
   // The look-back takes 8 bytes for each digit of each tile. Where tiles have few bytes, segments get fewer digits, so
   // that the lists and the pools stay within a tenth of the input and a few MiB.
-  Limits limits_for(Count n, int bits) const {
+  Limits limits_for(Queue& queue, Count n, int bits) const {
     constexpr Count kFreeBytes = 4 << 20;
     constexpr int kFewestDigits = 32;
     const Count most_bytes = n * (tuning_.key_size + tuning_.value_size) / 10 + kFreeBytes;
     Limits limits = limits_;
     limits.bits = bits;
-    while (limits.digits > kFewestDigits && list_bytes(Schedule(limits, n).room()) > most_bytes) {
-      limits.digits /= 2;
-      --limits.digit_bits;
+    Count bytes = list_bytes(Schedule(limits, n).room());
+    if (bytes <= most_bytes) return limits;
+    while (limits.digits > kFewestDigits && bytes > most_bytes) {
+      limits.digits = 1 << --limits.digit_bits;
+      bytes = list_bytes(Schedule(limits, n).room());
     }
+    // A smaller count may use nearly all of that room, and scratch for a large count must serve every smaller one.
+    queue.scratch(larger(most_bytes - bytes, 0));
     return limits;
   }
 

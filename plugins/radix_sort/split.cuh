@@ -120,9 +120,10 @@ class Splitter {
     reinterpret_cast<Wide*>(&task.split)[lane()] = reinterpret_cast<const Wide*>(&split_of(ticket))[lane()];
   }
 
-  KILN_INLINE void prefetch(unsigned ticket) const {
+  KILN_INLINE void prefetch(const Task& task, int tiles_ahead) const {
+    const unsigned ticket = task.ticket + tiles_ahead;
     if (ticket >= tiles_) return;
-    const Split& split = split_of(ticket);
+    const Split& split = only_split_ != nullptr ? task.split : split_of(ticket);
     const Span span(split, ticket, context_.grain.tile);
     prefetch_records(operands_, split.from, span.first, span.count);
   }
@@ -138,7 +139,7 @@ class Splitter {
       loads_.start(reinterpret_cast<Word16*>(table), global<Word16>(split.table), table_bytes(split.cells) / 16);
       loaded_table_ = split.first_tile;
     }
-    if (threadIdx.x == kWriters) prefetch(task.ticket + tiles_ahead);
+    if (threadIdx.x == kWriters) prefetch(task, tiles_ahead);
     loads_.finish();
 
     TileSplit<kSplitThreads, constant::split_rows> splitting(tile.order(), span.count);
