@@ -69,6 +69,22 @@ void ragged(Trial& trial, const Lengths& draw, bool pairs, const kiln::Operator&
   arrays.compare(trial, less, peers, theirs.segments, theirs.offsets, theirs.offsets + 1);
 }
 
+// CUB has no such call. The result is checked against offsets into transposed views.
+void axis(Trial& trial, std::int64_t length, std::int64_t stride) {
+  const Arrays arrays(trial, /*pairs=*/false);
+  const std::int64_t n = trial.row.n;
+  const std::int64_t segments = n / length;
+  const auto view = [&](const float* keys) {
+    return kiln::Iterator::strided(kiln::TypedPointer(KILN_FLOAT32, keys), {segments / stride, stride, length},
+                                   {4 * length * stride, 4, 4 * stride});
+  };
+  const auto begin = kiln::Iterator::counting(std::int64_t{0}, length);
+  const kiln::Arg none;
+  trial.prepare("segmented_sort", kiln::arg_list(view(arrays.theirs.keys_in), view(arrays.theirs.keys_out), n,
+                                                 KILN_LESS, none, none, segments, begin, begin + 1));
+  arrays.compare(trial, KILN_LESS, {}, segments, none, none, length, stride);
+}
+
 // One segment of all the items. The peer is Kiln's merge_sort.
 void against_merge_sort(Trial& trial) {
   const Arrays arrays(trial, /*pairs=*/false);
@@ -130,6 +146,10 @@ void add_cases(Cases& cases) {
     if (name != "0 to 8" && name != "0 to 64" && name != "0 to 512" && name != "0 to 8192") continue;
     for (const std::int64_t n : counts) add(name, n, lengths, /*pairs=*/false);
     if (name == "0 to 64" || name == "0 to 8192") add(name, (1 << 30) - 1, lengths, /*pairs=*/false);
+  }
+  for (const auto& [length, stride] : {std::pair(16, 1), {1024, 1}, {8, 4096}, {64, 64}, {1024, 1024}, {65536, 256}}) {
+    cases.add("segmented_sort", fmt::format("axis {} by {}", length, stride), kUsual,
+              [rows = length, across = stride](Trial& trial) { axis(trial, rows, across); });
   }
   for (const std::int64_t n : counts)
     cases.add("segmented_sort", "one against merge_sort", cases.draw(n), against_merge_sort);
