@@ -136,7 +136,7 @@ struct RadixSort {
   static void describe(Recipe& recipe) {
     const bool has_range = recipe["begin_bit"].present != 0 || recipe["end_bit"].present != 0;
     if (!Tuning::takes(recipe)) {
-      if (has_range) throw Error(KILN_ERROR_ARGUMENT, "a range of bits needs a key of at most 64 bits");
+      if (has_range) throw Error(KILN_ERROR_ARGUMENT, "a range of bits needs a key of at most 64 bits, in at most 16 bytes");
       return recipe.child("merge", "merge_sort", {"keys_in", "keys_out", "n", "order", "values_in", "values_out"});
     }
     recipe.source("radix_sort.cuh");

@@ -19,15 +19,17 @@
 //           the digit. So skewed keys fill children as evenly as uniform ones do, and a frequent key gets its own.
 //   split   Each tile of the segment moves its records to their children, in another array.
 //
+// A child whose records all have one rank is sorted already. If it lies in the output it is done, and otherwise it is cut
+// into buckets, which are only copied.
+//
+// Keys that are narrow, or so skewed that they would take many levels, are sorted from the lowest digit instead, by the
+// same splits. lowest_first.cuh explains that.
+//
 // There are three kernels:
 //
-//   count_root     It counts the root, in up to 32,768 bins. That usually serves the next level too.
+//   count_root     It chooses between the two ways, and counts the root. Its 32,768 bins usually serve level 1 too.
 //   split_levels   It does all the rest of all the levels, however many the keys turn out to need.
-//   sort_buckets   A block sorts each bucket in shared memory, and writes it to the output. A small input needs only
-//   this.
-//
-// A child whose records all have one rank is sorted already. If it lies in the output it is done, and otherwise it is
-// cut into buckets, which are only copied.
+//   sort_buckets   A block sorts each bucket in shared memory, and writes it to the output. A small input needs only this.
 #include "count_root.cuh"
 #include "sort_buckets.cuh"
 #include "split_levels.cuh"

@@ -34,6 +34,7 @@ void sort_records(const Key* keys, const uint32_t* values, int64_t n, Record<Key
   std::stable_sort(par, records, records + n, [](const auto& a, const auto& b) { return a.key < b.key; });
 }
 
+// merge_sort and radix_sort take the same arguments.
 void pairs(Trial& t) {
   const auto* in = t.array<uint64_t>(t.n, hash);
   const auto* indices = t.array<uint32_t>(t.n, std::identity());
@@ -79,6 +80,7 @@ std::vector<Case> sort_cases() {
           keys<uint32_t>("u32 nearly sorted", nearly_sorted),
           keys<uint32_t>("u32 nearly sorted, own comparator", nearly_sorted, kOwnLess),
           {"merge_sort", "u64 + u32 random", pairs},
+          {"radix_sort", "u64 + u32 random", pairs},
           {"group_by", "u32 1000 groups", group_by}};
 }
 
