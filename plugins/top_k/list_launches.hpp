@@ -5,8 +5,8 @@
 
 namespace top {
 
-// What the host knows of the segments that may get lists.
-struct ListedSegments {
+// What the host knows of some segments.
+struct SegmentBounds {
   Count count;    // at most
   Count longest;  // at most
   Count items;    // in all of them, at most
@@ -22,7 +22,7 @@ class ListLaunches {
         merge_(module, "merge_lists", tuning.large.threads, tuning.shared_bytes(tuning.large)),
         write_(module, "write_lists", kWriteThreads) {}
 
-  Pool take_pool(kiln::Queue& queue, const ListedSegments& segments, Count k) const {
+  Pool take_pool(kiln::Queue& queue, const SegmentBounds& segments, Count k) const {
     const Count tiles = most_tiles(segments, k);
     if (tiles > INT32_MAX / 2) throw kiln::Error(KILN_ERROR_LIMIT, "the call needs more scratch than any GPU has");
     // One block finishes a list if it can.
@@ -38,7 +38,7 @@ class ListLaunches {
   }
 
   // Launches all that follows the kernel that started the lists.
-  void launch(kiln::Queue& queue, const ListedSegments& segments, const Pool& pool, const auto& keys_in,
+  void launch(kiln::Queue& queue, const SegmentBounds& segments, const Pool& pool, const auto& keys_in,
               const auto& keys_out, Count k, const auto& op, const auto& indices_out, const auto& values_in,
               const auto& values_out) const {
     // Many waves of blocks even out their ends. If there may be no list at all, fewer leave sooner.
@@ -71,7 +71,7 @@ class ListLaunches {
   }
 
   // The tiles that the segments need, if they do not overlap.
-  Count most_tiles(const ListedSegments& segments, Count k) const {
+  Count most_tiles(const SegmentBounds& segments, Count k) const {
     if (segments.equal || segments.count == 1)
       return segments.count * ListShape(segments.longest, k, capacity()).all_tiles();
     // A list's room is concave in its length, so equal lengths need the most. The last piece of a segment of several

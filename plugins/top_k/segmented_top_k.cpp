@@ -81,59 +81,69 @@ struct SegmentedTopK {
     // A count on the device gets a kernel in any case, because a count over its bound is a fault.
     if (segments == 0 && !segments.on_device()) return;
     const Count most_segments = std::max<Count>(segments, 1);
-    // An optional Size that was not given is negative.
-    const bool equal = length >= 0;
-    const Count given_items = equal ? most_segments * length : Count(n);
-    const Count items = given_items >= 0 ? given_items : kAssumedItems;
-    Count longest = equal ? length : given_items;
-    if (longest < 0) longest = KILN_MAX_SIZE;
-    if (k == 0) longest = 0;  // The first kernel then only checks the count and the offsets.
-
-    // Each of three kernels takes a range of lengths, and lists take the rest.
-    const bool warps = std::min<Count>(k, longest) <= 32;
-    const Count first_limit = warps ? longest_for_warp(items) : longest_for_small_block(k, items);
-    const Count large_limit =
-        longest > first_limit ? std::max(tuning.longest_for_large_block(k, items), first_limit) : longest;
-
-    ListedSegments listed{.count = most_segments, .longest = longest, .items = items, .equal = equal};
-    Pool pool{};
-    if (longest > large_limit) {
-      // With an unknown number of items, a large k may need a list for every segment.
-      if (!equal && (n >= 0 || large_limit > tuning.large.capacity())) {
-        listed.count = std::clamp<Count>(items / large_limit, 1, most_segments);
-      }
-      if (!equal && n < 0) listed.items = std::max(items, 2 * listed.count * k);
-      pool = lists.take_pool(queue, listed, k);
-    }
-
+    const Division division = divide(most_segments, k, length, n);
+    const auto& [all, warps, first_limit, large_limit] = division;
+    const SegmentBounds listed = may_be_listed(division, k, /*knows_items=*/n >= 0);
+    const Pool pool = all.longest > large_limit ? lists.take_pool(queue, listed, k) : Pool{};
     const Geometry geometry{.k = k, .length = length, .stride = std::max<Count>(stride, 1), .items = n};
-    const bool has_first = !equal || longest <= first_limit;
+
+    const bool has_first = !all.equal || all.longest <= first_limit;
     if (has_first) {
       const Kernel& kernel = warps ? by_warps : by_small_blocks;
       const Count tiles = warps ? divide_up(most_segments, kWarpKernelThreads / 32) : most_segments;
       queue.launch(kernel, kernel.grid(segments, std::min(tiles, kMostWaves * kernel.resident_blocks())), keys_in,
                    keys_out, segments, op, begin, end, indices_out, values_in, values_out, geometry, first_limit, pool);
     }
-    if (longest <= first_limit) return;
+    if (all.longest <= first_limit) return;
 
-    const Count blocks = std::min(most_segments, (equal ? kMostWaves : 2) * by_large_blocks.resident_blocks());
-    const auto launch_large_blocks = [&](auto launch) {
-      launch(by_large_blocks, blocks, keys_in, keys_out, segments, op, begin, end, indices_out, values_in, values_out,
-             geometry, first_limit, large_limit, pool);
+    const Count blocks = std::min(most_segments, (all.equal ? kMostWaves : 2) * by_large_blocks.resident_blocks());
+    const auto launch_large_blocks = [&](const auto&... arguments) {
+      if (has_first) return queue.launch_dependent(by_large_blocks, blocks, arguments...);
+      queue.launch(by_large_blocks, blocks, arguments...);
     };
-    if (has_first) {
-      launch_large_blocks([&](const auto&... all) { queue.launch_dependent(all...); });
-    } else {
-      launch_large_blocks([&](const auto&... all) { queue.launch(all...); });
-    }
+    launch_large_blocks(keys_in, keys_out, segments, op, begin, end, indices_out, values_in, values_out, geometry,
+                        first_limit, large_limit, pool);
     if (pool.size > 0) lists.launch(queue, listed, pool, keys_in, keys_out, k, op, indices_out, values_in, values_out);
   }
 
-  // A warp or a small block does the least work for each segment, but takes long over it. So the fewer the items, the
-  // shorter the segments that they take: none may hold more than a small share of all.
-  static Count longest_for_warp(Count items) { return std::clamp<Count>(items / 2048, 1024, 16 << 10); }
-  Count longest_for_small_block(Count k, Count items) const {
-    return Tuning::longest_for(tuning.small, k, std::clamp<Count>(items / 512, 512, 32 << 10));
+  // Which kernel takes the segments of which lengths.
+  struct Division {
+    SegmentBounds all;
+    bool warps;         // Whether the first kernel is that of warps, or else that of small blocks.
+    Count first_limit;  // The first kernel takes the lengths up to this one.
+    Count large_limit;  // Large blocks take them from there up to this one, and lists take the rest.
+  };
+
+  // An optional Size that was not given is negative.
+  Division divide(Count segments, Count k, Count length, Count n) const {
+    SegmentBounds all{.count = segments, .longest = KILN_MAX_SIZE, .items = kAssumedItems, .equal = length >= 0};
+    if (n >= 0) all.longest = all.items = n;
+    if (all.equal) {
+      all.longest = length;
+      all.items = segments * length;
+    }
+    if (k == 0) all.longest = 0;  // The first kernel then only checks the count and the offsets.
+
+    // A warp or a small block does the least work for each segment, but takes long over it. So the fewer the items, the
+    // shorter the segments that they take: none may hold more than a small share of all.
+    const bool warps = std::min(k, all.longest) <= 32;
+    const Count most =
+        warps ? std::clamp<Count>(all.items / 2048, 1024, 16 << 10) : std::clamp<Count>(all.items / 512, 512, 32 << 10);
+    const Count first = warps ? most : Tuning::longest_for(tuning.small, k, std::min(most, all.longest));
+    const Count large = all.longest > first ? tuning.longest_for_large_block(k, all.items, all.longest) : first;
+    return {.all = all, .warps = warps, .first_limit = first, .large_limit = std::max(large, first)};
+  }
+
+  // Bounds on the segments that are too long for a block.
+  SegmentBounds may_be_listed(const Division& division, Count k, bool knows_items) const {
+    SegmentBounds listed = division.all;
+    if (listed.equal) return listed;
+    // If k is too large for a block and nothing bounds the items, every segment may need a list of twice k.
+    if (knows_items || division.large_limit > tuning.large.capacity()) {
+      listed.count = std::clamp<Count>(listed.items / std::max<Count>(division.large_limit, 1), 1, listed.count);
+    }
+    if (!knows_items) listed.items = std::max(listed.items, 2 * listed.count * k);
+    return listed;
   }
 
   // What a call with offsets and no `n` is tuned for.

@@ -41,8 +41,8 @@ struct TopK {
            Output<"values_out", Optional, As<"values_in">, Extent<"k">> values_out) const {
     // A count on the device gets a kernel in any case, because a count over its bound is a fault.
     if ((n == 0 || k == 0) && !n.on_device()) return;
-    const Count longest = k == 0 ? KILN_MAX_SIZE : tuning.longest_for_large_block(k, 0);
-    const ListedSegments listed{.count = 1, .longest = n, .items = n, .equal = !n.on_device()};
+    const Count longest = k == 0 ? n : tuning.longest_for_large_block(k, /*items=*/0, n);
+    const SegmentBounds listed{.count = 1, .longest = n, .items = n, .equal = !n.on_device()};
     const Pool pool = n > longest ? lists.take_pool(queue, listed, k) : Pool{};
     queue.launch(select_or_sample, 1, keys_in, keys_out, n, k, op, indices_out, values_in, values_out, longest, pool);
     if (n > longest) lists.launch(queue, listed, pool, keys_in, keys_out, k, op, indices_out, values_in, values_out);

@@ -61,11 +61,12 @@ struct Tuning {
     return length;
   }
 
-  // The greatest length for which one block is faster than lists, in a call that reads `items` in all. A block reads at
-  // about a fiftieth of the whole GPU's speed, and the lists' kernels take some microseconds to start.
-  Count longest_for_large_block(Count k, Count items) const {
+  // The greatest length, up to `longest`, for which one block is faster than lists, in a call that reads `items` in
+  // all. A block reads at about a sixtieth of the whole GPU's speed, and the lists' kernels take some microseconds to
+  // start.
+  Count longest_for_large_block(Count k, Count items, Count longest) const {
     constexpr Count kBytesWhileListsStart = 320 << 10;
-    return longest_for(large, k, kBytesWhileListsStart / key_size + items / 64);
+    return longest_for(large, k, std::min(kBytesWhileListsStart / key_size + items / 64, longest));
   }
 
   bool ranked;
