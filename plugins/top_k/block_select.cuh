@@ -120,17 +120,31 @@ class BlockSelect {
 
   // Step 1. It leaves the best record of each group in the buffer, and ends with a barrier.
   KILN_INLINE void collect_sample(const Sample& sample) {
-    Record* const slots = Sort::records();  // Each group has one, and belongs to one thread.
+    // Each thread keeps the best of its samples in slots of its own. There is a slot for each group or each thread.
+    Record* const slots = Sort::records();
+    const int slot_count = max(sample.groups, Threads);
     const auto load = [&](int i) {
       const int index = sampled_index(i, sample.size, source_.length);
       return ForLists ? Record(source_.list[index]) : keys_[index];
     };
     in_full_batches<Threads, kKeysInFlight>(threadIdx.x, sample.size, load, [&](int i, const Record& record) {
-      Record& slot = slots[i & (sample.groups - 1)];
-      if (i < sample.groups || keys_(record, Record(slot))) slot = record;
+      Record& slot = slots[i & (slot_count - 1)];
+      if (i < slot_count || keys_(record, Record(slot))) slot = record;
     });
     __syncthreads();
     count_ = sample.groups;
+    if (sample.groups >= Threads) return;
+
+    if (threadIdx.x < kMostCounted) {
+      Record best = slots[threadIdx.x];
+#pragma unroll(ranked ? 8 : 1)
+      for (int slot = kMostCounted; slot < Threads; slot += kMostCounted) {
+        const Record other = slots[slot + threadIdx.x];
+        best = pick(keys_(other, best), other, best);
+      }
+      slots[threadIdx.x] = best;
+    }
+    __syncthreads();
   }
 
   // Step 2. It reads all of the source, and returns false if the sample has missed. It ends with a barrier.

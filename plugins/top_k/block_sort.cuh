@@ -46,7 +46,6 @@ class BlockSort {
   }
 
  private:
-  static constexpr int kMostCounted = 64;
   static constexpr int kMostBins = Threads / 2;
   static_assert(kMostBins >= kMostCounted && kMostBins <= 256 && 2 * kMostBins <= kCapacity);
 

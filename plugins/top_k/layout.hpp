@@ -16,6 +16,9 @@ constexpr int kSmallBlockThreads = 128;
 constexpr int kFilterThreads = 256;
 constexpr int kWriteThreads = 256;
 
+// A block sorts up to this many records in a single step.
+constexpr int kMostCounted = 64;
+
 constexpr Count divide_up(Count a, Count b) { return (a + b - 1) / b; }
 
 // Item i of a segment is item `first + i * stride` of the input, and its result j is item `out + j * stride` of each

@@ -35,7 +35,7 @@ inline int safe_rank(float mean, float sigmas, float chance) {
 
 struct Sample {
   int size = 0;    // a power of two, or 0 if no sample is taken and everything survives
-  int groups = 0;  // a power of two
+  int groups = 0;  // kMostCounted, or a power of two from the block's size on
   int rank = 0;    // The best record has rank 1.
   float most_survivors = 0;
 };
@@ -121,7 +121,7 @@ class Sampler {
     const float interval = static_cast<float>(length_) / static_cast<float>(size);
     const int safe = safe_rank(static_cast<float>(k_) / interval, sigmas_, chance_);
     const int rank = safe < k_ ? safe : k_;  // The k-th of any sample is always safe.
-    int groups = block_.threads;
+    int groups = kGroupsForRank * rank <= kMostCounted ? kMostCounted : block_.threads;
     while (groups < kGroupsForRank * rank && groups < size && groups < block_.most_groups()) groups *= 2;
 
     const auto own = static_cast<float>(rank);
