@@ -25,9 +25,10 @@ class ListLaunches {
   Pool take_pool(kiln::Queue& queue, const SegmentBounds& segments, Count k) const {
     const Count tiles = most_tiles(segments, k);
     if (tiles > INT32_MAX / 2) throw kiln::Error(KILN_ERROR_LIMIT, "the call needs more scratch than any GPU has");
-    // One block finishes a list if it can.
+    // One block finishes a list if it can. Unless k is large, a list seldom fills half of its room.
+    const ListShape longest = shape(segments.longest, k);
     const bool merges =
-        segments.longest > kPieceLength || !Sampler::fits(tuning_.large, usual_survivors(segments.longest, k), k);
+        longest.pieces > 1 || !Sampler::fits(tuning_.large, std::min(longest.room / 2 + k, longest.room), k);
     const Count bytes = tiles * capacity() * tuning_.record_size;
     return {.size = tiles,
             .used = queue.scratch<unsigned long long>(1),
@@ -48,7 +49,7 @@ class ListLaunches {
     const Count fill_blocks = segments.equal ? divide_up(wanted, pool.size) * pool.size : wanted;
     queue.launch_dependent(fill_, fill_blocks, keys_in, op, pool);
 
-    const ListShape longest(segments.longest, k, capacity());
+    const ListShape longest = shape(segments.longest, k);
     const int step = segments.equal && !pool.merges ? static_cast<int>(longest.tiles) : 1;
     const Count blocks = std::min(pool.size / step, waves * finish_.resident_blocks());
     queue.launch_dependent(finish_, blocks, keys_in, keys_out, k, op, indices_out, values_in, values_out, pool, step);
@@ -64,22 +65,17 @@ class ListLaunches {
 
  private:
   int capacity() const { return tuning_.large.capacity(); }
-
-  // A list seldom has more than this.
-  static Count usual_survivors(Count length, Count k) {
-    return std::min(Sampler::list_room(length, k) / 2 + k, length);
-  }
+  ListShape shape(Count length, Count k) const { return {tuning_.large, length, k}; }
 
   // The tiles that the segments need, if they do not overlap.
   Count most_tiles(const SegmentBounds& segments, Count k) const {
-    if (segments.equal || segments.count == 1)
-      return segments.count * ListShape(segments.longest, k, capacity()).all_tiles();
+    if (segments.equal || segments.count == 1) return segments.count * shape(segments.longest, k).all_tiles();
     // A list's room is concave in its length, so equal lengths need the most. The last piece of a segment of several
     // gets as much room as a whole one. A list rounds its room up to whole tiles.
     const Count average = divide_up(segments.items, segments.count);
-    const Count short_tiles = segments.count * (ListShape(std::min(average, kPieceLength), k, capacity()).tiles + 1);
+    const Count short_tiles = segments.count * (shape(average, k).tiles + 1);
     if (segments.longest <= kPieceLength) return short_tiles;
-    return short_tiles + 2 * ListShape(segments.items, k, capacity()).all_tiles();
+    return short_tiles + 2 * shape(segments.items, k).all_tiles();
   }
 
   Tuning tuning_;

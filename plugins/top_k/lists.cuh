@@ -22,7 +22,7 @@ constexpr Count kNoList = -1;
 KILN_INLINE void select_or_start_lists(const Segment& segment, Count k, const arg::op& op, const Results& results,
                                        const Pool& pool, Count first_tile) {
   const bool listed = first_tile != kNoList;
-  const ListShape shape(segment.length, k, kTileRecords);
+  const ListShape shape(LargeBlock::kShape, segment.length, k);
 #pragma unroll 1
   for (int piece = 0; piece < shape.pieces; ++piece, first_tile += shape.tiles) {
     const Keys keys(results.keys_in, op, segment, piece);

@@ -65,7 +65,7 @@ class Sampler {
     // For a list, a larger sample takes no longer until its loads fill a batch, and a large k gains from a closer one.
     int least = block.threads;
     if (for_list) least = k > block.capacity() / 16 ? block.most_groups() : 4 * block.threads;
-    return sampler.smallest(least, for_list ? list_room(length, k) : block.capacity());
+    return sampler.smallest(least, for_list ? list_room(block, length, k) : block.capacity());
   }
 
   // Whether a block's sample is all but sure to leave no more than it can sort.
@@ -74,18 +74,18 @@ class Sampler {
     return sample.most_survivors <= static_cast<float>(block.capacity());
   }
 
-  // The records that a list has room for. It grows with both arguments.
-  static Count list_room(Count length, Count k) {
-    const Count room = 2 * k + static_cast<Count>(kRoomInIntervals * longest_interval(static_cast<float>(length)));
+  // The records that a list has room for, which are at least its sample's `most_survivors`. It grows with k, and is
+  // concave in the length.
+  static Count list_room(BlockShape block, int length, Count k) {
+    // If k is small, what survives is a few of the sample's intervals. There are at least 2,048 of those, and as many
+    // as the square root of the length.
+    const float interval = fminf(sqrtf(static_cast<float>(length)), static_cast<float>(length) / 2048);
+    // If k is large, the number of groups limits the sample, but this many samples still lie among the best k.
+    const float least_mean = static_cast<float>(block.most_groups()) / (4 * kGroupsForRank);
+    const float for_each_result = 1 + 15 / sqrtf(least_mean) + 25 / least_mean;
+    const auto room = static_cast<Count>(64 * interval + for_each_result * static_cast<float>(k));
     return room < length ? room : length;
   }
-
-  // Beyond twice k, a list has room for all the records of this many of the sample's intervals.
-  static constexpr float kRoomInIntervals = 64;
-  // The samples of a list lie at most this far apart. A sample of the square root of the length costs about as much as
-  // the survivors that it lets through.
-  static float longest_interval(float length) { return fminf(sqrtf(length), length / kLeastIntervals); }
-  static constexpr float kLeastIntervals = 2048;
 
  private:
   static constexpr int kMostSamples = 1 << 16;
@@ -139,13 +139,15 @@ class Sampler {
 
 // The lists of one segment.
 struct ListShape {
-  ListShape(Count length, Count k, int tile_capacity)
+  ListShape(BlockShape block, Count length, Count k)
       : pieces(divide_up(length, kPieceLength)),
-        tiles(divide_up(Sampler::list_room(length < kPieceLength ? length : kPieceLength, k), tile_capacity)) {}
+        room(Sampler::list_room(block, static_cast<int>(length < kPieceLength ? length : kPieceLength), k)),
+        tiles(divide_up(room, block.capacity())) {}
 
   Count all_tiles() const { return pieces * tiles; }
 
   Count pieces;
+  Count room;   // of each list, in records
   Count tiles;  // of each list
 };
 

@@ -116,7 +116,7 @@ struct SegmentedTopK {
 
   // An optional Size that was not given is negative.
   Division divide(Count segments, Count k, Count length, Count n) const {
-    SegmentBounds all{.count = segments, .longest = KILN_MAX_SIZE, .items = kAssumedItems, .equal = length >= 0};
+    SegmentBounds all{.count = segments, .longest = kPieceLength, .items = kAssumedItems, .equal = length >= 0};
     if (n >= 0) all.longest = all.items = n;
     if (all.equal) {
       all.longest = length;

@@ -87,17 +87,17 @@ extern "C" __global__ void __launch_bounds__(constant::threads, 2)
   const Segments segments(keys_in, values_in, count, begin, end, geometry);
   const Count k = geometry.k;
   if (!arg::begin::present && pool.size > 0 && blockIdx.x == 0 && threadIdx.x == 0) {
-    *pool.used = segments.count() * ListShape(geometry.length, k, kTileRecords).all_tiles();
+    *pool.used = segments.count() * ListShape(LargeBlock::kShape, geometry.length, k).all_tiles();
   }
 
   const auto take = [&](Count index) {
     const Segment segment = segments[index];
     Count first_tile = kNoList;
     if (segment.length > longest) {
-      first_tile = take_tiles(pool, index, ListShape(segment.length, k, kTileRecords).all_tiles());
+      first_tile = take_tiles(pool, index, ListShape(LargeBlock::kShape, segment.length, k).all_tiles());
     }
     if constexpr (arg::begin::present) {
-      KILN_CHECK(first_tile != kNoList || segment.length <= kPieceLength,
+      KILN_CHECK(segment.length <= kPieceLength || (geometry.items >= 0 && first_tile != kNoList),
                  "segments of over 2^30 items need 'n', and must not overlap");
     }
     select_or_start_lists(segment, k, op, {keys_in, keys_out, indices_out, values_in, values_out}, pool, first_tile);

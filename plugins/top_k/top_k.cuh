@@ -24,7 +24,8 @@ extern "C" __global__ void __launch_bounds__(constant::threads, 2)
   admit_next_kernel();
   const Segment all{.first = 0, .length = n, .out = 0, .stride = 1};
   const bool listed = all.length > longest;
-  if (pool.size > 0 && threadIdx.x == 0) *pool.used = listed ? ListShape(all.length, k, kTileRecords).all_tiles() : 0;
+  if (pool.size > 0 && threadIdx.x == 0)
+    *pool.used = listed ? ListShape(LargeBlock::kShape, all.length, k).all_tiles() : 0;
   if (all.length == 0 || k == 0) return;
   select_or_start_lists(all, k, op, {keys_in, keys_out, indices_out, values_in, values_out}, pool,
                         listed ? 0 : kNoList);

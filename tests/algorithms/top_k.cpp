@@ -232,6 +232,7 @@ TEST_CASE("segmented_top_k takes segments of any lengths, which may overlap") {
   const Input input = Input::largest_ints(random_numbers<std::int32_t>(large_count(), -500, 500));
   check_offsets(input, ragged(input.size()), {0, 1, 32, 33, 500, 2500, 9000});
   check_offsets(input, ragged(input.size()), {4, 100, 9000}, /*gives_n=*/false);
+  check_offsets(input, {{3, input.size() - 3}}, {4, 9000}, /*gives_n=*/false);
   // These need more scratch than segments that do not overlap, so that single blocks must finish some of them.
   std::vector<Segment> overlapping(12);
   for (int64_t s = 0; s < 12; ++s) overlapping[s] = {s, input.size() - 1000 * s - s};
@@ -365,7 +366,7 @@ TEST_CASE("top_k needs little scratch, and works in a graph") {
   const Buffer<int64_t> indices(on(), 100);
   const auto large =
       kiln::arg_list(static_cast<std::int32_t*>(nullptr), out.data(), 1 << 28, 1000, KILN_GREATER, indices.data());
-  CHECK(on().build("top_k", large).scratch_size(large) <= 10 << 20);
+  CHECK(on().build("top_k", large).scratch_size(large) <= (1 << 30) / 50);
 
   Ints keys;
   replay([&](const kiln::Executor& on) { kiln::top_k_with_indices(on, in.data(), out.data(), indices.data(), n, 100); },
