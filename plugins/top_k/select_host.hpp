@@ -80,6 +80,7 @@ class HostSelect {
  private:
   static constexpr Count kMostParts = 32;
   static constexpr Count kTestedAtOnce = 32;
+  static constexpr int kLanes = 32;
   // Up to this k, a better key is inserted in its place. Beyond it, better keys are collected and then sorted.
   static constexpr Count kMostInserted = 64;
 
@@ -106,6 +107,10 @@ class HostSelect {
   std::optional<Key> sample(const Segment& segment, Buffers& buffers) const {
     constexpr Count kShortest = 1024;
     constexpr float kSigmas = 3;
+    if constexpr (kiln::constant::ranked) {
+      const bool is_short = segment.length >= 4 * kLanes && segment.length <= 8 * kShortest;
+      if (is_short && k <= kLanes / 2) return threshold_by_lanes(segment, less);
+    }
     if (segment.length < kShortest || segment.length < 4 * k) return {};
     const Count interval = sqrtf(segment.length) / 4;
     const Count size = segment.length / interval;
@@ -116,6 +121,33 @@ class HostSelect {
       return key_at(segment, (i % 2 == 0 ? i / 2 : size - 1 - i / 2) * interval + (hash >> 32));
     });
     return buffers.best[rank - 1].key;
+  }
+
+  // Deals the keys out to lanes, and returns the k-th of the lanes' best keys. Hardly more than k keys pass that. It
+  // reads the segment a second time, but its loops are vectorised, and it saves the walk most mispredicted branches.
+  template <class Op>
+  __attribute__((noinline)) Key threshold_by_lanes(const Segment& segment, Op order) const {
+    const HostSelect self = *this;
+    Key best[kLanes];
+    for (int lane = 0; lane < kLanes; ++lane) best[lane] = self.key_at(segment, lane);
+    for (Count first = kLanes; first + kLanes <= segment.length; first += kLanes) {
+#pragma GCC unroll 1
+      for (int lane = 0; lane < kLanes; ++lane) {
+        const Key key = self.key_at(segment, first + lane);
+        const Key held = best[lane];
+        best[lane] = order(key, held) ? key : held;
+      }
+    }
+    unsigned ranks[kLanes];
+    for (int lane = 0; lane < kLanes; ++lane) ranks[lane] = order.rank(best[lane]);
+    int chosen = 0;  // This holds the greatest number ahead that is below k, and then its lane.
+    for (int lane = 0; lane < kLanes; ++lane) {
+      int ahead = 0;
+#pragma GCC unroll 1
+      for (const unsigned other : ranks) ahead += other < ranks[lane] ? 1 : 0;
+      chosen = host::larger(chosen, (ahead * kLanes + lane) & host::mask_if(ahead < k));
+    }
+    return best[chosen % kLanes];
   }
 
   // Leaves the best k of positions [first, end) at the front of `buffers.best`, in order, and returns how many there

@@ -39,8 +39,8 @@ struct Tuning {
 
   void describe(kiln::Recipe& recipe, bool strided) const {
     recipe.constant("strided", strided ? 1 : 0);
-    if (recipe.arch() == 0) return;
     recipe.constant("ranked", ranked ? 1 : 0);
+    if (recipe.arch() == 0) return;
     recipe.constant("wide_keys", wide_keys ? 1 : 0);
     recipe.constant("record_size", record_size);
     recipe.constant("packs", packs);

@@ -24,6 +24,8 @@ kiln::Plan build(const kiln::Executor& on, const std::string& algorithm, const I
   const kiln::Operator test = item.source(
       fmt::format("bool f(Item a, Item b = {{}}) {{ return (w(a, 0) ^ {0}) < (w(b, 0) ^ {0}); }}", variant), "f");
   if (algorithm == "merge_sort") return on.build("merge_sort", data, data, 0, test);
+  if (algorithm == "top_k") return on.build("top_k", data, data, 0, 0, test);
+  if (algorithm == "segmented_top_k") return on.build("segmented_top_k", data, data, 0, 0, numbers, numbers, test);
   if (algorithm == "unique") return on.build("unique", data, data, numbers, 0, test);
   if (algorithm == "run_length_encode") return on.build("run_length_encode", data, data, numbers, numbers, 0, test);
   if (algorithm == "group_by") return on.build("group_by", data, data, data, data, numbers, 0, fold, test);
@@ -122,7 +124,8 @@ void add_cases(Cases& cases) {
     cases.add("scan", "host cost of a launch", n, [](Trial& trial) { launch_cost(trial, false); });
     cases.add("scan", "host cost of a one-shot call", n, [](Trial& trial) { launch_cost(trial, true); });
   }
-  for (const char* algorithm : {"reduce", "scan", "for_each", "segmented_reduce", "unique", "merge_sort"}) {
+  for (const char* algorithm :
+       {"reduce", "scan", "for_each", "segmented_reduce", "unique", "merge_sort", "top_k", "segmented_top_k"}) {
     cases.add(algorithm, "build cached", 0, cached);
     cases.add(algorithm, "build first", 0, [](Trial& trial) {
       if (trial.gpu != nullptr) first_build(trial, u32);
