@@ -25,7 +25,7 @@ struct LevelContext {
 
   const Workspace& workspace;
   const Limits& limits;
-  Grain grain;
+  const Grain& grain;
   int level;
 };
 

@@ -61,13 +61,15 @@ struct Split {
   Count count;
   Arrays from;
   Arrays to;
-  // The table has a digit for each cell, which is one or more bins. With no table, the digit is the rank's bits from
-  // `cells.shift` on, under the mask `cells.last`.
+  // A rank's cell is its bin among these, after `mask` has been applied. The table has a digit for each cell. With no
+  // table, the cell is the digit.
   Bins cells;
+  Wide mask;
   const unsigned char* table;
   Wide* rows;  // for the look-back; see split.cuh
   int digits;
   unsigned first_tile;  // among all the tiles of the level
+  bool stable;          // The records of each child must keep their order.
 };
 
 struct Segment {

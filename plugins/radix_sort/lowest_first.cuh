@@ -116,8 +116,10 @@ KILN_INLINE void plan_passes(const Segment& root, const Workspace& workspace, co
                              .from = workspace.at(level == 0 ? Place::input : written(later + 1)),
                              .to = workspace.at(written(later)),
                              .cells = {.low = 0, .shift = copies ? 0 : warp() * limits.digit_bits, .last = digits - 1},
+                             .mask = Wide(digits - 1),
                              .rows = rows,
-                             .digits = digits};
+                             .digits = digits,
+                             .stable = true};
   Level& counters = workspace.control->levels[level];
   counters.tiles.count = divide_up(root.count, tile);
   counters.only_split = workspace.passes + level;

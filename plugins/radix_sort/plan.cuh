@@ -1,10 +1,12 @@
 // The second step of a level: one block joins a segment's bins into children.
 //
 // The table that the split reads has one digit for each cell. A cell is one bin, except in a root with more bins than
-// the table has room for. There are two rules for a cell's digit, and the first one that applies is taken:
+// the table has room for. There are three rules for a cell's digit, and the first one that applies is taken:
 //
 //   own digit   Each cell is a single rank, and there are digits for all that are not empty. The split is the last.
-//   even sizes  The records are cut into equal stretches, and a cell's digit is the stretch that holds its middle:
+//   top bits    The digit is the top bits of the cell's number, which needs no table. The children come out even
+//   enough. even sizes  The records are cut into equal stretches, and a cell's digit is the stretch that holds its
+//   middle:
 //
 //                 cells       |a|b|c|d|----------e----------|f|g|h|
 //                 stretches   |   0   |   1   |   2   |   3   |   4   |        a, b, c, d -> 0;  e -> 2;  f -> 3;  g, h
@@ -26,10 +28,11 @@ class Planner {
 
  public:
   // `stored` is the segment on its list, and `segment` a copy that has its bins.
-  KILN_INLINE Planner(const LevelContext& context, const Segment& segment, Segment& stored)
+  KILN_INLINE Planner(const LevelContext& context, const Segment& segment, Segment& stored, bool order_shows)
       : context_(context),
         segment_(segment),
         stored_(stored),
+        order_shows_(order_shows),
         cell_bits_(cell_bits_of(segment.bins)),
         cells_(cells_of(segment.bins)),
         // An odd number of cells for each thread avoids bank conflicts.
@@ -46,7 +49,7 @@ class Planner {
   }
 
  private:
-  enum class Rule { own_digit, even_sizes };
+  enum class Rule { own_digit, top_bits, even_sizes };
 
   // The cells follow it in dynamic shared memory.
   struct Shared {
@@ -152,9 +155,34 @@ class Planner {
         one_split_will_do ? limits.digits : min(sqrtf(2 * count / limits.capacity), float(limits.digits));
     const float fitting = min(context_.grain.bucket, limits.capacity - shared().fullest);
     const float stretch = max(max(count / digits, fitting), smallest_child);
+    // The last split looks up few cells, and so meets no bank conflicts in its table.
+    if (!(constant::variant & 128) && !one_split_will_do && try_top_bits(digits, stretch)) return;
     rule_ = Rule::even_sizes;
     digits_ = min(int(count / stretch) + 1, limits.digits);
     half_per_stretch_ = 0.5F / stretch;
+  }
+
+  // Takes the rule of the top bits, unless a child would be much larger than a `stretch`. It is a barrier.
+  KILN_INLINE bool try_top_bits(float wanted_digits, float stretch) {
+    constexpr float kLeeway = 1.5F;
+    const Limits& limits = context_.limits;
+    const int first = shared().first_occupied;
+    const int span = shared().last_occupied - first;
+    while (span >> digit_shift_ >= min(kLeeway * wanted_digits, float(limits.digits))) ++digit_shift_;
+    // Thread d adds up child d. Each starts at another cell, which avoids bank conflicts.
+    Count records = 0;
+    const int first_own = threadIdx.x << digit_shift_;
+    for (int i = 0; first_own <= span && i < 1 << digit_shift_; ++i) {
+      const int cell = first_own + (i + threadIdx.x & (1 << digit_shift_) - 1);
+      if (cell <= span) records += cell_counts()[first + cell];
+    }
+    // A child must not need a level more than an even one would.
+    const float reach = kUsualFill * limits.digits * limits.capacity;
+    if (__syncthreads_or(records > (stretch <= reach ? min(kLeeway * stretch, reach) : kLeeway * stretch)))
+      return false;
+    rule_ = Rule::top_bits;
+    digits_ = (span >> digit_shift_) + 1;
+    return true;
   }
 
   // Writes the table, and turns the cells' counts into the records before them. It ends with a barrier.
@@ -167,6 +195,7 @@ class Planner {
     for (int cell = first_own_; cell < end_own_; ++cell) {
       const Count count = cell_counts()[cell];
       int digit = ordinal;
+      if (rule_ == Rule::top_bits) digit = max(cell - shared().first_occupied, 0) >> digit_shift_;
       if (rule_ == Rule::even_sizes) digit = float(2 * before + count) * half_per_stretch_;
       digit = min(digit, digits_ - 1);
       table[cell] = digit;
@@ -206,10 +235,18 @@ class Planner {
                        .from = workspace.at(segment_.place),
                        .to = workspace.at(to),
                        .cells = cells_,
+                       .mask = ~Wide{0},
                        .table = shared().table,
                        .rows = rows,
                        .digits = digits_,
-                       .first_tile = first_tile};
+                       .first_tile = first_tile,
+                       .stable = order_shows_};
+      if (rule_ == Rule::top_bits) {
+        stored_.split.cells = {.low = cells_.low + (Wide(shared().first_occupied) << cells_.shift),
+                               .shift = cells_.shift + digit_shift_,
+                               .last = digits_ - 1};
+        stored_.split.table = nullptr;
+      }
     }
     __syncthreads();
     const unsigned own_index = &stored_ - context_.segments();
@@ -260,6 +297,7 @@ class Planner {
   const LevelContext& context_;
   const Segment& segment_;
   Segment& stored_;
+  bool order_shows_;
   int cell_bits_;  // A cell has 2^cell_bits bins.
   Bins cells_;
   int first_own_;  // This thread works on these cells.
@@ -267,6 +305,7 @@ class Planner {
   int occupied_ = 0;  // the cells that are not empty
   Rule rule_{};
   int digits_ = 0;
+  int digit_shift_ = 0;         // for Rule::top_bits
   float half_per_stretch_ = 0;  // for Rule::even_sizes
 };
 

@@ -35,6 +35,11 @@ KILN_INLINE bool is_iterator(const Iterator& iterator, const void* array) {
 struct Operands {
   KILN_INLINE Rank rank(const Key& key) const { return Rank(order.rank(key)) >> bits.shift & Rank(bits.mask); }
 
+  // Whether records of equal rank can differ, so that their order shows.
+  KILN_INLINE bool order_shows() const {
+    return arg::values_in::present || !order.tells_keys_apart() || bits.mask != ~Wide{0} >> (64 - constant::rank_bits);
+  }
+
   KILN_INLINE Key key_at(const void* keys, Count i) const {
     return is_iterator(keys_in, keys) ? keys_in[i] : global<Key>(keys)[i];
   }
@@ -49,10 +54,12 @@ struct Operands {
 
 // The bin of a rank.
 struct Binner {
-  KILN_INLINE explicit Binner(const Bins& bins) : low(bins.low), shift(bins.shift), last(bins.last) {}
-  KILN_INLINE unsigned operator()(Rank rank) const { return min((max(rank, low) - low) >> shift, Rank(last)); }
+  KILN_INLINE explicit Binner(const Bins& bins, Wide kept = ~Wide{0})
+      : low(bins.low), mask(kept), shift(bins.shift), last(bins.last) {}
+  KILN_INLINE unsigned operator()(Rank rank) const { return min((max(rank, low) - low) >> shift & mask, Rank(last)); }
 
   Rank low;
+  Rank mask;
   int shift;
   unsigned last;
 };
@@ -90,6 +97,7 @@ class Tile {
   }
 
   static KILN_INLINE unsigned* order() { return dynamic_shared<unsigned>(); }
+  KILN_INLINE const Key* keys() const { return keys_; }
   KILN_INLINE Rank rank(int i) const { return operands_.rank(keys_[i]); }
 
   // Copies the unstaged values to the same places of another array, and reads them from there afterwards. A barrier
@@ -117,6 +125,16 @@ class Tile {
       if constexpr (kWithKey) put(operands_.values_out, to.values, move.to, values_[move.from]);
     }
     if constexpr (arg::values_in::present && !kWithKey) move_values<Writers>(to.values, move_of);
+  }
+
+  // The same, where the order holds the keys themselves. Key i goes to position `place(i, key)`.
+  template <int Writers, class PlaceOf>
+  KILN_INLINE void store_keys(Arrays to, PlaceOf place) const {
+#pragma unroll 4
+    for (int i = threadIdx.x; i < count_; i += Writers) {
+      const Key key = reinterpret_cast<const Key*>(order())[i];
+      put(operands_.keys_out, to.keys, place(i, key), key);
+    }
   }
 
  private:

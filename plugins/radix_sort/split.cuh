@@ -8,6 +8,9 @@
 // The look-back has a row of words for each tile, with a word for each digit. Row 0 holds the children's first
 // positions. Tile t posts to row t + 1: first its own counts, and then the positions just past its records. To find its
 // own positions, it adds up the rows from t downwards, until it meets one that holds positions.
+//
+// Where the order within a child cannot show, a tile instead takes its room from row 0 with an atomic, and waits for
+// nobody.
 #pragma once
 
 #include "children.cuh"
@@ -32,6 +35,10 @@ class DigitLookBack {
   KILN_INLINE void post(bool inclusive, Count records) const {
     if (!last_tile_) store_relaxed(word(tile_ + 1), look_back_word(level_, inclusive, records));
   }
+
+  // Takes room for the tile's records of this digit, after those of the tiles that came sooner, and returns its
+  // position.
+  KILN_INLINE Count reserve(int records) const { return atomicAdd(word(0), Wide(records)) & (kInclusive - 1); }
 
   // The position of the tile's first record of this digit.
   template <int RowsInFlight>
@@ -66,13 +73,8 @@ class Splitter {
   static constexpr int kWriters = kSplitThreads - 32;
 
  public:
-  KILN_INLINE Splitter(const LevelContext& context, const Operands& operands, Loads<kSplitThreads>& loads,
-                       unsigned tiles)
-      : context_(context),
-        operands_(operands),
-        loads_(loads),
-        tiles_(tiles),
-        only_split_(context.counters().only_split) {}
+  KILN_INLINE Splitter(const LevelContext& context, const Operands& operands, Loads<kSplitThreads>& loads)
+      : context_(context), operands_(operands), loads_(loads) {}
 
   // Splits tiles until the level has none left, and returns how many. `await_input()` runs before the first is read.
   template <class Await>
@@ -83,15 +85,18 @@ class Splitter {
 #pragma unroll 1
     for (unsigned done = 0;; ++done) {
       __syncthreads();
-      if (tasks[done % 2].ticket >= tiles_) return done;
+      if (tasks[done % 2].ticket >= tasks[done % 2].tiles) return done;
       split_tile(tasks[done % 2], tasks[1 - done % 2], tiles_ahead);
     }
   }
 
  private:
+  // It lies in shared memory, which spares the registers that a tile needs.
   struct Task {
     Split split;
     unsigned ticket;
+    unsigned tiles;  // of the level
+    bool only_split;
   };
 
   // The records of one tile.
@@ -107,23 +112,30 @@ class Splitter {
   };
 
   KILN_INLINE const Split& split_of(unsigned ticket) const {
-    if (only_split_ != nullptr) return *global<Split>(only_split_);
     return context_.segments()[global<unsigned>(context_.workspace.tile_owners)[ticket]].split;
   }
 
   // One warp takes a ticket. Tiles thus start in order, so a tile never waits for one that no block has.
   KILN_INLINE void fetch(Task& task) const {
+    Level& level = context_.counters();
+    const unsigned tiles = level.tiles.count;
+    const Split* split = level.only_split;
     unsigned ticket = 0;
-    if (lane() == 0) task.ticket = ticket = atomicAdd(&context_.counters().tiles.taken, 1);
+    if (lane() == 0) {
+      task.ticket = ticket = atomicAdd(&level.tiles.taken, 1);
+      task.tiles = tiles;
+      task.only_split = split != nullptr;
+    }
     ticket = from_lane(ticket, 0);
-    if (ticket >= tiles_ || lane() >= sizeof(Split) / sizeof(Wide)) return;
-    reinterpret_cast<Wide*>(&task.split)[lane()] = reinterpret_cast<const Wide*>(&split_of(ticket))[lane()];
+    if (ticket >= tiles || lane() >= sizeof(Split) / sizeof(Wide)) return;
+    if (split == nullptr) split = &split_of(ticket);
+    reinterpret_cast<Wide*>(&task.split)[lane()] = global<Wide>(split)[lane()];
   }
 
   KILN_INLINE void prefetch(const Task& task, int tiles_ahead) const {
     const unsigned ticket = task.ticket + tiles_ahead;
-    if (ticket >= tiles_) return;
-    const Split& split = only_split_ != nullptr ? task.split : split_of(ticket);
+    if (ticket >= task.tiles) return;
+    const Split& split = task.only_split ? task.split : split_of(ticket);
     const Span span(split, ticket, context_.grain.tile);
     prefetch_records(operands_, split.from, span.first, span.count);
   }
@@ -143,50 +155,61 @@ class Splitter {
     loads_.finish();
 
     TileSplit<kSplitThreads, constant::split_rows> splitting(tile.order(), span.count);
-    const auto find_digits = [&] {
-      const Binner cell_of(split.cells);
+    const auto with_digit_of = [&](auto use) {
       if (split.table != nullptr) {
-        splitting.set_digits([&](int i) { return table[cell_of(tile.rank(i))]; });
+        use([&, cell_of = Binner(split.cells)](const Key& key) { return table[cell_of(operands_.rank(key))]; });
       } else {
-        splitting.set_digits([&](int i) { return unsigned(tile.rank(i) >> cell_of.shift) & cell_of.last; });
+        use([&, cell_of = Binner(split.cells, split.mask)](const Key& key) { return cell_of(operands_.rank(key)); });
       }
+    };
+    const auto find_digits = [&] {
+      with_digit_of([&](auto digit_of) { splitting.set_digits([&](int i) { return digit_of(tile.keys()[i]); }); });
     };
     const auto look_back = [&] {
       return DigitLookBack(split, span.tile, span.first + span.count == split.first + split.count, context_.level);
     };
+    const bool stable =
+        arg::values_in::present || !operands_.order.tells_keys_apart() || split.stable || constant::variant & 1;
+    constexpr bool kKeysAreWords = sizeof(Key) == 4 && alignof(Key) == 4;
+    const bool moves_keys = kKeysAreWords && !stable && !(constant::variant & 256);
     DigitSpan own{};
-    splitting.split(
-        find_digits,
-        [&](DigitSpan counted) {
-          own = counted;
-          if (threadIdx.x < split.digits) look_back().post(/*inclusive=*/false, own.count);
-        },
-        [&] {
-          if (threadIdx.x >= split.digits) return;
-          if (constant::variant & 2) {
-            offsets[threadIdx.x] =
-                (atomicAdd(split.rows + threadIdx.x, Wide(own.count)) & (kInclusive - 1)) - own.first;
-            return;
-          }  // KNOB
-          // Where all tiles start together, none of those before this one has its positions yet, and the way back is
-          // long.
-          const Count position = tiles_ <= gridDim.x ? look_back().template wait<constant::far_rows>()
-                                                     : look_back().template wait<constant::look_rows>();
-          look_back().post(/*inclusive=*/true, position + own.count);
-          offsets[threadIdx.x] = position - own.first;
-          if (constant::variant & 8) offsets[threadIdx.x] = span.first;  // KNOB
-        });
+    Count position = 0;
+    const auto announce = [&](DigitSpan counted) {
+      own = counted;
+      if (threadIdx.x >= split.digits) return;
+      if (stable && !(constant::variant & 2)) {
+        look_back().post(/*inclusive=*/false, own.count);
+      } else {
+        position = look_back().reserve(own.count);
+      }
+    };
+    const auto find_offsets = [&] {
+      if (threadIdx.x >= split.digits) return;
+      if (stable && !(constant::variant & 2)) {
+        // Where all tiles start together, none of those before this one has its positions yet, and the way back is
+        // long.
+        position = task.tiles <= gridDim.x ? look_back().template wait<constant::far_rows>()
+                                           : look_back().template wait<constant::look_rows>();
+        look_back().post(/*inclusive=*/true, position + own.count);
+      }
+      offsets[threadIdx.x] = position - own.first;
+      if (constant::variant & 8) offsets[threadIdx.x] = span.first;  // KNOB
+    };
+    splitting.split(find_digits, announce, find_offsets, reinterpret_cast<const unsigned*>(tile.keys()), moves_keys);
 
     if (threadIdx.x >= kWriters) return fetch(next);
     if (constant::variant & 4) return;  // KNOB
+    if (moves_keys) {
+      return with_digit_of([&](auto digit_of) {
+        tile.store_keys<kWriters>(split.to, [&](int i, const Key& key) { return offsets[digit_of(key)] + i; });
+      });
+    }
     tile.store<kWriters>(split.to, 0, [&](int i, unsigned word) { return offsets[splitting.digit_in(word)] + i; });
   }
 
   const LevelContext& context_;
   const Operands& operands_;
   Loads<kSplitThreads>& loads_;
-  unsigned tiles_;
-  const Split* only_split_;
   unsigned loaded_table_ = ~0U;  // It is named by its segment's first tile.
 };
 

@@ -18,8 +18,9 @@ KILN_INLINE void report(Tasks& tasks, unsigned done) {
 }
 
 // Thread 0 waits for all the tasks. After the next barrier, the block sees what they wrote.
-KILN_INLINE void await(const Tasks& tasks, unsigned count) {
+KILN_INLINE void await(const Tasks& tasks) {
   if (threadIdx.x != 0) return;
+  const unsigned count = tasks.count;
   while (load_acquire(&tasks.done) < count) {
   }
 #if __CUDA_ARCH__ >= 900
@@ -55,7 +56,7 @@ KILN_INLINE unsigned count_and_plan(const LevelContext& context, const Operands&
       if (threadIdx.x == 0) segment.bins = bins;
       if (!last_to_arrive(&stored.counted_chunks, segment.chunks)) continue;
     }
-    Planner(context, segment, stored).plan();
+    Planner(context, segment, stored, operands.order_shows()).plan();
   }
 }
 
@@ -66,27 +67,29 @@ extern "C" __global__ void __launch_bounds__(kSplitThreads, constant::split_bloc
   Loads<kSplitThreads> loads;
   wait_for_previous_kernel();
   admit_next_kernel();
-  LevelContext context{.workspace = workspace, .limits = limits, .grain = workspace.control->grain, .level = 0};
-  unsigned earlier_tiles = 0;
+  __shared__ Grain grain;
+  if (threadIdx.x == 0) grain = workspace.control->grain;  // Each phase starts with a barrier.
+  LevelContext context{.workspace = workspace, .limits = limits, .grain = grain, .level = 0};
   const auto await_earlier_tiles = [&] {
-    if (earlier_tiles > 0) await(context.counters(-1).tiles, earlier_tiles);
+    if (context.level > 0) await(context.counters(-1).tiles);
   };
 #pragma unroll 1
   for (;; ++context.level) {
     // The plans of the level before have set this, or else count_root has.
-    Level& level = context.counters();
-    if (const unsigned chunks = level.chunks.count; constant::rank_bits > kNarrowBits && chunks > 0) {
+    const unsigned chunks = context.counters().chunks.count;
+    if (constant::rank_bits > kNarrowBits && chunks > 0) {
       await_earlier_tiles();
-      earlier_tiles = 0;
-      report(level.chunks, count_and_plan(context, operands, chunks));
-      await(level.chunks, chunks);
+      const unsigned done = count_and_plan(context, operands, chunks);
+      report(context.counters().chunks, done);
+      await(context.counters().chunks);
       __syncthreads();
-    } else if (level.tiles.count == 0) {
+    } else if (context.counters().tiles.count == 0) {
       return;
     }
-    const unsigned tiles = level.tiles.count;
-    report(level.tiles, Splitter(context, operands, loads, tiles).split_all(tiles_ahead, await_earlier_tiles));
-    earlier_tiles = tiles;
+    const unsigned done = Splitter(context, operands, loads).split_all(tiles_ahead, [&] {
+      if (chunks == 0) await_earlier_tiles();
+    });
+    report(context.counters().tiles, done);
   }
 }
 

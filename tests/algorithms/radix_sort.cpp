@@ -162,6 +162,7 @@ TEST_CASE("radix_sort takes keys of any distribution") {
   for (std::size_t p = 0; p < patterns.size(); ++p) {
     for (const int n : counts_for_each_depth()) {
       CAPTURE(p);
+      check_sort(generated<std::uint32_t>(n, patterns[p]), kKeysAlone);
       check_sort(generated<std::uint32_t>(n, patterns[p]));
       check_sort(generated<std::int64_t>(n, patterns[p]));
     }

@@ -24,7 +24,8 @@ void define_operator(Writer& writer, const Operand& operand, std::ptrdiff_t inde
   writer.line("using kiln_operand_{} = kiln::jit::Applied<{}, {}>;", index, call, types);
   writer.line("KILN_DEFINE_CALL({0}, kiln_operand_{0})", index);
 
-  if (const NumericOrder order = numeric_order(use); order.has_ranks()) {
+  const NumericOrder order = numeric_order(use);
+  if (order.has_ranks()) {
     writer.include("rank.hpp");
     writer.line("using kiln_key_{} = {};", index, writer.type(use.arguments.front().get()));
     writer.line("KILN_DEFINE_RANK({0}, kiln_key_{0}, {1})", index, order.descending);
@@ -41,7 +42,8 @@ void define_operator(Writer& writer, const Operand& operand, std::ptrdiff_t inde
   }
   // A copy would go back without its gaps, which an operator with a struct of its own may have changed.
   if (use.updates && use.arguments.front()->fieldwise()) local = "false";
-  writer.line("KILN_DEFINE_CONSTANT({}, {})", index, local);
+  writer.line("KILN_DEFINE_CONSTANT({}, ({} ? takes_copies : 0){})", index, local,
+              order.tells_keys_apart ? " | tells_keys_apart" : "");
 }
 
 void define_items(Writer& writer, const Operand& operand, std::ptrdiff_t index) {

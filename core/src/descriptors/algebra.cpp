@@ -80,7 +80,10 @@ NumericOrder numeric_order(const OperatorUse& use) {
   };
   const bool descending = is(KILN_GREATER, ">");
   if (!descending && !is(KILN_LESS, "<")) return {};
-  return {.bits = bits_of_numbers(key), .descending = descending};
+  const std::size_t bits = bits_of_numbers(key);
+  return {.bits = bits,
+          .descending = descending,
+          .tells_keys_apart = bits == 8 * key.size && key.bools.empty() && holds_only_integers(key)};
 }
 
 void check_numeric_order(const OperatorUse& use) {

@@ -24,6 +24,7 @@ bool only_adds(const OperatorUse& use);
 struct NumericOrder {
   std::size_t bits = 0;  // of all the numbers in a key, or 0 if the comparator is not known to be such an order
   bool descending = false;
+  bool tells_keys_apart = false;  // Equivalent keys have the same bytes.
 
   bool has_ranks() const { return bits > 0 && bits <= 64; }
 };

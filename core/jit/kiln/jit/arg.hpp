@@ -154,7 +154,10 @@ struct OperatorArg {
   }
 
   // Whether the operator may be given a copy of the item that it updates. Known at link time.
-  KILN_INLINE bool local() const { return link::constant<P>() != 0; }
+  KILN_INLINE bool local() const { return (link::constant<P>() & link::takes_copies) != 0; }
+  // For an Ordering: whether equivalent keys surely have the same bytes, so that no sort of keys alone can show whether
+  // it is stable. Known at link time.
+  KILN_INLINE bool tells_keys_apart() const { return (link::constant<P>() & link::tells_keys_apart) != 0; }
 
   State state;
 };

@@ -104,6 +104,8 @@ namespace link {
 // The bits of an iterator's constant(), which IteratorArg explains. An iterator that is `fieldwise` must not be written
 // a whole item at a time.
 enum Traits { writable = 1, addressable = 2, contiguous = 4, fieldwise = 8, bounded = 16 };
+// Those of an operator's, which OperatorArg explains.
+enum OperatorTraits { takes_copies = 1, tells_keys_apart = 2 };
 
 template <int P>
 void get(const void* state, Count i, void* item);

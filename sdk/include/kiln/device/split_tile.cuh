@@ -84,8 +84,12 @@ class TileSplit {
   // Splits the items. `find_digits()` calls set_digits(), and may be called again for a retry. Each word of the order
   // gets the item's digit beside its index. Thread d calls `counted(span)` for digit d as soon as that is known, and
   // `meanwhile()` runs before the barrier that ends the split. Neither is called twice.
+  //
+  // If the items are `words` that need not keep their order, `moves_words` puts those in the order instead. That saves
+  // looking each up afterwards.
   template <class FindDigits, class Counted, class Meanwhile>
-  KILN_INLINE void split(FindDigits find_digits, Counted counted, Meanwhile meanwhile) {
+  KILN_INLINE void split(FindDigits find_digits, Counted counted, Meanwhile meanwhile, const unsigned* words,
+                         bool moves_words) {
 #pragma unroll 1
     for (bool retry = false;; retry = true) {
       find_digits();
@@ -95,10 +99,14 @@ class TileSplit {
       });
       for_rows<MostRows>(rows_, [&](int row) { held_[row] += counters()[digit_in(held_[row])]; });
       __syncthreads();  // The order overwrites the counters.
-      for_rows<MostRows>(rows_,
-                         [&](int row) { order_[held_[row] & kIndexMask] = held_[row] & ~kIndexMask | index(row); });
+      if (moves_words) {
+        for_rows<MostRows>(rows_, [&](int row) { order_[held_[row] & kIndexMask] = words[index(row)]; });
+      } else {
+        for_rows<MostRows>(rows_,
+                           [&](int row) { order_[held_[row] & kIndexMask] = held_[row] & ~kIndexMask | index(row); });
+      }
       __syncthreads();
-      const bool stable = ascends();
+      const bool stable = moves_words || ascends();
       if (!retry) meanwhile();
       if (__syncthreads_and(stable)) return;
     }
