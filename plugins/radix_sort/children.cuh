@@ -76,7 +76,8 @@ KILN_INLINE void list_segment(const LevelContext& context, Segment child, bool w
   Job own{};
   if (wanted) {
     child.chunks = child.counted ? 1 : divide_up(child.count, context.grain.chunk);
-    own = {.first_chunk = atomicAdd(&next.chunks.count, child.chunks), .segment = atomicAdd(&next.segments, 1)};
+    own = {.first_chunk = atomicAdd(&next.chunks.count, unsigned(child.chunks)),
+           .segment = atomicAdd(&next.segments, 1)};
     child.first_chunk = own.first_chunk;
     if (!child.counted) {
       const int fewest = context.level < kLastGenerousLevel ? kFewestGenerousBins : kFewestBins;

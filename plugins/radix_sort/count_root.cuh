@@ -27,7 +27,7 @@ extern "C" __global__ void __launch_bounds__(kRootThreads)
                .place = Place::input,
                .bins = {.last = sizes.root_bins - 1},
                .counts = workspace.root_counts,
-               .chunks = sizes.root_blocks};
+               .chunks = Count(sizes.root_blocks)};
 
   // The sample is on its way while the pools are zeroed.
   const bool samples = constant::rank_bits > kNarrowBits && !limits.narrow();

@@ -8,13 +8,14 @@ using Wide = unsigned long long;
 
 constexpr int kMostDigits = 256;
 constexpr int kRootThreads = 1024;  // in a block of count_root
-constexpr int kPlanBytes = 2560;    // of dynamic shared memory that the plan needs, beside 8 for each cell and one more
+constexpr int kPlanBytes = 3200;    // of dynamic shared memory that the plan needs, beside 8 for each cell and one more
 // A sample can miss most of a segment's range. From this level on, a segment's bins therefore cover all the ranks that
 // it may hold, so that each level narrows the range or cuts the size by a known factor.
 constexpr int kSampledLevels = 4;
 constexpr int kMostLevels = 32;
 constexpr int kMostPasses = 15;  // from the lowest digit: 64 bits in digits of 5, and two copies
-// Up to this level there are so few segments that each may have many bins and digits, however short it is.
+// Levels up to this one have at most 256 segments, so scratch can be generous to them: each segment may have many bins
+// and digits, however short it is.
 constexpr int kLastGenerousLevel = 1;
 
 // The shared memory for one column of a tile. It has room for the items to be misaligned, and keeps the next one
@@ -67,9 +68,9 @@ struct Split {
   Wide mask;
   const unsigned char* table;
   Wide* rows;  // for the look-back; see split.cuh
-  int digits;
+  short digits;
+  short stable;         // whether the records of each child must keep their order
   unsigned first_tile;  // among all the tiles of the level
-  bool stable;          // The records of each child must keep their order.
 };
 
 struct Segment {
@@ -78,14 +79,17 @@ struct Segment {
   Wide low;  // No rank is below this, or above the next.
   Wide high;
   Place place;
-  bool counted;  // It has its counts already, from count_root.
-  Bins bins;     // Until it is counted, only `last` is set, to the most that there is room for.
+  int counted;  // It has its counts already, from count_root.
+  Bins bins;    // Until it is counted, only `last` is set, to the most that there is room for.
   Wide* counts;
-  unsigned first_chunk;  // A chunk is one block's share of counting it.
-  unsigned chunks;
+  Count chunks;  // A chunk is one block's share of counting it.
+  unsigned first_chunk;
   unsigned counted_chunks;
   Split split;
 };
+
+// Kernels copy it word by word, and compute-sanitizer would report any padding as uninitialised.
+static_assert(sizeof(Segment) == 80 + sizeof(Split) && sizeof(Split) == 96);
 
 // A bucket, packed as | first record: 48 bits | count: 14 bits | place: 2 bits |.
 using Bucket = Wide;

@@ -31,7 +31,9 @@ KILN_INLINE bool prefers_lowest_first(Rank rank, Bounds<Rank> sample, const Segm
   atomicMax(fingerprints + cell, fingerprint);
   __syncthreads();
 
-  // Even keys take this many levels, which can sort a cell of up to `reach` records.
+  // Evenly spread keys would take this many levels. The first of them gives a large cell a child of its own, and the
+  // others can finish that child only if it has at most `reach` records. The keys are skewed if a cell seems to have
+  // more.
   int levels = 1;
   float reach = limits.capacity;
   for (; root.count > kUsualFill * reach * limits.digits; ++levels) reach *= limits.digits;
@@ -101,7 +103,8 @@ KILN_INLINE void plan_passes(const Segment& root, const Workspace& workspace, co
     return passes_after % 2 != 0 ? Place::spare : Place::second;
   };
 
-  // The passes share their rows. Each starts one row before the one before it, so that its row 0 is safe until then.
+  // The passes share the rows of the look-back. A pass writes only rows above its own row 0, so each later pass has its
+  // row 0 one lower, where it is safe until its turn.
   Wide* const rows = global<Wide>(workspace.rows) + later * limits.digits;
   const int digits = copies ? 1 : limits.digits;
   Count start = warp_inclusive_sum(sum) - sum;
@@ -118,7 +121,7 @@ KILN_INLINE void plan_passes(const Segment& root, const Workspace& workspace, co
                              .cells = {.low = 0, .shift = copies ? 0 : warp() * limits.digit_bits, .last = digits - 1},
                              .mask = Wide(digits - 1),
                              .rows = rows,
-                             .digits = digits,
+                             .digits = short(digits),
                              .stable = true};
   Level& counters = workspace.control->levels[level];
   counters.tiles.count = divide_up(root.count, tile);

@@ -4,15 +4,14 @@
 // the table has room for. There are three rules for a cell's digit, and the first one that applies is taken:
 //
 //   own digit   Each cell is a single rank, and there are digits for all that are not empty. The split is the last.
-//   top bits    The digit is the top bits of the cell's number, which needs no table. The children come out even
-//   enough. even sizes  The records are cut into equal stretches, and a cell's digit is the stretch that holds its
-//   middle:
+//   top bits    The digit is the top bits of the cell's number, which needs no table. It applies if the children then
+//               come out even enough.
+//   even sizes  The records are cut into equal shares, and a cell's digit is the share that holds its middle. A cell of
+//               two shares is then alone in its child, and any other child has under three.
 //
-//                 cells       |a|b|c|d|----------e----------|f|g|h|
-//                 stretches   |   0   |   1   |   2   |   3   |   4   |        a, b, c, d -> 0;  e -> 2;  f -> 3;  g, h
-//                 -> 4
-//
-//               A cell of twice a stretch is then alone in its child, and any other child is under three stretches.
+//                 cells    |a|b|c|d|-----------e-----------|f|g|h|i|
+//                 shares   |   0   |   1   |   2   |   3   |   4   |
+//                 digits    0 0 0 0            2            4 4 4 4
 #pragma once
 
 #include "children.cuh"
@@ -55,8 +54,8 @@ class Planner {
   struct Shared {
     int first_cell[kMostDigits];  // of each child; only cells that are not empty count
     int last_cell[kMostDigits];
-    bool overfull[kMostDigits];  // It seems to have a bin that is too large for a bucket.
-    int fullest;                 // the records of the largest cell, up to one more than a bucket holds
+    int overfull[kMostDigits];  // It seems to have a bin that is too large for a bucket.
+    int fullest;                // the records of the largest cell, up to one more than a bucket holds
     int first_occupied;
     int last_occupied;
     unsigned char* table;
@@ -98,7 +97,7 @@ class Planner {
     if (threadIdx.x < kMostDigits) {
       shared().first_cell[threadIdx.x] = cells_.last + 1;
       shared().last_cell[threadIdx.x] = -1;
-      shared().overfull[threadIdx.x] = false;
+      shared().overfull[threadIdx.x] = 0;
     }
     if (threadIdx.x == kThreads - 1) {
       shared().fullest = shared().last_occupied = 0;
@@ -148,22 +147,22 @@ class Planner {
       return;
     }
 
-    // Two splits share the work, since a tile with fewer digits writes longer runs. A stretch leaves room for the
+    // Two splits share the work, since a tile with fewer digits writes longer runs. A share leaves room for the
     // fullest cell, so that each child fits in a bucket if the digits allow it.
     const bool one_split_will_do = count <= kUsualFill * limits.digits * limits.capacity;
     const float digits =
         one_split_will_do ? limits.digits : min(sqrtf(2 * count / limits.capacity), float(limits.digits));
     const float fitting = min(context_.grain.bucket, limits.capacity - shared().fullest);
-    const float stretch = max(max(count / digits, fitting), smallest_child);
+    const float share = max(max(count / digits, fitting), smallest_child);
     // The last split looks up few cells, and so meets no bank conflicts in its table.
-    if (!(constant::variant & 128) && !one_split_will_do && try_top_bits(digits, stretch)) return;
+    if (!(constant::variant & 128) && !one_split_will_do && try_top_bits(digits, share)) return;
     rule_ = Rule::even_sizes;
-    digits_ = min(int(count / stretch) + 1, limits.digits);
-    half_per_stretch_ = 0.5F / stretch;
+    digits_ = min(int(count / share) + 1, limits.digits);
+    half_per_share_ = 0.5F / share;
   }
 
-  // Takes the rule of the top bits, unless a child would be much larger than a `stretch`. It is a barrier.
-  KILN_INLINE bool try_top_bits(float wanted_digits, float stretch) {
+  // Takes the rule of the top bits, unless a child would be much larger than a `share`. It is a barrier.
+  KILN_INLINE bool try_top_bits(float wanted_digits, float share) {
     constexpr float kLeeway = 1.5F;
     const Limits& limits = context_.limits;
     const int first = shared().first_occupied;
@@ -178,8 +177,7 @@ class Planner {
     }
     // A child must not need a level more than an even one would.
     const float reach = kUsualFill * limits.digits * limits.capacity;
-    if (__syncthreads_or(records > (stretch <= reach ? min(kLeeway * stretch, reach) : kLeeway * stretch)))
-      return false;
+    if (__syncthreads_or(records > (share <= reach ? min(kLeeway * share, reach) : kLeeway * share))) return false;
     rule_ = Rule::top_bits;
     digits_ = (span >> digit_shift_) + 1;
     return true;
@@ -196,17 +194,18 @@ class Planner {
       const Count count = cell_counts()[cell];
       int digit = ordinal;
       if (rule_ == Rule::top_bits) digit = max(cell - shared().first_occupied, 0) >> digit_shift_;
-      if (rule_ == Rule::even_sizes) digit = float(2 * before + count) * half_per_stretch_;
+      if (rule_ == Rule::even_sizes) digit = float(2 * before + count) * half_per_share_;
       digit = min(digit, digits_ - 1);
       table[cell] = digit;
       cell_counts()[cell] = before;
       if (count == 0) continue;
       atomicMin(shared().first_cell + digit, cell);
       atomicMax(shared().last_cell + digit, cell);
-      if (count > most_in_cell) shared().overfull[digit] = true;
+      if (count > most_in_cell) atomicOr(shared().overfull + digit, 1);
       before += count;
       ++ordinal;
     }
+    if (const int unused = cells_.last + 1 + threadIdx.x; unused < table_bytes(cells_)) table[unused] = 0;
     if (threadIdx.x == 0) cell_counts()[cells_.last + 1] = segment_.count;
     __syncthreads();
   }
@@ -238,9 +237,9 @@ class Planner {
                        .mask = ~Wide{0},
                        .table = shared().table,
                        .rows = rows,
-                       .digits = digits_,
-                       .first_tile = first_tile,
-                       .stable = order_shows_};
+                       .digits = short(digits_),
+                       .stable = order_shows_,
+                       .first_tile = first_tile};
       if (rule_ == Rule::top_bits) {
         stored_.split.cells = {.low = cells_.low + (Wide(shared().first_occupied) << cells_.shift),
                                .shift = cells_.shift + digit_shift_,
@@ -305,8 +304,8 @@ class Planner {
   int occupied_ = 0;  // the cells that are not empty
   Rule rule_{};
   int digits_ = 0;
-  int digit_shift_ = 0;         // for Rule::top_bits
-  float half_per_stretch_ = 0;  // for Rule::even_sizes
+  int digit_shift_ = 0;       // for Rule::top_bits
+  float half_per_share_ = 0;  // for Rule::even_sizes
 };
 
 }  // namespace radix

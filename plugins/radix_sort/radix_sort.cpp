@@ -52,24 +52,31 @@ class Kernels {
     const int width = (end_bit < 0 ? limits_.bits : static_cast<int>(end_bit)) - shift;
     const BitRange bits = width > 0 ? BitRange{.mask = ~Wide{0} >> (64 - width), .shift = shift} : BitRange{};
 
-    // One bucket needs no arrays in scratch, unless its values are too large for shared memory.
+    // One bucket needs no arrays in scratch, unless its values are too large for shared memory. Two passes need only
+    // one.
     const bool one_bucket = n <= limits_.capacity;
-    const Count items = one_bucket ? 0 : Count{n};
+    Limits limits = limits_;
+    limits.bits = width;
+    if (!one_bucket) limit_digits(limits, n, record_size());
+    const Count spare = one_bucket ? 0 : Count{n};
+    const Count second = limits.narrow() && limits.passes() <= 2 ? 0 : spare;
     Workspace workspace{};
-    keys_.lay_out(queue, workspace, &Arrays::keys, keys_in, keys_out, items, items);
-    values_.lay_out(queue, workspace, &Arrays::values, values_in, values_out, tuning_.staged ? items : Count{n}, items);
+    keys_.lay_out(queue, workspace, &Arrays::keys, keys_in, keys_out, spare, second);
+    values_.lay_out(queue, workspace, &Arrays::values, values_in, values_out, tuning_.staged ? spare : Count{n},
+                    second);
     if (one_bucket) {
       return queue.launch(sort_buckets_, 1, keys_in, keys_out, n, order, values_in, values_out, bits, workspace, 0);
     }
 
-    Limits limits = limits_for(queue, n, width);
-    lay_out_lists(queue, workspace, Schedule(limits, n));
+    lay_out_lists(queue, workspace, limits, n, record_size());
     if (limits.digits < kMostDigits && width <= limits_.digit_bits && !workspace.in_place) {
-      // With all the digits, one pass goes straight to the result. The spare keys are then free to hold its longer
-      // rows.
-      limits.digit_bits = limits_.digit_bits;
-      limits.digits = kMostDigits;
-      workspace.rows = static_cast<Wide*>(workspace.spare.keys);
+      // With all the digits, one pass would go straight to the result, and leave the spare keys free to hold its rows.
+      Limits one_pass = limits_;
+      one_pass.bits = width;
+      if (list_bytes(Schedule(one_pass, n).room()) <= n * keys_.item_size) {
+        limits = one_pass;
+        workspace.rows = static_cast<Wide*>(workspace.spare.keys);
+      }
     }
     const Schedule schedule(limits, n);
     const Room room = schedule.room();
@@ -87,24 +94,7 @@ class Kernels {
   }
 
  private:
-  // The look-back takes 8 bytes for each digit of each tile. Where tiles have few bytes, segments get fewer digits, so
-  // that the lists and the pools stay within a tenth of the input and a few MiB.
-  Limits limits_for(Queue& queue, Count n, int bits) const {
-    constexpr Count kFreeBytes = 4 << 20;
-    constexpr int kFewestDigits = 32;
-    const Count most_bytes = n * (tuning_.key_size + tuning_.value_size) / 10 + kFreeBytes;
-    Limits limits = limits_;
-    limits.bits = bits;
-    Count bytes = list_bytes(Schedule(limits, n).room());
-    if (bytes <= most_bytes) return limits;
-    while (limits.digits > kFewestDigits && bytes > most_bytes) {
-      limits.digits = 1 << --limits.digit_bits;
-      bytes = list_bytes(Schedule(limits, n).room());
-    }
-    // A smaller count may use nearly all of that room, and scratch for a large count must serve every smaller one.
-    queue.scratch(larger(most_bytes - bytes, 0));
-    return limits;
-  }
+  Count record_size() const { return keys_.item_size + values_.item_size; }
 
   Tuning tuning_;
   Kernel count_root_;
@@ -136,7 +126,8 @@ struct RadixSort {
   static void describe(Recipe& recipe) {
     const bool has_range = recipe["begin_bit"].present != 0 || recipe["end_bit"].present != 0;
     if (!Tuning::takes(recipe)) {
-      if (has_range) throw Error(KILN_ERROR_ARGUMENT, "a range of bits needs a key of at most 64 bits, in at most 16 bytes");
+      if (has_range)
+        throw Error(KILN_ERROR_ARGUMENT, "a range of bits needs a key of at most 64 bits, in at most 16 bytes");
       return recipe.child("merge", "merge_sort", {"keys_in", "keys_out", "n", "order", "values_in", "values_out"});
     }
     recipe.source("radix_sort.cuh");

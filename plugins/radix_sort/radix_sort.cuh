@@ -2,7 +2,7 @@
 // whatever the keys' width.
 //
 // A record is a key with its value, if it has one. A key's rank is the unsigned integer that it is sorted by. A segment
-// is a stretch of records that still has to be sorted in itself, and at first the whole input is one: the root. Each
+// is a range of records that still has to be sorted in itself, and at first the whole input is one: the root. Each
 // level splits its segments into up to 256 children. A child that one block can sort is a bucket, and a larger one is a
 // segment of the next level.
 //
@@ -14,12 +14,11 @@
 // A level does three things for each segment:
 //
 //   count   A sample gives the range of its ranks. The range is cut into equal bins, and their records are counted.
-//   plan    Neighbouring bins are joined into children of about equal size. A table maps each bin to its child's
-//   number,
-//           the digit. So skewed keys fill children as evenly as uniform ones do, and a frequent key gets its own.
+//   plan    Neighbouring bins are joined into children of about equal size. A child's number is its digit, and a table
+//           maps each bin to that. So uneven keys fill children evenly too, and a frequent key gets its own.
 //   split   Each tile of the segment moves its records to their children, in another array.
 //
-// A child whose records all have one rank is sorted already. If it lies in the output it is done, and otherwise it is cut
+// A child whose records all have one rank is sorted already. If it lies in the output it is done. Otherwise it is cut
 // into buckets, which are only copied.
 //
 // Keys that are narrow, or so skewed that they would take many levels, are sorted from the lowest digit instead, by the
@@ -29,7 +28,7 @@
 //
 //   count_root     It chooses between the two ways, and counts the root. Its 32,768 bins usually serve level 1 too.
 //   split_levels   It does all the rest of all the levels, however many the keys turn out to need.
-//   sort_buckets   A block sorts each bucket in shared memory, and writes it to the output. A small input needs only this.
+//   sort_buckets   A block sorts each bucket in shared memory, and writes the output. A small input needs only this.
 #include "count_root.cuh"
 #include "sort_buckets.cuh"
 #include "split_levels.cuh"

@@ -108,18 +108,21 @@ class Schedule {
     // Whole tiles and buckets. A smaller count has shorter ones, but then no more than the GPU holds.
     const Count tiles = larger(n_ / limits_.longest_tile, smaller(n_ / limits_.shortest_tile, limits_.split_blocks));
     if (limits_.narrow()) return {.tiles = tiles + 1, .row_words = (tiles + kMostPasses) * digits};
-    const Count segments = n_ / limits_.capacity + 1;
-    const Count generous = smaller(segments, digits);
+    const Count segments = n_ / limits_.capacity + 1;  // of one level, since each is longer than a bucket
+    const Count generous = smaller(segments, digits);  // the segments of a generous level
     const Count buckets = larger(n_ / limits_.capacity, smaller(n_ / kSmallestBucket, limits_.bucket_blocks)) + 1;
-    const Count children = kSmallestChildDivisor * buckets + segments;  // of one level, unless it is generous
+    // The children of a level that is not generous. Each segment rounds its own number up.
+    const Count children = kSmallestChildDivisor * buckets + segments;
     const Count counts = smaller(n_ / kRecordsPerBin + segments * kFewestBins, segments * limits_.most_cells) +
                          generous * kFewestGenerousBins;
-    // A level that does not sample takes 5 bits or more off a segment's range, or else leaves it a tenth of its size.
+    // The levels that can have so many segments. One that does not sample either takes 5 bits off a segment's range, or
+    // leaves segments that are several times shorter, which a few levels then finish.
     const Count levels = kSampledLevels + limits_.bits / 5 + 3;
     return {.segments = segments,
             .chunks = smaller(n_ / kShortestChunk, Count{kChunksPerBlock} * limits_.split_blocks) + segments,
             .tiles = tiles + segments,
-            // Each segment may also leave a short bucket on either side of it, and round two others up.
+            // Buckets come from all levels. Beside the even ones, a few short ones may lie around each segment, and a
+            // generous level may give each rank its own.
             .buckets = 2 * children + 4 * levels * segments + smaller(n_, (generous + 1) * digits),
             .counts = counts,
             .row_words = (tiles + larger(generous, kMostPasses)) * digits + children,

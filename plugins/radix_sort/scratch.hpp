@@ -34,9 +34,29 @@ struct Column {
   bool may_overlap;
 };
 
+// The larger parts of what lay_out_lists() takes.
+constexpr Count list_bytes(const Room& room) {
+  return 2 * room.segments * Count{sizeof(Segment)} + 4 * (2 * room.chunks + room.tiles) +
+         8 * (room.buckets + room.counts + room.row_words) + room.table_bytes;
+}
+
+// What those may take: a tenth of the input, and a few MiB.
+constexpr Count most_list_bytes(Count n, Count record_size) { return n * record_size / 10 + (4 << 20); }
+
+// The look-back takes 8 bytes for each digit of each tile. Where tiles have few bytes, segments get fewer digits.
+inline void limit_digits(Limits& limits, Count n, Count record_size) {
+  constexpr int kFewestDigits = 32;
+  while (limits.digits > kFewestDigits && list_bytes(Schedule(limits, n).room()) > most_list_bytes(n, record_size)) {
+    limits.digits = 1 << --limits.digit_bits;
+  }
+}
+
 // Takes the lists and the pools, and zeroes what count_root needs.
-inline void lay_out_lists(kiln::Queue& queue, Workspace& workspace, const Schedule& schedule) {
+inline void lay_out_lists(kiln::Queue& queue, Workspace& workspace, const Limits& limits, Count n, Count record_size) {
+  const Schedule schedule(limits, n);
   const Room room = schedule.room();
+  const auto used = [&] { return divide_up(static_cast<Count>(queue.scratch_used()), 256) * 256; };
+  const Count start = used();
   std::byte* const zeroed = queue.zeroed_scratch(sizeof(Control) + schedule.root_counters() * sizeof(Wide));
   workspace.control = reinterpret_cast<Control*>(zeroed);
   workspace.root_counts = zeroed != nullptr ? reinterpret_cast<Wide*>(zeroed + sizeof(Control)) : nullptr;
@@ -50,12 +70,11 @@ inline void lay_out_lists(kiln::Queue& queue, Workspace& workspace, const Schedu
   workspace.counts = queue.scratch<Wide>(room.counts + 1);  // They are zeroed in pairs.
   workspace.rows = queue.scratch<Wide>(room.row_words + 1);
   workspace.tables = queue.scratch<unsigned char>(room.table_bytes);
-}
-
-// The larger parts of what lay_out_lists() takes.
-constexpr Count list_bytes(const Room& room) {
-  return 2 * room.segments * Count{sizeof(Segment)} + 4 * (2 * room.chunks + room.tiles) +
-         8 * (room.buckets + room.counts + room.row_words) + room.table_bytes;
+  if (limits.digits == kMostDigits) return;
+  // A smaller count, with more digits, may take all that the lists may. Scratch for a count must serve every smaller
+  // one.
+  constexpr Count kSmallerParts = 512 << 10;
+  queue.scratch(larger(start + most_list_bytes(n, record_size) + kSmallerParts - used(), 0));
 }
 
 }  // namespace radix

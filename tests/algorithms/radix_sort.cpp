@@ -274,6 +274,16 @@ TEST_CASE("radix_sort writes through iterators, and takes a count on the device"
   }
 }
 
+TEST_CASE("radix_sort sorts gathered keys in place") {
+  const int n = sized(200000, 2000);
+  auto keys = generated<std::uint8_t>(n);
+  const auto data = upload(keys);
+  const auto backwards = Iterator::permutation(data.data(), Iterator::counting(n - 1, -1));
+  kiln::radix_sort(on(), backwards, backwards, n);
+  std::ranges::sort(keys, std::greater());
+  CHECK(first_difference(data.read(), keys) == -1);
+}
+
 TEST_CASE("radix_sort names what it cannot sort") {
   const auto data = filled(4, 0);
   const auto sort = [&](auto... rest) { on().run("radix_sort", data.data(), data.data(), 4, rest...); };
@@ -296,9 +306,12 @@ TEST_CASE("radix_sort needs at most 1.1 times the data and a few MiB as scratch"
   for (const Type type : {KILN_INT8, KILN_FLOAT16, KILN_UINT32, KILN_INT64}) {
     const kiln::TypedPointer data(type, nullptr);
     const kiln::Plan plan = on().build("radix_sort", data, data, 0, KILN_LESS);
-    for (std::size_t n = 1000; n < std::size_t{1} << 37; n *= 3) {
+    std::size_t for_fewer = 0;
+    for (std::size_t n = 1000; n < std::size_t{1} << 37; n += n / 8) {
+      const std::size_t bytes = plan.scratch_size(data, data, n, KILN_LESS);
       CAPTURE(type.name(), n);
-      CHECK(plan.scratch_size(data, data, n, KILN_LESS) <= n * type.size() * 11 / 10 + (5 << 20));
+      REQUIRE(bytes <= n * type.size() * 11 / 10 + (5 << 20));
+      REQUIRE(bytes >= std::exchange(for_fewer, bytes));
     }
   }
 }

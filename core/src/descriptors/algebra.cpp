@@ -75,8 +75,9 @@ NumericOrder numeric_order(const OperatorUse& use) {
   const Type& key = *use.arguments.front();
   const auto is = [&](kiln_builtin builtin, std::string_view symbol) {
     if (code.form == OperatorForm::builtin) return code.builtin == builtin;
-    // With a NaN the expression is no strict weak order, and so any permutation would do.
-    return key.kind == TypeKind::scalar && is_expression_of(code, {symbol});
+    // With a NaN the expression is no strict weak order, and so any permutation would do. A compiler flag could make
+    // it take denormal numbers for zero.
+    return key.kind == TypeKind::scalar && code.flags.empty() && is_expression_of(code, {symbol});
   };
   const bool descending = is(KILN_GREATER, ">");
   if (!descending && !is(KILN_LESS, "<")) return {};

@@ -1,11 +1,9 @@
-// A block's stable sort of a tile by unsigned integers, the items' ranks. Its cost hardly depends on their number of
-// bits.
+// A block's stable sort of a tile by unsigned integers, the items' ranks. Its cost hardly depends on their width.
 //
 // The items do not move. As in split_tile.cuh, the result is an order: words whose low bits are the items' indices.
 //
-// 1. The tile's range of ranks is stretched over 32 bits. An item's word is the top 18 of those, its prefix, followed
-// by
-//    its index. Sorting these words sorts the items stably, except for different ranks that share a prefix.
+// 1. The tile's range of ranks is scaled to 32 bits. An item's word is the top 18 of those, its prefix, followed by its
+//    index. Sorting these words sorts the items stably, except for different ranks that share a prefix.
 // 2. One counting pass spreads the words over about as many bins as there are items, in any order within a bin.
 // 3. Each word is now only a few places from where it belongs. Each thread takes consecutive words into its registers,
 //    and rounds of odd-even transposition put them right. A bin of k words needs k rounds.
@@ -69,12 +67,10 @@ class RankSort {
 
   // Steps 1 to 4. It returns false, after a barrier, if a bin is too full.
   KILN_INLINE bool sort_by_bins() {
-    // The range is cut to 24 bits, so that a whole number stretches it to nearly all of 32.
+    // The range is cut to 24 bits, so that a whole number scales it to nearly all of 32.
     const int shift = max(bit_width(bounds_.range()) - 24, 0);
-    const unsigned stretch = ~0U / unsigned(bounds_.range() >> shift);
-    const auto prefix_of = [&](int i) {
-      return unsigned((rank_at_(i) - bounds_.low) >> shift) * stretch & ~kIndexMask;
-    };
+    const unsigned scale = ~0U / unsigned(bounds_.range() >> shift);
+    const auto prefix_of = [&](int i) { return unsigned((rank_at_(i) - bounds_.low) >> shift) * scale & ~kIndexMask; };
     if (seems_crowded(prefix_of)) return false;
 
     // Until a word is written, its low bits hold its number in its bin, and then its position.
@@ -92,7 +88,7 @@ class RankSort {
     });
     if (threadIdx.x < Words) order_[count_ + threadIdx.x] = ~0U;  // These fill up the last thread's words.
     __syncthreads();
-    sort_neighbours(fullest, /*prefixes_differ=*/shift == 0 && stretch > kIndexMask);
+    sort_neighbours(fullest, /*prefixes_differ=*/shift == 0 && scale > kIndexMask);
     return true;
   }
 

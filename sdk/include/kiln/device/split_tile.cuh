@@ -12,10 +12,8 @@
 //
 //   by atomics   Each lane calls atomicAdd. An H100 serves the lanes in order, but CUDA does not promise that. So the
 //                result is checked, and the split is redone the other way if need be.
-//   by matching  __match_any_sync finds the lanes with the same digit, and one of them adds for all. It is always
-//   stable.
-//                Its time grows with the number of distinct digits in a row, and that of atomics with the number of
-//                equal ones, so it also serves a warp whose digits are mostly equal.
+//   by matching  __match_any_sync finds the lanes with the same digit, and one of them adds for all. That is always
+//                stable. It is slow if a row has many distinct digits, and faster than atomics if it has few.
 //
 // cub::BlockRadixRank finds the lanes by eight ballots for each item. With those, a pass over global memory takes half
 // as long again on an H100.
@@ -97,7 +95,10 @@ class TileSplit {
       scan_counters([&](DigitSpan span) {
         if (!retry) counted(span);
       });
-      for_rows<MostRows>(rows_, [&](int row) { held_[row] += counters()[digit_in(held_[row])]; });
+      for_rows<MostRows>(rows_, [&](int row) {
+        const unsigned start = counters()[digit_in(held_[row])];
+        held_[row] = exists(row) ? held_[row] + start : held_[row] & ~kIndexMask | index(row);
+      });
       __syncthreads();  // The order overwrites the counters.
       if (moves_words) {
         for_rows<MostRows>(rows_, [&](int row) { order_[held_[row] & kIndexMask] = words[index(row)]; });
@@ -125,7 +126,7 @@ class TileSplit {
     scan_counters([](DigitSpan) {});
     for_rows<MostRows>(rows_, [&](int row) {
       const unsigned position = counters()[digit_in(held_[row])] + (held_[row] & ((1 << kNumberBits) - 1));
-      held_[row] = (held_[row] >> kNumberBits & kIndexMask) << 16 | position;
+      held_[row] = (held_[row] >> kNumberBits & kIndexMask) << 16 | (exists(row) ? position : index(row));
     });
     __syncthreads();
     for_rows<MostRows>(rows_, [&](int row) { order_[held_[row] & 0xffff] = held_[row] >> 16; });
@@ -143,7 +144,7 @@ class TileSplit {
   KILN_INLINE bool exists(int row) const { return 32 * row < count_ - first_; }
   KILN_INLINE unsigned* counters() const { return order_ + warp() * kDigits; }
 
-  // The rows are filled up with items of the highest digit. They come last, and so land past the real ones.
+  // The rows are filled up with items of the highest digit. They stay in their places, past the real ones.
   KILN_INLINE unsigned padded(int row, unsigned digit) const { return exists(row) ? digit : kDigits - 1; }
 
   // Step 1. A warp judges its digits by its first row.
@@ -152,7 +153,8 @@ class TileSplit {
     __syncwarp();
     const bool crowded = __any_sync(kAllLanes, __popc(__match_any_sync(kAllLanes, digit_in(held_[0]))) >= kCrowded);
     if (!crowded && !surely_stable) {
-      return for_rows<MostRows>(rows_, [&](int row) { held_[row] += atomicAdd(counters() + digit_in(held_[row]), 1); });
+      return for_rows<MostRows>(
+          rows_, [&](int row) { held_[row] += atomicAdd(counters() + digit_in(held_[row]), exists(row)); });
     }
     for_rows<MostRows>(rows_, [&](int row) {
       unsigned& counter = counters()[digit_in(held_[row])];
