@@ -33,6 +33,19 @@ set_source_files_properties(src/binding/signature.cpp PROPERTIES COMPILE_OPTIONS
 set_source_files_properties(src/cuda/toolkit.cpp PROPERTIES COMPILE_DEFINITIONS
                             "KILN_BUILT_WITH_CUDA_ROOT=\"${KILN_CUDA_ROOT}\"")
 
+# The files of each folder are compiled as one, which parses the headers and instantiates their templates once. CMake
+# leaves out a file that has options of its own. So does this list, of files whose local names clash with a neighbour's.
+set_source_files_properties(src/binding/accumulator.cpp src/binding/overlap.cpp src/descriptors/builtin.cpp
+                            src/descriptors/snapshot.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# In a large unit GCC inlines less, which these files on the path of a launch cannot afford.
+set_source_files_properties(src/loader/loader.cpp src/runtime/cuda_plan.cpp src/runtime/host_plan.cpp src/runtime/runtime.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+foreach(source IN LISTS sources api_sources)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME group)
+  set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
+endforeach()
+
 add_library(kiln SHARED ${api_sources})
 add_library(kiln::kiln ALIAS kiln)
 target_compile_definitions(kiln PRIVATE KILN_VERSION="${PROJECT_VERSION}")
@@ -42,4 +55,4 @@ target_link_options(kiln PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE
                                  LINKER:-z,nodelete)
 set_target_properties(kiln PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 set_target_properties(kiln kiln_core PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
-                                                VISIBILITY_INLINES_HIDDEN ON)
+                                                VISIBILITY_INLINES_HIDDEN ON UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

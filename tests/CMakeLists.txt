@@ -8,6 +8,8 @@ add_library(kiln_test_support OBJECT ${support})
 target_include_directories(kiln_test_support PUBLIC .)
 target_link_libraries(kiln_test_support PUBLIC kiln::kiln kiln_cuda_headers Catch2::Catch2 fmt::fmt ${CMAKE_DL_LIBS})
 target_compile_options(kiln_test_support PRIVATE -O1)
+set_target_properties(kiln_test_support PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 file(GLOB sources CONFIGURE_DEPENDS algorithms/*.cpp descriptors/*.cpp runtime/*.cpp runtime/*.c loader/*.cpp)
 add_executable(kiln-tests ${sources})
@@ -16,7 +18,13 @@ target_compile_options(kiln-tests PRIVATE -O1)
 target_precompile_headers(kiln-tests PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${CMAKE_CURRENT_SOURCE_DIR}/support/test.hpp>")
 # With a precompiled std::string, GCC 12 wrongly warns about array bounds in these.
 set_source_files_properties(descriptors/iterators.cpp descriptors/numbers.cpp runtime/gpu.cpp
-                            PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+                            PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
+# The files of these folders are short, so each folder is compiled as one.
+set_target_properties(kiln-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(folder loader runtime)
+  file(GLOB group ${folder}/*.cpp)
+  set_source_files_properties(${group} PROPERTIES UNITY_GROUP ${folder})
+endforeach()
 find_library(NVRTC_LIBRARY libnvrtc.so.13 PATHS "${KILN_CUDA_ROOT}" PATH_SUFFIXES lib64 lib NO_DEFAULT_PATH REQUIRED)
 set_source_files_properties(descriptors/compiled.cpp PROPERTIES COMPILE_DEFINITIONS
                             "NVRTC_LIBRARY=\"${NVRTC_LIBRARY}\"")

@@ -6,11 +6,13 @@ if(CMAKE_SCRIPT_MODE_FILE)
   set(entries "")
   foreach(name path IN ZIP_LISTS NAMES PATHS)
     file(READ "${path}" text)
-    string(APPEND entries "      {\"${name}\", R\"kiln_embed(${text})kiln_embed\"},\n")
+    string(APPEND entries "      {\"${name}\", R\"kiln_embed(${text})kiln_embed\"sv},\n")
   endforeach()
   file(WRITE "${OUTPUT}" "#include <kiln/embedded.hpp>
 
 std::span<const kiln::EmbeddedFile> kiln::embedded_files() {
+  // Without the suffix sv, the compiler would find each text's length one character at a time.
+  using namespace std::string_view_literals;
   static constexpr EmbeddedFile files[] = {\n${entries}  };
   return files;
 }

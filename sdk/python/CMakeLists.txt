@@ -15,6 +15,9 @@ target_compile_options(kiln_python PRIVATE -fno-plt)
 set_target_properties(kiln_python PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
 # Only the path of a call is worth the compiler's time.
 set_source_files_properties(src/descriptors.cpp src/module.cpp PROPERTIES COMPILE_OPTIONS -O1)
+# The others are compiled as one, but for the file that imports NumPy's API and one whose local names would clash.
+set_target_properties(kiln_python nanobind-static PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(src/dtypes.cpp src/placement.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # With links to the sources beside the extension, the build's folder `python` serves as PYTHONPATH.
 set(package "${PROJECT_BINARY_DIR}/python/kiln")

@@ -21,7 +21,7 @@ if(NOT before STREQUAL after)
   message(FATAL_ERROR "Kiln changed the parent's settings from\n${before}\nto\n${after}")
 endif()
 
-# This only shortens the test, which would spend half of its time on parsing these headers.
+# This only shortens the test, which would spend much of its time on parsing these headers.
 target_precompile_headers(kiln_core PRIVATE <algorithm> <chrono> <filesystem> <functional> <map> <memory> <mutex> <ranges>
                                             <set> <unordered_map> <variant> <vector> <fmt/format.h>)
 target_precompile_headers(kiln REUSE_FROM kiln_core)
