@@ -37,7 +37,6 @@ get_property(plugins GLOBAL PROPERTY KILN_PLUGINS)
 foreach(plugin IN LISTS plugins)
   get_target_property(algorithm ${plugin} OUTPUT_NAME)
   add_card_test(algorithms:largest:${algorithm} "[#algorithms][largest]" KILN_TEST_ALGORITHM=${algorithm})
-  set_tests_properties(cards/algorithms:largest:${algorithm} PROPERTIES COST 100)  # The longest tests start first.
 endforeach()
 
 # A libcuda.so.1 that does not load is a broken driver, and not a missing one.

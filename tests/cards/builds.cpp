@@ -153,9 +153,10 @@ TEST_CASE("an error in a child that another thread builds names that child, and 
   const kiln::Executor on = runtime.on(card("sm_120"));
   int* const ints = nullptr;
   const Operator broken = Operator::source("int f(int a, int b) { return undeclared(a, b); }", "f");
+  const Operator less = Operator::expression("a < b");  // KILN_LESS would also link radix_sort, which takes seconds.
   expect_error(KILN_ERROR_COMPILE, {"reduce_by_key", "undeclared"},
-               [&] { on.build("group_by", ints, ints, ints, ints, ints, 0, broken, KILN_LESS); });
-  CHECK(on.build("group_by", ints, ints, ints, ints, ints, 0, KILN_PLUS, KILN_LESS).get() != nullptr);
+               [&] { on.build("group_by", ints, ints, ints, ints, ints, 0, broken, less); });
+  CHECK(on.build("group_by", ints, ints, ints, ints, ints, 0, KILN_PLUS, less).get() != nullptr);
 }
 
 TEST_CASE("the stand-in driver sees what a kernel imports") {

@@ -40,6 +40,14 @@ std::vector<kiln_arg> with_device_counts(const Form& form) {
   return args;
 }
 
+// Whether the parameter is an operator that makes one item out of two.
+bool combines_items(const Form& form, const kiln_parameter& parameter) {
+  if (parameter.role != KILN_ROLE_OPERATOR) return false;
+  if ((parameter.traits & KILN_PARAMETER_FOLD) != 0) return true;
+  return parameter.arguments[1] != nullptr && parameter.type != nullptr &&
+         std::ranges::count(form.table, std::string_view(parameter.type), &kiln_parameter::name) > 0;
+}
+
 }  // namespace
 
 kiln_target card(std::string_view name, int restriction) {
@@ -64,11 +72,16 @@ void precompile(const kiln::Executor& on, const std::string& algorithm, const It
 }
 
 std::vector<stand_in::Launch> kernels_of_every_form(const kiln::Executor& on, const std::string& algorithm,
-                                                    const Items& items, std::int64_t n, bool counts_on_device) {
-  const std::array<std::int64_t, 7> values{1, 4, 1000, n / 1000, n / 100, n / 4, n};
+                                                    const Items& items, std::int64_t n, const Variation& variation) {
+  // From 1 to 32 is also a range of bits wide enough for radix_sort to launch all of its kernels.
+  const std::array<std::int64_t, 8> values{1, 4, 32, 1000, n / 1000, n / 100, n / 4, n};
   std::vector<stand_in::Launch> all;
   with_each_form(on.runtime, algorithm, items.type, [&](Form& form) {
-    const auto args = [&] { return counts_on_device ? with_device_counts(form) : form.args; };
+    for (std::size_t i = 0; i < form.args.size(); ++i) {
+      if (variation.combine != nullptr && form.args[i].kind != KILN_ARG_NONE && combines_items(form, form.table[i]))
+        form.args[i] = kiln::Arg(*variation.combine);
+    }
+    const auto args = [&] { return variation.counts_on_device ? with_device_counts(form) : form.args; };
     on.build(algorithm.c_str(), args());  // Here the plugin may refuse the whole form.
     stand_in::state().launches.clear();
     with_each_choice(form, form.sizes(), values, [&] {

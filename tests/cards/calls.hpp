@@ -17,9 +17,15 @@ std::vector<stand_in::Launch> call(const kiln::Executor& on, const std::string& 
 // Builds the same call into the cache.
 void precompile(const kiln::Executor& on, const std::string& algorithm, const Items& items);
 
+// How calls differ from the plain ones that Form makes up.
+struct Variation {
+  bool counts_on_device = false;
+  const Operator* combine = nullptr;  // Replaces each operator that makes one item out of two.
+};
+
 // Calls each form of an algorithm on up to `n` items, with its sizes in many proportions, because those may take
 // different kernels. Returns one launch of each kernel for each form.
 std::vector<stand_in::Launch> kernels_of_every_form(const kiln::Executor& on, const std::string& algorithm,
-                                                    const Items& items, std::int64_t n, bool counts_on_device);
+                                                    const Items& items, std::int64_t n, const Variation& variation);
 
 }  // namespace test
