@@ -1,8 +1,9 @@
 """tools/tidy.py FILE...: runs clang-tidy on source files, with the compile commands in build/.
 
-Most of clang-tidy's time goes into headers. So the files of a folder that have the same flags are first pasted into
-one, which keeps them all in the main file, as some checks require. Two files may well use the same name for different
-things, so a group that draws a complaint is split, and only the verdict on a file by itself can fail the run.
+Most of clang-tidy's time goes into headers. So the files of a unity build, or else those of a folder that have the same
+flags, are first pasted into one, which keeps them all in the main file, as some checks require. Two files may well use
+the same name for different things, so a group that draws a complaint is split, and only the verdict on a file by itself
+can fail the run.
 """
 
 import collections
@@ -25,20 +26,32 @@ TIDY = [
     "--extra-arg=-Wno-ignored-optimization-argument",
 ]
 GCC_HEADER = re.compile(r" -include (\S*cmake_pch\.hxx|\"[^\"]*cmake_pch\.hxx\")")
-# A use of the same name in another file would hide that such a declaration is unused.
-USING_DECLARATION = re.compile(r"^using [\w:]+[;,]", re.MULTILINE)
 
 
 def tidy(*arguments: str | pathlib.Path) -> subprocess.CompletedProcess[str]:
     return subprocess.run([*TIDY, *arguments], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
 
+def must_be_last(file: pathlib.Path) -> bool:
+    """Whether the file has a using-declaration. If that is unused, a later file's use of the name would hide it."""
+    return re.search(r"^using [\w:]+[;,]", file.read_text(), re.MULTILINE) is not None
+
+
+def own_text(file: pathlib.Path) -> str:
+    """The file's text, with a name for its unnamed namespace, so that what is in there clashes with no other file."""
+    name = re.sub(r"\W", "_", file.name)
+    return file.read_text().replace("\nnamespace {\n", f"\ninline namespace in_{name} {{\n")
+
+
 def suspects(files: list[pathlib.Path], flags: tuple[str, ...]) -> list[pathlib.Path]:
     """Lints the files together, and returns those that this does not show to be clean."""
     if len(files) < 2:
         return files
+    files = sorted(files, key=must_be_last)
+    if must_be_last(files[-2]):
+        return [files[-1], *suspects(files[:-1], flags)]
     # After an #undef, readability-duplicate-include forgets the includes that it has seen.
-    lines = [(file, line) for file in files for line in [*file.read_text().split("\n"), "#undef KILN_NEXT_FILE"]]
+    lines = [(file, line) for file in files for line in [*own_text(file).split("\n"), "#undef KILN_NEXT_FILE"]]
     with tempfile.NamedTemporaryFile("w", suffix=files[0].suffix) as pasted:
         print(*(line for _, line in lines), sep="\n", file=pasted, flush=True)
         done = tidy(pasted.name, "--", *flags, "-iquote", files[0].parent, "-ferror-limit=0")
@@ -58,20 +71,20 @@ def lint(files: list[pathlib.Path], flags: tuple[str, ...]) -> bool:
 
 
 def main() -> int:
-    flags_of = collections.defaultdict(set)
+    groups_of = collections.defaultdict(set)
     for entry in json.loads((ROOT / "build/compile_commands.json").read_text()):
         words = shlex.split(GCC_HEADER.sub("", entry["command"]))
+        flags = tuple(words[1 : words.index("-o")])
         source = pathlib.Path(entry["file"])
         unity = source.parent.name == "Unity"  # The entry of a unity build stands for the files that it includes.
         for name in re.findall(r'#include "(.*)"', source.read_text()) if unity else [source]:
-            flags_of[pathlib.Path(name).resolve()].add(tuple(words[1 : words.index("-o")]))
+            groups_of[pathlib.Path(name).resolve()].add((source if unity else source.parent, flags))
 
     groups = collections.defaultdict(list)
     for file in (pathlib.Path(name).resolve() for name in sys.argv[1:]):
         # For a file that this build leaves out, clang-tidy takes the flags of a similar one.
-        for flags in flags_of.get(file, {()}):
-            alone = not flags or USING_DECLARATION.search(file.read_text())
-            groups[file if alone else file.parent, flags].append(file)
+        for group in groups_of.get(file, {(file, ())}):
+            groups[group].append(file)
 
     with concurrent.futures.ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         largest_first = sorted(groups.items(), key=lambda group: -len(group[1]))
