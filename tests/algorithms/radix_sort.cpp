@@ -286,7 +286,7 @@ TEST_CASE("radix_sort sorts gathered keys in place") {
 
 TEST_CASE("radix_sort names what it cannot sort") {
   const auto data = filled(4, 0);
-  const auto sort = [&](auto... rest) { on().run("radix_sort", data.data(), data.data(), 4, rest...); };
+  const auto sort = [&](const auto&... rest) { on().run("radix_sort", data.data(), data.data(), 4, rest...); };
   expect_error(KILN_ERROR_TYPE, {"'order'", "less or greater"}, [&] { sort(Operator::expression("a % 3 < b % 3")); });
   const kiln::TypedPointer bytes(Type::opaque(4), data.data());
   expect_error(KILN_ERROR_TYPE, {"no numeric order"}, [&] { kiln::radix_sort(on(), bytes, bytes, 4); });

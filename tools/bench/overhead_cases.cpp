@@ -24,6 +24,12 @@ kiln::Plan build(const kiln::Executor& on, const std::string& algorithm, const I
   const kiln::Operator test = item.source(
       fmt::format("bool f(Item a, Item b = {{}}) {{ return (w(a, 0) ^ {0}) < (w(b, 0) ^ {0}); }}", variant), "f");
   if (algorithm == "merge_sort") return on.build("merge_sort", data, data, 0, test);
+  if (algorithm == "merge_sort,less") return on.build("merge_sort", data, data, 0, KILN_LESS);
+  if (algorithm == "group_by,less") return on.build("group_by", data, data, data, data, numbers, 0, fold, KILN_LESS);
+  if (algorithm == "radix_sort") return on.build("radix_sort", data, data, 0, KILN_LESS);
+  if (algorithm == "segmented_sort") {
+    return on.build("segmented_sort", data, data, 0, test, kiln::Arg(), kiln::Arg(), 0, numbers, numbers);
+  }
   if (algorithm == "top_k") return on.build("top_k", data, data, 0, 0, test);
   if (algorithm == "segmented_top_k") return on.build("segmented_top_k", data, data, 0, 0, numbers, numbers, test);
   if (algorithm == "unique") return on.build("unique", data, data, numbers, 0, test);
@@ -124,8 +130,8 @@ void add_cases(Cases& cases) {
     cases.add("scan", "host cost of a launch", n, [](Trial& trial) { launch_cost(trial, false); });
     cases.add("scan", "host cost of a one-shot call", n, [](Trial& trial) { launch_cost(trial, true); });
   }
-  for (const char* algorithm :
-       {"reduce", "scan", "for_each", "segmented_reduce", "unique", "merge_sort", "top_k", "segmented_top_k"}) {
+  for (const char* algorithm : {"reduce", "scan", "for_each", "segmented_reduce", "unique", "merge_sort",
+                                "segmented_sort", "top_k", "segmented_top_k"}) {
     cases.add(algorithm, "build cached", 0, cached);
     cases.add(algorithm, "build first", 0, [](Trial& trial) {
       if (trial.gpu != nullptr) first_build(trial, u32);
@@ -141,8 +147,10 @@ void add_cases(Cases& cases) {
       });
     }
   }
-  // These run the programs of other algorithms, whose builds are measured above.
-  for (const char* algorithm : {"run_length_encode", "group_by"}) cases.add(algorithm, "build cached", 0, cached);
+  // These have no operator of the user's, or run the programs of other algorithms. With the built-in order, a plan of
+  // merge_sort also holds one of radix_sort.
+  for (const char* algorithm : {"radix_sort", "merge_sort,less", "run_length_encode", "group_by", "group_by,less"})
+    cases.add(algorithm, "build cached", 0, cached);
 }
 
 const CaseFile kCaseFile(add_cases);
