@@ -33,8 +33,9 @@ class BlockSort {
   // a barrier.
   static KILN_INLINE void sort(int count, int wanted, const Keys& keys) {
     __shared__ Bins bins;
-    const bool only_counts = count <= kMostCounted;
-    const int bin_count = only_counts ? kMostCounted : choose_bins(count, wanted);
+    const bool only_counts = count <= kMostAtOnce;
+    int bin_count = count <= kMostCounted ? kMostCounted : kMostAtOnce;
+    if (!only_counts) bin_count = choose_bins(count, wanted);
 
     sort_splitters(count, bin_count, only_counts, keys, bins);
     if (only_counts) return;
@@ -47,6 +48,8 @@ class BlockSort {
 
  private:
   static constexpr int kMostBins = Threads / 2;
+  // Step 1 alone sorts this many records sooner than all four steps do.
+  static constexpr int kMostAtOnce = ranked && Threads / 4 > kMostCounted ? Threads / 4 : kMostCounted;
   static_assert(kMostBins >= kMostCounted && kMostBins <= 256 && 2 * kMostBins <= kCapacity);
 
   struct Bins {

@@ -1,8 +1,8 @@
 // The filter, in which nearly all the time goes: a warp reads keys, and marks those that survive a threshold.
 //
-// A piece is cut into stretches. In each, a lane loads several packs by vectorised access, and marks in a bit mask the
-// keys that survive. Few do, so those are read again one by one, from the cache. The keys
-// before the first aligned pack and after the last whole one make one more stretch, the edges.
+// A section is cut into stretches. In each, a lane loads several packs by vectorised access, and marks in a bit mask
+// the keys that survive. Few do, so those are read again one by one, from the cache. The keys before the first aligned
+// pack and after the last whole one make one more stretch, the edges.
 //
 //          head |            stretch 0            |            stretch 1            | tail
 //   lane   0 1  | 0  1  2 ... 31  0  1  2 ... 31  | 0  1  2 ... 31  0  1  2 ... 31  | 2 3 4

@@ -29,15 +29,15 @@ static_assert(sizeof(Record) == constant::record_size);
 // uniform registers, and does not guard the warp's shuffles against divergence.
 KILN_INLINE int uniform_warp() { return from_lane(warp(), 0); }
 
-// The keys of one piece of a segment, and their order.
+// The keys of one section of a segment, and their order.
 class Keys {
  public:
-  KILN_INLINE Keys(const arg::keys_in& in, const arg::op& op, const Segment& segment, int piece = 0)
+  KILN_INLINE Keys(const arg::keys_in& in, const arg::op& op, const Segment& segment, int section = 0)
       : in_(in),
         op_(op),
         stride_(segment.stride),
-        first_(segment.first + piece * kPieceLength * stride()),
-        length_(min(segment.length - piece * kPieceLength, kPieceLength)) {}
+        first_(segment.first + section * kSectionLength * stride()),
+        length_(min(segment.length - section * kSectionLength, kSectionLength)) {}
 
   KILN_INLINE const arg::keys_in& input() const { return in_; }
   KILN_INLINE int length() const { return length_; }
@@ -51,7 +51,7 @@ class Keys {
     if constexpr (wide_keys) {
       return position;
     } else {
-      // From the piece's own address, a key's takes one instruction instead of four.
+      // From the section's own address, a key's takes one instruction instead of four.
       if (in_.contiguous() && !strided) return K(in_.address(first_)[position]);
       return K(in_[index(position)]);
     }

@@ -1,4 +1,4 @@
-// The kernels for a k that is too large for one block, and for segments of several pieces.
+// The kernels for a k that is too large for one block, and for segments of several sections.
 //
 // finish_lists has made each tile of a list a sorted run. Each pass of merge_lists merges neighbouring runs in pairs,
 // from one side of the pool to the other, and keeps only the first k records of each result:
@@ -87,7 +87,7 @@ extern "C" __global__ void __launch_bounds__(constant::threads, 2)
   for (int index = blockIdx.x; index < used; index += gridDim.x) {
     const ListTile tile = pool.tiles[index];
     if (tile.tiles == 0) continue;
-    const List list(pool, tile, tile.piece, index - tile.number, k);
+    const List list(pool, tile, tile.section, index - tile.number, k);
     if (pass >= passes_of(list)) continue;
 
     const Count run_room = Count(kTileRecords) << pass;
@@ -101,7 +101,7 @@ extern "C" __global__ void __launch_bounds__(constant::threads, 2)
     const int rank = tile.number * kTileRecords - pair;
     const int count = items_before(min(a.count + b.count, list.k), rank, kTileRecords);
     if (count == 0) continue;
-    merge_tile(a, b, rank, count, Keys(keys_in, op, tile.segment, tile.piece),
+    merge_tile(a, b, rank, count, Keys(keys_in, op, tile.segment, tile.section),
                list.records(pool, 1 - pass % 2) + pair + rank);
   }
 }
@@ -110,17 +110,17 @@ KILN_INLINE Run merged_run(const Pool& pool, const List& list) {
   return {list.records(pool, passes_of(list) % 2), list.k};
 }
 
-// How many results of the segment's other pieces go before the key at `position` of this tile's piece.
-KILN_INLINE Count rank_among_pieces(const arg::keys_in& keys_in, const arg::op& op, const Pool& pool,
-                                    const ListTile& tile, int first_tile, Count k, Position position) {
-  const Count own = Keys(keys_in, op, tile.segment, tile.piece).index(position);
+// How many results of the segment's other sections go before the key at `position` of this tile's section.
+KILN_INLINE Count rank_among_sections(const arg::keys_in& keys_in, const arg::op& op, const Pool& pool,
+                                      const ListTile& tile, int first_tile, Count k, Position position) {
+  const Count own = Keys(keys_in, op, tile.segment, tile.section).index(position);
   Count rank = 0;
 #pragma unroll 1
-  for (int piece = 0; piece < tile.pieces; ++piece) {
-    if (piece == tile.piece) continue;
-    const Run run = merged_run(pool, List(pool, tile, piece, first_tile + (piece - tile.piece) * tile.tiles, k));
-    const Keys keys(keys_in, op, tile.segment, piece);
-    const bool wins_tie = piece < tile.piece;
+  for (int section = 0; section < tile.sections; ++section) {
+    if (section == tile.section) continue;
+    const Run run = merged_run(pool, List(pool, tile, section, first_tile + (section - tile.section) * tile.tiles, k));
+    const Keys keys(keys_in, op, tile.segment, section);
+    const bool wins_tie = section < tile.section;
     int low = 0;
 #pragma unroll 1
     for (int high = run.count; low < high;) {
@@ -151,13 +151,13 @@ extern "C" __global__ void __launch_bounds__(kWriteThreads, 2)
     const ListTile tile = pool.tiles[index];
     if (tile.tiles == 0) continue;
     const int first_tile = index - tile.number;
-    const Run run = merged_run(pool, List(pool, tile, tile.piece, first_tile, k));
+    const Run run = merged_run(pool, List(pool, tile, tile.section, first_tile, k));
     const int in_tile = part % kParts * kWriteThreads + threadIdx.x;
     Count rank = tile.number * kTileRecords + in_tile;
     if (in_tile >= kTileRecords || rank >= run.count) continue;
     const Position position = run[rank].position;
-    if (tile.pieces > 1) rank += rank_among_pieces(keys_in, op, pool, tile, first_tile, k, position);
-    if (rank < k) results.write(tile.segment, rank, tile.piece * kPieceLength + position);
+    if (tile.sections > 1) rank += rank_among_sections(keys_in, op, pool, tile, first_tile, k, position);
+    if (rank < k) results.write(tile.segment, rank, tile.section * kSectionLength + position);
   }
 }
 

@@ -55,7 +55,17 @@ struct SegmentedTopK {
     check_values(recipe);
     recipe.source("segmented_top_k.cuh");
     recipe.host_source("segmented_top_k_host.hpp");
+    recipe.constant("longest_indexable", longest_indexable(recipe));
     Tuning(recipe).describe(recipe, given("stride"));
+  }
+
+  // The longest segment whose indices are sure to fit in `indices_out`. Core checks that their type holds `length` or
+  // `n`. With neither, each segment must be checked, and a shape does not tell whether the type has a sign.
+  static Count longest_indexable(const Shapes& shapes) {
+    const Count bytes = shapes["indices_out"].given_item_size;
+    const bool unchecked =
+        shapes["indices_out"].present != 0 && shapes["length"].present == 0 && shapes["n"].present == 0;
+    return unchecked && bytes < 8 ? Count{1} << (8 * bytes - 1) : KILN_MAX_SIZE;
   }
 
   static void check(KeysIn, KeysOut, Segments segments, Size<"k"> k, Begin, End, Op, Indices, ValuesIn, ValuesOut,
@@ -116,7 +126,7 @@ struct SegmentedTopK {
 
   // An optional Size that was not given is negative.
   Division divide(Count segments, Count k, Count length, Count n) const {
-    SegmentBounds all{.count = segments, .longest = kPieceLength, .items = kAssumedItems, .equal = length >= 0};
+    SegmentBounds all{.count = segments, .longest = kSectionLength, .items = kAssumedItems, .equal = length >= 0};
     if (n >= 0) all.longest = all.items = n;
     if (all.equal) {
       all.longest = length;

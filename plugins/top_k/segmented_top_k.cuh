@@ -56,8 +56,9 @@ extern "C" __global__ void __launch_bounds__(kSmallBlockThreads, 8)
     const Segment segment = segments[index];
     if (segment.length == 0 || segment.length > longest) continue;
     const Keys keys(keys_in, op, segment);
+    const int k = min(geometry.k, segment.length);
     SmallBlock(keys, {.length = keys.length()})(
-        Goal::select, min(geometry.k, segment.length),
+        {.k = k, .sample = Sampler::choose(SmallBlock::kShape, keys.length(), k)},
         [&](int rank, const Record& record) { results.write(segment, rank, record.position); });
   }
 }
@@ -97,7 +98,7 @@ extern "C" __global__ void __launch_bounds__(constant::threads, 2)
       first_tile = take_tiles(pool, index, ListShape(LargeBlock::kShape, segment.length, k).all_tiles());
     }
     if constexpr (arg::begin::present) {
-      KILN_CHECK(segment.length <= kPieceLength || (geometry.items >= 0 && first_tile != kNoList),
+      KILN_CHECK(segment.length <= kSectionLength || (geometry.items >= 0 && first_tile != kNoList),
                  "segments of over 2^30 items need 'n', and must not overlap");
     }
     select_or_start_lists(segment, k, op, {keys_in, keys_out, indices_out, values_in, values_out}, pool, first_tile);

@@ -29,6 +29,10 @@ class Segments {
       const Count end = end_[segment];
       if (end <= first) return {};  // An empty segment reads nothing, and so may have any offsets.
       KILN_CHECK(first >= 0 && end <= limit_, "a segment's offsets are out of range");
+      if constexpr (kiln::constant::longest_indexable < kMostItems) {
+        KILN_CHECK(end - first <= kiln::constant::longest_indexable,
+                   "a segment is too long for the type of its indices");
+      }
       return {.first = first, .length = end - first, .out = segment * k, .stride = 1};
     }
     if (!kiln::constant::strided || stride == 1) {
@@ -40,11 +44,13 @@ class Segments {
   }
 
  private:
+  static constexpr Count kMostItems = Count{1} << 48;
+
   kiln::arg::begin begin_;
   kiln::arg::end end_;
   Geometry geometry_;
   Count count_;
-  Count limit_ = Count{1} << 48;
+  Count limit_ = kMostItems;
 };
 
 }  // namespace top

@@ -14,7 +14,8 @@ struct Tuning {
     const auto size = static_cast<int>(keys.item_size);
     const int alignment = std::max(static_cast<int>(keys.item_alignment), 4);
     const auto rank_bits = shapes["op"].rank_bits;
-    ranked = rank_bits > 0 && rank_bits <= 32 && size <= 4;
+    built_in_order = rank_bits > 0;
+    ranked = built_in_order && rank_bits <= 32 && size <= 4;
     record_size = alignment + static_cast<int>(divide_up(size, alignment)) * alignment;
     wide_keys = record_size > kLargestRecord;
     if (wide_keys) record_size = 2 * sizeof(Position);
@@ -41,6 +42,7 @@ struct Tuning {
     recipe.constant("strided", strided ? 1 : 0);
     recipe.constant("ranked", ranked ? 1 : 0);
     if (recipe.arch() == 0) return;
+    recipe.constant("built_in_order", built_in_order ? 1 : 0);
     recipe.constant("wide_keys", wide_keys ? 1 : 0);
     recipe.constant("record_size", record_size);
     recipe.constant("packs", packs);
@@ -56,7 +58,7 @@ struct Tuning {
 
   // The greatest length, up to `limit`, for which a block is all but sure to need no fallback.
   static Count longest_for(BlockShape block, Count k, Count limit) {
-    Count length = std::min(limit, kPieceLength);
+    Count length = std::min(limit, kSectionLength);
     while (!Sampler::fits(block, length, k)) length = std::max<Count>(length / 2, block.capacity());
     return length;
   }
@@ -69,6 +71,7 @@ struct Tuning {
     return longest_for(large, k, std::min(kBytesWhileListsStart / key_size + items / 64, longest));
   }
 
+  bool built_in_order;
   bool ranked;
   bool wide_keys;
   int key_size;

@@ -72,7 +72,7 @@ class WarpSelect {
     constexpr float kSigmas = 2.3F;
     const bool sees_half = 64 * count > keys_.length();
     const int rank = sees_half ? k_ : min(k_, safe_rank(__fdividef(32 * count * k_, keys_.length()), kSigmas));
-    return {.key = key_of_rank(best, rank - 1), .position = kPieceLength};  // Every key that ties with it survives.
+    return {.key = key_of_rank(best, rank - 1), .position = kSectionLength};  // Every key that ties with it survives.
   }
 
   // One step of a bitonic network. The lanes that differ in the bits of `partner` compare their items, and the lane
@@ -133,7 +133,8 @@ class WarpSelect {
     return queued - done;
   }
 
-  // Where records are integers, the lanes from `count` on give the greatest, so that the count may read past the end.
+  // What a lane puts in the batch. For ranked keys, absorb() compares with four records at a time, and so may read past
+  // the `count` real ones. The lanes from there on give a record that goes after all others, which changes no place.
   template <class R>
   static KILN_INLINE R padded(const R& own, int count) {
     if constexpr (ranked) {

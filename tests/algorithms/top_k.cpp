@@ -202,7 +202,9 @@ TEST_CASE("top_k is right for sorted, equal and periodic keys") {
     const Input input = Input::largest_ints(keys);
     check_array(input, {0, input.size()}, {1, 50, 2000, 20'000});
     check_array(input, {0, 60'000}, {1, 50, 2000});
-    for (const int64_t length : {100, 256, 1000, 4096}) check_axis(input, {sized(600, 20), length}, {1, 8, 32, 100});
+    for (const int64_t length : {100, 256, 1000, 4096}) {
+      check_axis(input, {std::min<int64_t>(sized(600, 20), input.size() / length), length}, {1, 8, 32, 100});
+    }
   }
 }
 
@@ -336,6 +338,39 @@ TEST_CASE("top_k writes only real items, whatever its comparator does") {
       CHECK(wrong == 0);
     }
   }
+}
+
+TEST_CASE("top_k is right where many blocks draw its sample") {
+  if (!on_gpu()) return;
+  // Multiplying by an odd number permutes the keys below a power of two. The last few keys are the least of all.
+  constexpr std::int32_t kPermuted = 1 << 22;
+  for (const unsigned factor : {1U, 2654435761U}) {
+    const auto keys = Iterator::transform(
+        Iterator::counting(0), Operator::expression("x < 1 << 22 ? int(x * state % (1 << 22)) : -1", {.state = factor}),
+        KILN_INT32);
+    for (const int64_t k : {1, 1000, 50'000}) {
+      const auto out = filled<std::int32_t>(k, 0);
+      kiln::top_k(on(), keys, out.data(), kPermuted + 5, k);
+      Ints expected(k);
+      std::iota(expected.rbegin(), expected.rend(), kPermuted - k);
+      CAPTURE(factor, k);
+      CHECK(first_difference(out.read(), expected) == -1);
+    }
+  }
+}
+
+TEST_CASE("segmented_top_k never wraps an index") {
+  const auto offsets = upload(Indices{0, 128, 257});
+  const auto indices = filled<std::int8_t>(2, 0);
+  const auto choose = [&](int64_t segments, const kiln::Arg& n) {
+    launch("segmented_top_k", Iterator::counting(0), Iterator::discard(), segments, 1, offsets.data(),
+           offsets.data() + 1, KILN_GREATER, indices.data(), kNone, kNone, kNone, kNone, n);
+  };
+  choose(1, kNone);
+  CHECK(indices.read()[0] == 127);
+  expect_error(KILN_ERROR_ARGUMENT, {"indices_out", "does not fit"}, [&] { choose(2, 257); });
+  if (on_gpu()) return;  // A fault there ends the context, so a Python test runs this in a process of its own.
+  expect_error(KILN_ERROR_FAULT, {"too long for the type of its indices"}, [&] { choose(2, kNone); });
 }
 
 TEST_CASE("top_k takes more than 2^32 keys", "[huge]") {

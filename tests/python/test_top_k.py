@@ -1,5 +1,8 @@
 """top_k and segmented_top_k, against NumPy's stable sort."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -47,6 +50,42 @@ def test_segmented_top_k(on, rng):
     kiln.segmented_top_k(**keywords, k=3)
     flat = keys.reshape(-1)
     assert on.list(indices) == [[-1] * 3, [*largest(flat[:2], 3), -1], largest(flat[2:], 3).tolist()]
+
+
+def test_num_items_is_the_length_of_the_keys(on):
+    def keywords(length, index_type):
+        offsets = on.put([0, length], np.int64)
+        return {
+            "d_in_keys": on.put(np.arange(length, dtype=np.int32)),
+            "d_out_keys": on.zeros(1, np.int32),
+            "d_out_indices": on.zeros(1, index_type),
+            "start_offsets_in": offsets[:1],
+            "end_offsets_in": offsets[1:],
+            "k": 1,
+        }
+
+    with pytest.raises(ValueError, match="300, which does not fit in int8"):
+        kiln.segmented_top_k(**keywords(300, np.int8))
+    longer = keywords(300, np.int64)
+    kiln.make_segmented_top_k(**keywords(5, np.int64))(**longer)
+    assert on.list(longer["d_out_indices"]) == [299]
+
+
+NARROW_INDICES = """
+import cupy, kiln
+offsets, indices = cupy.array([0, 129]), cupy.zeros(1, cupy.int8)
+segments = {"start_offsets_in": offsets[:1], "end_offsets_in": offsets[1:]}
+keys = kiln.CountingIterator(0)
+kiln.segmented_top_k(d_in_keys=keys, d_out_keys=kiln.DiscardIterator(), d_out_indices=indices, **segments, k=1)
+cupy.cuda.Device().synchronize()
+"""
+
+
+def test_an_index_that_may_not_fit_is_a_fault_on_the_gpu(cupy):
+    """A fault ends the CUDA context, so it needs a process of its own."""
+    done = subprocess.run([sys.executable, "-c", NARROW_INDICES], capture_output=True, text=True, timeout=300)
+    assert done.returncode != 0
+    assert "too long for the type of its indices" in done.stderr
 
 
 def test_offsets_stay_inside_the_keys(host):

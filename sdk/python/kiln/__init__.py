@@ -23,6 +23,7 @@ from ._operators import OpKind, RawOp, atomic, thread_safe, unchecked
 from ._runtime import Counters, configure, counters, load_plugin
 from ._sorts import DoubleBuffer, SortOrder, make_radix_sort, make_segmented_sort, radix_sort, segmented_sort
 from ._structs import StructType, gpu_struct
+from ._top_k import make_segmented_top_k, segmented_top_k
 
 __version__ = _native.VERSION
 
@@ -64,8 +65,10 @@ __all__ = [
     "load_plugin",
     "make_radix_sort",
     "make_segmented_sort",
+    "make_segmented_top_k",
     "radix_sort",
     "segmented_sort",
+    "segmented_top_k",
     "thread_safe",
     "types",
     "unchecked",

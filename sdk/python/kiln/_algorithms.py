@@ -61,14 +61,6 @@ top_k, make_top_k = _define(
     " op k num_items=n",
     {"op": OpKind.GREATER},
 )
-segmented_top_k, make_segmented_top_k = _define(
-    "segmented_top_k",
-    "segmented_top_k",
-    "d_in_keys=keys_in d_out_keys=keys_out d_out_indices=indices_out d_in_values=values_in d_out_values=values_out"
-    " start_offsets_in=begin end_offsets_in=end op k num_segments=segments segment_size=length segment_stride=stride"
-    " num_items=n",
-    {"op": OpKind.GREATER},
-)
 unique, make_unique = _define(
     "unique", "unique", "d_in=keys_in d_out=keys_out d_out_num_selected=count_out op num_items=n"
 )
