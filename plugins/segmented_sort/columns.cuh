@@ -36,6 +36,8 @@ struct Source {
   KILN_INLINE T operator[](Count i) const {
     if constexpr (same<T, NoValue>) {
       return {};
+    } else if (is_transposed()) {
+      return global_column<T>(transposed)[i];
     } else if constexpr (Wide) {
       return i;
     } else {
@@ -43,17 +45,17 @@ struct Source {
     }
   }
 
-  // A warp starts to load `count` items, which lie `stride` apart from index `first` on. If they `may_copy` and lie
-  // side by side, it does so by a bulk copy, which needs a barrier before it and one after it.
-  KILN_INLINE void start(Loads<threads>& loads, T* tile, Count first, Count stride, int count, bool may_copy) const {
+  // A warp starts to load `count` items from index `first` on. That needs a barrier before it and one after it, since
+  // it may be a bulk copy.
+  KILN_INLINE void start(Loads<threads>& loads, T* tile, Count first, int count) const {
     if constexpr (!same<T, NoValue>) {
+      if (is_transposed()) return loads.start<32>(tile, global_column<T>(transposed) + first, count);
       if constexpr (!Wide) {
-        if (in.flat() && stride == 1 && may_copy) return loads.start<32>(tile, in.address(first), count);
+        if (in.flat()) return loads.start<32>(tile, in.address(first), count);
       }
       constexpr int kLoadsInFlight = sizeof(T) <= 8 ? 4 : 2;
       in_full_batches<32, kLoadsInFlight>(
-          lane(), count, [&](int i) { return (*this)[first + i * stride]; },
-          [&](int i, const T& item) { tile[i] = item; });
+          lane(), count, [&](int i) { return (*this)[first + i]; }, [&](int i, const T& item) { tile[i] = item; });
     }
   }
 
@@ -61,14 +63,10 @@ struct Source {
     if constexpr (!same<T, NoValue> && !Wide) in.prefetch(first, end);
   }
 
-  const In& in;
-};
+  KILN_INLINE bool is_transposed() const { return constant::columns != 0 && transposed != nullptr; }
 
-// Where some neighbouring records of a segment go.
-struct Destination {
-  Count position;  // in an array of the Workspace
-  Count item;      // in the caller's output
-  Count stride;    // between their items there
+  const In& in;
+  void* transposed = nullptr;  // a copy to read instead
 };
 
 // The output of one column. In place of a wide one, it takes the sorted indices.
@@ -84,14 +82,14 @@ struct Sink {
     }
   }
 
-  // The block writes `count` items to `array`, or if that is null, one by one to the output.
-  KILN_INLINE void store_tile(void* array, const Destination& to, const T* tile, int count) const {
+  // The block writes `count` items from index `first` on: to `array`, or if that is null, one by one to the output.
+  KILN_INLINE void store_tile(void* array, Count first, const T* tile, int count) const {
     if constexpr (!same<T, NoValue>) {
       if (array != nullptr) {
-        return copy_out<threads, kWholeTile, /*Waits=*/false>(global_column<T>(array) + to.position, tile, count);
+        return copy_out<threads, kWholeTile, /*Waits=*/false>(global_column<T>(array) + first, tile, count);
       }
 #pragma unroll 1
-      for (int i = threadIdx.x; i < count; i += threads) store(to.item + i * to.stride, tile[i]);
+      for (int i = threadIdx.x; i < count; i += threads) store(first + i, tile[i]);
     }
   }
 
@@ -121,9 +119,9 @@ struct Outputs {
 
   // The block writes the `count` records at `place`, which all its threads must be able to see. The buffers are in use
   // until finish_copies_out().
-  KILN_INLINE void write_tile(Arrays arrays, const Destination& to, int place, int count) const {
-    keys.store_tile(arrays.keys, to, TileBuffers::keys() + place, count);
-    values.store_tile(arrays.values, to, TileBuffers::values() + place, count);
+  KILN_INLINE void write_tile(Arrays arrays, Count first, int place, int count) const {
+    keys.store_tile(arrays.keys, first, TileBuffers::keys() + place, count);
+    values.store_tile(arrays.values, first, TileBuffers::values() + place, count);
   }
 
   Sink<Key, wide_keys, arg::keys_out> keys;

@@ -22,12 +22,16 @@ constexpr int passes_for(Count runs, int most_ways) {
   return static_cast<int>(ceil_div(levels_for(runs), levels_for(most_ways)));
 }
 
-constexpr int kShortThreads = 128;  // in a block of sort_short
-constexpr int kCutThreads = 512;    // in a block of cut_long
-constexpr int kMostPasses = 32;     // Tiles are numbered in 32 bits, and each pass at least halves the runs.
+constexpr int kShortThreads = 128;    // in a block of sort_short
+constexpr int kCutThreads = 512;      // in a block of cut_long
+constexpr int kMostPasses = 32;       // Tiles are numbered in 32 bits, and each pass at least halves the runs.
+constexpr int kLongestCounted = 128;  // Merging is quicker than sort_by_counting() for longer segments.
 // A block of sort_listed has eight warps. A team of class c has 2^c of them, and as many eighths of the buffers.
 constexpr int kClasses = 4;
 constexpr int kMostTeams = 1 << (kClasses - 1);
+// sort_listed is told the class of all the segments, or else one of these.
+constexpr int kListed = -1;         // sort_short has put them on lists.
+constexpr int kAllLong = kClasses;  // They are long, and have equal lengths.
 
 // The longest segment of a class. In the buffers, a segment is padded to whole granules at either end.
 constexpr int longest_for_team(TileShape shape, int team_class) {
@@ -63,10 +67,12 @@ struct LongTile {
   unsigned tiles;
   int tile_length;  // of all but the last
   int passes;
-  int crossed;  // A segment has more tiles than passes. Its tile number p holds Pass::crossed of its pass number p.
+  // Each pass of a segment needs a flag, Pass::crossed. A segment has more tiles than passes, so pass p borrows this
+  // field of the segment's tile p.
+  int crossed;
 };
 
-// They start at 0.
+// They start at 0, unless nothing is listed and no block takes a ticket.
 struct Counters {
   unsigned long long long_list;  // The low half counts the long segments, and the high half their tiles.
   unsigned medium[kClasses];     // the segments on each class's list
@@ -91,6 +97,27 @@ struct Lists {
   int longest_tile;  // of a long segment
 };
 
+// How the transpose kernel divides an array of shape [outer, length, stride] into patches. A patch has the same
+// 2^length_bits items of each of 2^width_bits neighbouring segments.
+struct Patches {
+  // A patch has this many `records`. It is as wide as a warp, unless the stride is smaller.
+  constexpr Patches(Axis axis, int records)
+      : width_bits(levels_for(axis.stride < 32 ? axis.stride : 32)),
+        length_bits(levels_for(records) - width_bits),
+        across(static_cast<unsigned>(ceil_div(axis.stride, Count{1} << width_bits))),
+        along(static_cast<unsigned>(ceil_div(axis.length, Count{1} << length_bits))) {}
+
+  constexpr Count count(Count segments, Axis axis) const { return segments / axis.stride * along * across; }
+
+  int width_bits;
+  int length_bits;
+  unsigned across;  // the patches that cover the stride
+  unsigned along;   // the patches that cover the length
+};
+
+// A patch and its 32 places of padding lie in both buffers together.
+constexpr int patch_capacity(int records) { return (records + 32) / 2; }
+
 // The memory that the records pass through.
 struct Workspace {
   // The arrays that a kernel writes if the segment has this many passes still to come.
@@ -99,11 +126,15 @@ struct Workspace {
   }
 
   Stash stash;
-  unsigned* order;  // With wide columns, the sorted indices are written here, and not to those columns' outputs.
+  unsigned* order;    // With wide columns, the sorted indices are written here, and not to those columns' outputs.
+  Arrays transposed;  // If these are not null, the sort reads them instead of the inputs, and leaves its result there.
   PingPong keys;
   PingPong values;
   Count* cuts;  // TileShape::most_ways for each long tile
 };
+
+// What a launch of move_wide does. move_wide.cuh explains the steps.
+enum class WideStep { mark, stash_marked, stash_all, gather };
 
 // How many neighbouring segments a warp of sort_short takes, if the GPU holds `warps` at once.
 constexpr int segments_per_warp(Count segments, Count n, Count warps, int longest_short) {

@@ -48,8 +48,8 @@ KILN_INLINE bool list_long(const Lists& lists, Segment segment) {
   return true;
 }
 
-// Describes a tile of the long segments. The whole warp calls it. Each step of the search tests 32 entries.
-KILN_INLINE LongTile find_long_tile(const Lists& lists, unsigned long_segments, unsigned tile) {
+// The listed segment that a tile belongs to. The whole warp calls it. Each step of the search tests 32 entries.
+KILN_INLINE LongSegment find_long_segment(const Lists& lists, unsigned long_segments, unsigned tile) {
   const LongSegment* found = lists.long_segments.entries;
   for (unsigned candidates = long_segments; candidates > 1;) {
     const unsigned step = (candidates + 31) / 32;
@@ -58,17 +58,23 @@ KILN_INLINE LongTile find_long_tile(const Lists& lists, unsigned long_segments, 
     found += skipped;
     candidates = min(step, candidates - skipped);
   }
-  const Segment segment = found->segment;
+  return *found;
+}
+
+// Describes tile number `tile`, which belongs to `owner`.
+KILN_INLINE LongTile describe_tile(const Lists& lists, const LongSegment& owner, unsigned tile) {
+  const Segment segment = owner.segment;
   const Count tiles = ceil_div(segment.length, lists.longest_tile);
   return {.segment = segment,
-          .index = tile - found->first_tile,
+          .index = tile - owner.first_tile,
           .tiles = unsigned(tiles),
           .tile_length = int(ceil_div(segment.length, tiles)),
           .passes = passes_for(tiles, kShape.most_ways),
           .crossed = 0};
 }
 
-// It makes for_ticketed_tiles() give a block any number of tiles.
+// for_ticketed_tiles() asks its first argument whether the number of tiles is known only on the device, and only then
+// lets a block loop over several. That is always so for the lists, whatever the call's own counts are.
 struct CountedOnDevice {
   static constexpr bool on_device() { return true; }
 };

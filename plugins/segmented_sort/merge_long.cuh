@@ -41,25 +41,29 @@ KILN_INLINE unsigned tiles_of_pass(const Lists& lists, int index) {
   return index < lists.counters->passes ? long_tiles_in(lists.counters->long_list) : 0;
 }
 
-// A warp finds each tile's cut, and checks that it does not cross the next one. For that, a block's last warp finds the
-// cut that the next block's first warp writes.
+// A warp finds each tile's cut, and checks that it does not cross the next one. For that, one more warp of the block
+// finds the cut that the next block's first warp writes.
 extern "C" __global__ void __launch_bounds__(kCutThreads, 2)
     cut_long(arg::op op, Lists lists, Workspace workspace, int index) {
-  constexpr int kWarps = kCutThreads / 32;
   __shared__ Count splitters[kCutThreads];
   const unsigned tiles = tiles_of_pass(lists, index);
+  if (tiles == 0) return;
+  // The searches of one multiprocessor slow each other down, so every block takes equally many cuts in each round.
+  const unsigned per_block = (tiles - 1) / gridDim.x + 1;
+  const unsigned rounds = (per_block - 1) / (kCutThreads / 32 - 1) + 1;
+  const unsigned cuts = (per_block - 1) / rounds + 1;
 #pragma unroll 1
-  for (unsigned first = blockIdx.x * (kWarps - 1); first < tiles; first += gridDim.x * (kWarps - 1)) {
+  for (unsigned first = blockIdx.x * cuts; first < tiles; first += gridDim.x * cuts) {
     const unsigned number = first + warp();
     int* crossed = nullptr;  // It is set if this warp is to compare its cut with the next.
-    if (number < tiles && index < lists.long_tiles.entries[number].passes) {
+    if (warp() <= cuts && number < tiles && index < lists.long_tiles.entries[number].passes) {
       const LongTile& tile = lists.long_tiles.entries[number];
       const Pass pass = pass_of(tile, number, index, lists, workspace);
       const Run run(pass, tile.index, lane());
       const Count splitter =
           find_cut(global_column<Key>(pass.from.keys), run, pass.tolerance, Team(32), Less{{op, workspace.stash}});
       splitters[threadIdx.x] = splitter;
-      if (warp() < kWarps - 1 && lane() < pass.lanes) {
+      if (warp() < cuts && lane() < pass.lanes) {
         pass.cuts[Count(tile.index) * pass.lanes + lane()] = splitter;
         if (!run.last_tile) crossed = pass.crossed;
       }
@@ -72,8 +76,8 @@ extern "C" __global__ void __launch_bounds__(kCutThreads, 2)
 
 // A block merges the pieces of a tile, and stores the result.
 extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
-    merge_long(arg::keys_out keys_out, arg::op op, arg::values_out values_out, Axis axis, Lists lists,
-               Workspace workspace, int index, int tiles_ahead) {
+    merge_long(arg::keys_out keys_out, arg::op op, arg::values_out values_out, Lists lists, Workspace workspace,
+               int index, int tiles_ahead) {
   __shared__ Pieces<TileBuffers, threads, granule> pieces;
   __shared__ Pass pass;  // It has no tiles if the segment sits it out.
   Loads<threads> loads;
@@ -93,11 +97,7 @@ extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
     if (pass.tiles == 0) return;
 
     const int place = pieces.merge(loads, pass, Less{{op, workspace.stash}});
-    const Count position = pieces.destination();
-    const Destination to{.position = position,
-                         .item = first_item(pass.first, axis) + (position - pass.first) * stride_of(axis),
-                         .stride = stride_of(axis)};
-    outputs.write_tile(pass.to, to, place, pieces.length());
+    outputs.write_tile(pass.to, pieces.destination(), place, pieces.length());
   });
   finish_copies_out();
 }

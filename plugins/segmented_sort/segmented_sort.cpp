@@ -1,4 +1,6 @@
 // The parameters and launches of segmented_sort. segmented_sort.cuh explains the algorithm and its terms.
+#include <optional>
+
 #include "tuning.hpp"
 
 namespace segment_sort {
@@ -44,8 +46,12 @@ struct SegmentedSort {
 
   // Lists and tiles are numbered in 32 bits.
   static constexpr Count kMostItems = Count{1} << 38;
-  // While the GPU holds a block for every so many segments, it is faster not to list them first.
+  // Listing segments takes a memset and a launch of its own. A small call is done sooner with a block for each segment,
+  // as long as there are at most this many segments for each block that the GPU holds at once.
   static constexpr Count kMostUnlistedPerBlock = 2;
+
+  // A block of cut_long finds one cut more than it keeps.
+  static constexpr Count kFewestCutsPerBlock = 2;
 
   static void describe(Recipe& recipe) {
     const auto given = [&](const char* parameter) { return recipe[parameter].present != 0; };
@@ -62,6 +68,7 @@ struct SegmentedSort {
     recipe.constant("wide_keys", tuning.records.wide_keys ? 1 : 0);
     recipe.constant("wide_values", tuning.records.wide_values ? 1 : 0);
     recipe.constant("move_tile_items", tuning.records.move_tile_items());
+    recipe.constant("patch_records", tuning.patch_records());
     recipe.constant("threads", tuning.shape.threads);
     recipe.constant("blocks", tuning.shape.blocks);
     recipe.constant("capacity", tuning.shape.capacity);
@@ -91,10 +98,14 @@ struct SegmentedSort {
         sort_listed(module, "sort_listed", tuning.shape.threads, tuning.tile_bytes()),
         cut_long(module, "cut_long", kCutThreads),
         merge_long(module, "merge_long", tuning.shape.threads, tuning.tile_bytes()),
-        move_wide(module, "move_wide", kMoveThreads),
         tiles_ahead(pacing_for(module, merge_long, tuning.tile_bytes() / 2).tiles_ahead),
         plain_keys(module["keys_out"].contiguous != 0),
-        plain_values(module["values_out"].contiguous != 0) {}
+        plain_values(module["values_out"].contiguous != 0),
+        stashes_gaps((!tuning.records.wide_keys || module["keys_in"].contiguous != 0) &&
+                     (!tuning.records.wide_values || module["values_in"].contiguous != 0)) {
+    if (tuning.records.wide) move_wide.emplace(module, "move_wide", kMoveThreads);
+    if (module["stride"].present != 0) transpose.emplace(module, "transpose", kMoveThreads, tuning.patch_bytes());
+  }
 
   void run(Queue& queue, KeysIn keys_in, KeysOut keys_out, N n, Op op, ValuesIn values_in, ValuesOut values_out,
            Segments segments, Begin begin, End end, Length length, Stride stride) const {
@@ -109,14 +120,27 @@ struct SegmentedSort {
     const bool equal_lengths = length >= 0;
     const Axis axis{.length = length, .stride = std::max<Count>(stride, 1)};
     const Count blocks = sort_listed.resident_blocks();
-    const Needs needs(tuning, blocks, segments, n, equal_lengths ? std::min<Count>(length, n) : n);
+    const Needs needs(tuning, blocks,
+                      {.n = n,
+                       .segments = segments,
+                       .longest = equal_lengths ? std::min<Count>(length, n) : n,
+                       .equal_lengths = equal_lengths,
+                       .stride = axis.stride});
     const Workspace workspace = make_workspace(queue, needs, n, plain_keys ? keys_out.address() : nullptr,
-                                               plain_values ? values_out.address() : nullptr, axis);
+                                               plain_values ? values_out.address() : nullptr);
 
-    const auto move_wide_columns = [&](bool sorted) {
-      if (!records.wide) return;
-      queue.launch(move_wide, move_wide.grid(n, ceil_div(n, records.move_tile_items())), keys_in, keys_out, n,
-                   values_in, values_out, workspace, sorted);
+    const auto launch_wide = [&](WideStep step) {
+      const Count grid = step == WideStep::mark ? move_wide->resident_blocks()
+                                                : move_wide->grid(n, ceil_div(n, records.move_tile_items()));
+      queue.launch(*move_wide, grid, keys_in, keys_out, n, values_in, values_out, segments, begin, end, axis, workspace,
+                   step);
+    };
+    const auto launch_transpose = [&](bool sorted) {
+      const Patches patches(axis, tuning.patch_records());
+      // The bound of a count on the device may be more segments than the items can hold.
+      const Count most = patches.count(std::min<Count>(segments, n / length), axis);
+      queue.launch(*transpose, transpose->grid(segments, most), keys_in, keys_out, n, values_in, values_out, segments,
+                   axis, patches, workspace, sorted);
     };
     const auto launch_short = [&](const Lists& lists) {
       const int warps = static_cast<int>(sort_short.resident_blocks()) * kShortThreads / 32;
@@ -126,49 +150,66 @@ struct SegmentedSort {
                    segments, begin, end, axis, lists, workspace, batch, warps);
     };
 
-    move_wide_columns(/*sorted=*/false);
-    if (needs.all_short()) {
-      launch_short(Lists{});
-    } else if (!needs.any_long() && (equal_lengths || segments <= kMostUnlistedPerBlock * blocks)) {
-      // Few segments get a block for each job, so no block takes a ticket.
-      const bool few = segments <= kMostUnlistedPerBlock * blocks;
-      const int sole_class = needs.sole_class();
-      const Count grid =
-          few && (segments < blocks || sole_class == kClasses - 1) ? std::max<Count>(segments, 1) : blocks;
-      Lists none{};
-      if (!few) none.counters = queue.zeroed_scratch<Counters>(1);
-      queue.launch(sort_listed, grid, keys_in, keys_out, n, op, values_in, values_out, segments, begin, end, axis, none,
-                   workspace, sole_class);
-    } else {
-      const Lists lists = needs.make_lists(queue);
-      const auto grid = [](const Kernel& kernel, Count most) {
-        return std::clamp<Count>(most, 1, kernel.resident_blocks());
-      };
-      launch_short(lists);
-      queue.launch_dependent(sort_listed, grid(sort_listed, needs.most_jobs()), keys_in, keys_out, n, op, values_in,
-                             values_out, segments, begin, end, axis, lists, workspace, -1);
+    const auto launch_passes = [&](const Lists& lists) {
       const Count tiles = needs.most_long_tiles();
       for (int pass = 0; pass < needs.passes(); ++pass) {
-        queue.launch_dependent(cut_long, grid(cut_long, ceil_div(tiles, kCutThreads / 32 - 1)), op, lists, workspace,
+        queue.launch_dependent(cut_long, grid_for(cut_long, ceil_div(tiles, kFewestCutsPerBlock)), op, lists, workspace,
                                pass);
-        queue.launch_dependent(merge_long, grid(merge_long, tiles), keys_out, op, values_out, axis, lists, workspace,
+        queue.launch_dependent(merge_long, grid_for(merge_long, tiles), keys_out, op, values_out, lists, workspace,
                                pass, tiles_ahead);
       }
+    };
+
+    if (records.wide && !stashes_gaps) {
+      queue.zero(workspace.order, n);
+      launch_wide(WideStep::mark);
     }
-    move_wide_columns(/*sorted=*/true);
+    if (records.wide) launch_wide(stashes_gaps ? WideStep::stash_all : WideStep::stash_marked);
+    if (needs.transposes()) launch_transpose(/*sorted=*/false);
+
+    const bool few = !needs.any_long() && segments <= (equal_lengths ? 1 : kMostUnlistedPerBlock) * blocks;
+    const bool counted = few && axis.stride == 1 && length <= kLongestCounted;  // as far as the host can tell
+    if (needs.all_short() && !counted) {
+      launch_short(Lists{});
+    } else if (few || equal_lengths) {
+      const Lists lists = needs.make_lists(queue, /*listed=*/false);
+      // Blocks take tickets only if there are more jobs than blocks.
+      if (!few && needs.unlisted_jobs() > std::min(blocks, merge_long.resident_blocks())) queue.zero(lists.counters);
+      const Count grid = few ? std::max<Count>(segments, 1)
+                             : grid_for(sort_listed, std::max<Count>(segments, needs.most_long_tiles()));
+      queue.launch(sort_listed, grid, keys_in, keys_out, n, op, values_in, values_out, segments, begin, end, axis,
+                   lists, workspace, needs.sole_class());
+      launch_passes(lists);
+    } else {
+      const Lists lists = needs.make_lists(queue, /*listed=*/true);
+      queue.zero(lists.counters);
+      launch_short(lists);
+      queue.launch_dependent(sort_listed, grid_for(sort_listed, needs.most_jobs()), keys_in, keys_out, n, op, values_in,
+                             values_out, segments, begin, end, axis, lists, workspace, kListed);
+      launch_passes(lists);
+    }
+
+    if (needs.transposes()) launch_transpose(/*sorted=*/true);
+    if (records.wide) launch_wide(WideStep::gather);
+  }
+
+  // The grid of a kernel whose blocks loop over their work, and of which at most `most` have any.
+  static Count grid_for(const Kernel& kernel, Count most) {
+    return std::clamp<Count>(most, 1, kernel.resident_blocks());
   }
 
   // `keys` and `values` are the outputs' addresses, or null for those that are no plain arrays.
-  Workspace make_workspace(Queue& queue, const Needs& needs, Count n, void* keys, void* values, Axis axis) const {
+  Workspace make_workspace(Queue& queue, const Needs& needs, Count n, void* keys, void* values) const {
     const Records& records = tuning.records;
     const auto array_if = [&](bool needed, int item_size) -> void* {
       return queue.scratch(needed ? n * item_size : 0);
     };
-    // A plain output serves as one of the two arrays that its column goes back and forth between. Any other can only be
-    // written, and only once, and so can one whose segments are columns.
+    // A plain output serves as one of the two arrays that its column goes back and forth between, and so does a
+    // transposed copy. Any other output can only be written, and only once.
     const auto ping_pong = [&](bool plain, void* output, int item_size) -> PingPong {
       void* const spare = array_if(needs.passes() >= 1, item_size);
-      if (plain && axis.stride == 1) return {.last = output, .even = output, .odd = spare};
+      if (needs.transposes()) output = array_if(true, item_size);
+      if (plain || needs.transposes()) return {.last = output, .even = output, .odd = spare};
       return {.last = nullptr, .even = array_if(needs.passes() >= 2, item_size), .odd = spare};
     };
     Workspace workspace{};
@@ -181,6 +222,7 @@ struct SegmentedSort {
       workspace.values = records.wide_values ? ping_pong(true, workspace.order, kIndexSize)
                                              : ping_pong(plain_values, values, records.value_size);
     }
+    if (needs.transposes()) workspace.transposed = workspace.written(0);
     workspace.cuts = queue.scratch<Count>(needs.most_long_tiles() * tuning.shape.most_ways);
     return workspace;
   }
@@ -190,10 +232,13 @@ struct SegmentedSort {
   Kernel sort_listed;
   Kernel cut_long;
   Kernel merge_long;
-  Kernel move_wide;
+  // Loading a kernel takes time, so these two are loaded only if the plan can need them.
+  std::optional<Kernel> move_wide;
+  std::optional<Kernel> transpose;
   int tiles_ahead;
   bool plain_keys;
   bool plain_values;
+  bool stashes_gaps;  // whether the wide inputs are plain arrays, which it does no harm to read between segments
 };
 
 }  // namespace

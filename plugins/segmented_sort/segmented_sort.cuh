@@ -7,8 +7,11 @@
 //   long                          Blocks sort its tiles,                                sort_listed
 //                                 and each pass then merges up to 32 runs into one.     cut_long, merge_long
 //
-// Only sort_short reads all the offsets. It puts medium and long segments on lists, whose counts stay on the device.
-// The host leaves out the kernels for which no segment can be long enough.
+// Between offsets, sort_short reads them all and puts the medium and long segments on lists, whose counts stay on the
+// device. The host leaves out the kernels for which no segment can be long enough. No lists are needed for segments of
+// equal lengths, nor for a small call with few segments, and then the sort starts with sort_listed.
+//
+// Segments with a stride are transposed before and after the sort, unless they are short.
 //
 // kiln/device/merge_pass.hpp explains records, columns, runs, tiles and passes. If columns are wide, move_wide moves
 // them before and after a sort of their indices.
@@ -19,3 +22,4 @@
 #include "move_wide.cuh"
 #include "sort_listed.cuh"
 #include "sort_short.cuh"
+#include "transpose.cuh"

@@ -15,6 +15,12 @@ KILN_INLINE void check_range(bool in_range) {
   if (kiln::arg::begin::present) KILN_CHECK(in_range, "a segment's offsets are out of range");
 }
 
+// This repeats the host's checks, for counts that lie on the device.
+KILN_INLINE void check_equal_lengths(Count segments, Count n, Axis axis) {
+  KILN_CHECK(axis.length == 0 || segments <= n / axis.length, "the segments have more items than n");
+  KILN_CHECK(segments % axis.stride == 0, "the number of segments is not a multiple of the stride");
+}
+
 struct Segments {
   KILN_INLINE Offsets offsets(Count s) const { return read(begin, end, s); }
 
@@ -34,11 +40,8 @@ struct Segments {
     return segment;
   }
 
-  // This repeats the host's checks, for counts that lie on the device.
   KILN_INLINE void check_counts() const {
-    if (kiln::arg::begin::present) return;
-    KILN_CHECK(axis.length == 0 || count <= n / axis.length, "the segments have more items than n");
-    KILN_CHECK(count % axis.stride == 0, "the number of segments is not a multiple of the stride");
+    if (!kiln::arg::begin::present) check_equal_lengths(count, n, axis);
   }
 
   const kiln::arg::begin& begin;

@@ -9,31 +9,38 @@
 //   class 2  |-------------  |---------      |
 //   class 3  |--------------------------     |
 //
-// The longest jobs go first. If the host knows that every job fits in the buffers, there are no lists, and this kernel
-// is the whole sort.
+// The longest jobs go first. Where the host knows the class of all the segments, there are no lists, and the jobs
+// follow from the segments' numbers. If that also leaves a block for each segment, short ones are sorted by counting.
 #pragma once
 
 #include "kiln/device/sums.cuh"
 #include "lists.cuh"
+#include "sort_by_counting.cuh"
 #include "team_sort.cuh"
 
 namespace segment_sort {
 
 static_assert(threads == 32 * kMostTeams);
 
-// Shorter parts than this move sooner through registers than by bulk copies.
-constexpr int kShortestCopied = 128;
-
 // What there is to do. It lives in shared memory.
 struct Jobs {
-  // One thread counts them. `sole_class` is the class of all segments, or -1 if they are listed.
-  KILN_INLINE void count(const Lists& lists, Count segments, int sole_class) {
-    const unsigned long long long_list = sole_class < 0 ? lists.counters->long_list : 0;
+  // One thread counts them. `sole_class` is the class of all segments, or kListed, or kAllLong.
+  KILN_INLINE void count(const Lists& lists, const Segments& segments, int sole_class) {
+    const unsigned long long long_list = sole_class == kListed ? lists.counters->long_list : 0;
     long_segments = long_segments_in(long_list);
     unsigned jobs = long_tiles_in(long_list);
+    if (!arg::begin::present && sole_class == kAllLong) {
+      tiles_each = ceil_div(segments.axis.length, lists.longest_tile);
+      jobs = segments.count * tiles_each;
+      // The passes learn their work from the counters, as they do for listed segments.
+      if (blockIdx.x == 0) {
+        lists.counters->long_list = Count(jobs) << 32;
+        lists.counters->passes = passes_for(tiles_each, kShape.most_ways);
+      }
+    }
 #pragma unroll
     for (int c = kClasses - 1; c >= 0; --c) {
-      const unsigned count = sole_class < 0 ? lists.counters->medium[c] : c == sole_class ? segments : 0;
+      const unsigned count = sole_class == kListed ? lists.counters->medium[c] : c == sole_class ? segments.count : 0;
       // Where segments are too few to keep every block busy, they get larger teams than they need.
       int size = c;
 #pragma unroll
@@ -46,7 +53,8 @@ struct Jobs {
     total = jobs;
   }
 
-  unsigned long_segments;
+  unsigned long_segments;     // on the list
+  unsigned tiles_each;        // of long segments that are not listed
   unsigned medium[kClasses];  // the segments of each class
   unsigned first[kClasses];   // the first job of each class; the long tiles come before them all
   int team_class[kClasses];   // of the teams that sort them
@@ -55,33 +63,38 @@ struct Jobs {
 
 // What one team sorts.
 struct Part {
-  Destination to;  // Its records come from the same items of the input.
-  int place;
+  Count first;  // the position of its first record, both in the input and in the array that it is written to
+  int place;    // of that record in the first buffer
   int length;
-  int failed;  // whether a merge did
+  int failed;  // It is set if the comparator made one of the team's merges fail.
 };
 
-// A block's job. It lives in shared memory.
+// A block's job, which is a part for each of its teams. It lives in shared memory.
 struct Job {
-  // One warp plans it, with a lane for each part.
+  // One warp plans job number `job`. Lane p works out part p, and a lane with no part gives it a length of 0. A tile of
+  // a long segment is the job's only part, and its description is left in `lists` for the passes.
   KILN_INLINE void plan(unsigned job, const Jobs& jobs, const Lists& lists, const Segments& segments, bool listed) {
     Segment segment{};
     Count skipped = 0;  // the records of the segment before the part
     int length = 0;
-    int size = kClasses - 1;
+    int size = kClasses - 1;  // the class of the job's teams
     int passes = 0;
     if (job < jobs.first[kClasses - 1]) {
-      const LongTile tile = find_long_tile(lists, jobs.long_segments, job);
+      // Long segments between offsets are always listed, and those of equal lengths never are.
+      const LongSegment owner = arg::begin::present ? find_long_segment(lists, jobs.long_segments, job)
+                                                    : LongSegment{.segment = segments[job / jobs.tiles_each],
+                                                                  .first_tile = job - job % jobs.tiles_each};
+      const LongTile tile = describe_tile(lists, owner, job);
       passes = tile.passes;
       segment = tile.segment;
       skipped = Count(tile.index) * tile.tile_length;
       if (lane() == 0) {
         length = items_before(segment.length, skipped, tile.tile_length);
         lists.long_tiles.entries[job] = tile;
-        if (tile.index == 0) atomicMax(&lists.counters->passes, passes);
+        if (arg::begin::present && tile.index == 0) atomicMax(&lists.counters->passes, passes);
       }
     } else {
-      int c = 0;
+      int c = 0;  // the class of the job's segments
       const Segment* entries = lists.medium[0].entries;
 #pragma unroll
       for (int larger = 1; larger < kClasses; ++larger) {
@@ -99,14 +112,8 @@ struct Job {
     const int places = (skew + length + granule - 1) & -granule;
     const int places_through = warp_inclusive_sum(places);
     check_room(places_through <= kShape.capacity);
-    const Count stride = stride_of(segments.axis);
     if (lane() < kMostTeams) {
-      parts[lane()] = {.to = {.position = position,
-                              .item = first_item(segment.first, segments.axis) + skipped * stride,
-                              .stride = stride},
-                       .place = places_through - places + skew,
-                       .length = length,
-                       .failed = 0};
+      parts[lane()] = {.first = position, .place = places_through - places + skew, .length = length, .failed = 0};
     }
     const int longest_part = warp_largest(length);
     if (lane() == 0) {
@@ -124,7 +131,7 @@ struct Job {
 
 // The block loads the parts of a job. Each warp takes a stretch of its team's. It needs a barrier before it, and ends
 // with one.
-KILN_INLINE void load_parts(Loads<threads>& loads, const Job& job, const Inputs& inputs, Count stride) {
+KILN_INLINE void load_parts(Loads<threads>& loads, const Job& job, const Inputs& inputs) {
   const Part& part = job.parts[warp() >> job.team_class];
   const int end = part.place + part.length;
   // The stretches meet at whole granules.
@@ -132,10 +139,9 @@ KILN_INLINE void load_parts(Loads<threads>& loads, const Job& job, const Inputs&
   const int planned = (part.place & -granule) + (warp() & ((1 << job.team_class) - 1)) * stretch;
   const int place = max(planned, part.place);
   if (const int count = min(planned + stretch, end) - place; count > 0) {
-    const Count first = part.to.item + (place - part.place) * stride;
-    const bool may_copy = job.longest >= kShortestCopied;
-    inputs.keys.start(loads, TileBuffers::keys() + place, first, stride, count, may_copy);
-    inputs.values.start(loads, TileBuffers::values() + place, first, stride, count, may_copy);
+    const Count first = part.first + (place - part.place);
+    inputs.keys.start(loads, TileBuffers::keys() + place, first, count);
+    inputs.values.start(loads, TileBuffers::values() + place, first, count);
   }
   __syncthreads();  // Every warp must have started its copies before thread 0 waits for them.
   loads.finish();
@@ -155,7 +161,7 @@ KILN_INLINE int sort_parts(Job& job, const Inputs& inputs, const Less& less) {
     if (sorted.saw_failure) atomicOr(&part.failed, 1);
     __syncthreads();
     own.place += sorted.buffer;
-    if (part.failed) load_by_team<TileBuffers>(own, members, inputs, part.to.item, part.to.stride);
+    if (part.failed) load_by_team<TileBuffers>(own, members, inputs, part.first, /*stride=*/1);
     __syncthreads();
   }
   return sorted.buffer;
@@ -167,30 +173,36 @@ extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
                 Lists lists, Workspace workspace, int sole_class) {
   __shared__ Jobs jobs;
   __shared__ Job job;
-  Loads<threads> loads;
   admit_next_kernel();
   wait_for_previous_kernel();
   const Segments segments{begin, end, segment_count, n, axis};
-  if (threadIdx.x == 0) {
-    if (arg::n::on_device() || arg::segments::on_device()) segments.check_counts();
-    jobs.count(lists, segments.count, sole_class);
-  }
-  __syncthreads();
-  const Inputs inputs{{keys_in}, {values_in}};
+  if (arg::n::on_device() || arg::segments::on_device()) segments.check_counts();
+  const Inputs inputs{{keys_in, workspace.transposed.keys}, {values_in, workspace.transposed.values}};
   const Outputs outputs(keys_out, values_out, workspace.order);
+  const Less less{{op, workspace.stash}};
+  const bool listed = arg::begin::present && sole_class == kListed;
+
+  if (!listed && sole_class != kAllLong && segments.count <= gridDim.x && stride_of(axis) == 1) {
+    if (blockIdx.x >= segments.count) return;
+    const Segment segment = segments[blockIdx.x];
+    if (segment.length <= kLongestCounted) return sort_by_counting(segment, inputs, outputs, less);
+  }
+
+  if (threadIdx.x == 0) jobs.count(lists, segments, sole_class);
+  Loads<threads> loads;
+  __syncthreads();
 
   for_ticketed_tiles<Ticket::late>(CountedOnDevice{}, jobs.total, &lists.counters->sort_tickets, [&](unsigned number) {
-    if (warp() == 0) job.plan(number, jobs, lists, segments, /*listed=*/sole_class < 0);
+    if (warp() == 0) job.plan(number, jobs, lists, segments, listed);
     finish_copies_out();  // The previous job has been on its way out until now.
     __syncthreads();
-    load_parts(loads, job, inputs, stride_of(axis));
-    const int buffer = sort_parts(job, inputs, Less{{op, workspace.stash}});
-    const bool may_copy = job.longest >= kShortestCopied || job.later_passes > 0;
-    const Arrays arrays = may_copy ? workspace.written(job.later_passes) : Arrays{};
+    load_parts(loads, job, inputs);
+    const int buffer = sort_parts(job, inputs, less);
+    const Arrays arrays = workspace.written(job.later_passes);
 #pragma unroll 1
     for (int p = 0; p < kMostTeams >> job.team_class; ++p) {
       const Part& part = job.parts[p];
-      if (part.length > 0) outputs.write_tile(arrays, part.to, buffer + part.place, part.length);
+      if (part.length > 0) outputs.write_tile(arrays, part.first, buffer + part.place, part.length);
     }
   });
   finish_copies_out();

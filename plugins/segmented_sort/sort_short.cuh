@@ -102,7 +102,8 @@ class Round {
   // Up to this length, `reciprocal_` divides every record's number exactly.
   static constexpr int kLongestWithGap = 256;
   static constexpr int kFractionBits = 20;
-  // One batch of small records then nearly always loads a round of segments that are each a single piece.
+  // The loads that a lane starts before it waits. With 5, a warp loads 160 records at once, which is nearly always all
+  // of a round of tiny segments. Large records have registers for fewer.
   static constexpr int kLoadsInFlight = sizeof(ShortBuffers::Record) <= 8 ? 5 : 2;
   // A round of segments no longer than this needs neither merges nor tags: each lane sorts its own in registers.
   static constexpr int kLongestAlone =
@@ -262,7 +263,8 @@ extern "C" __global__ void __launch_bounds__(kShortThreads, constant::short_bloc
       done += round.segments();
       offsets = offsets_from(done);  // They arrive during this round.
 
-      if (!is_short && lane() < round.segments()) {
+      // Segments of equal lengths come here only if all are short.
+      if (arg::begin::present && !is_short && lane() < round.segments()) {
         has_room &= segment.length <= lists.longest_medium ? list_medium(lists, segment) : list_long(lists, segment);
       }
       if (round.records() == 0) continue;

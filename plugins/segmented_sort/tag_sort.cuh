@@ -94,10 +94,15 @@ class Tags {
     }
     const Rank range = (highest - lowest) | 1;
     const int shift = sizeof(Rank) == 8 ? __clzll(range) : __clz(range);
+    // Minima and maxima keep the integer unit busy, so 32-bit ranks are shifted by a multiplication, which another unit
+    // does. The empty statement keeps the compiler from turning it back into a shift.
+    unsigned factor = 1U << shift % 32;
+    asm("" : "+r"(factor));
     const int records = own_records();
 #pragma unroll
     for (int k = 0; k < kTags; ++k) {
-      const unsigned leading = (ranks[k] - lowest) << shift >> (8 * sizeof(Rank) - 32);
+      const Rank above = ranks[k] - lowest;
+      const unsigned leading = sizeof(Rank) == 4 ? above * factor : above << shift >> (8 * sizeof(Rank) - 32);
       tags_[k] = k < records ? (leading & ~index_mask_) | (begin_ + k) : kPadding;
     }
   }

@@ -147,6 +147,7 @@ void check_lengths(const Shape& shape) {
   for (const std::int64_t n : {100, 1000, 10000}) {
     for (const std::int64_t most : {4, 64, 1000}) check_ragged(shape, Ragged(up_to(most, std::min(n, total)), n % 3));
   }
+  check_ragged(shape, Ragged({32, 33, 0, 1, 64, 65, 128, 129}, 1));
   Numbers lopsided(400, 1);
   lopsided[7] = std::min<std::int64_t>(total, 10000);
   check_ragged(shape, Ragged(lopsided));
@@ -197,11 +198,12 @@ TEST_CASE("segmented_sort fills each class of team to its last place") {
   for (const std::int64_t tile : {14112, 3712}) {
     Numbers lengths;
     for (const std::int64_t part : {8, 4, 2, 1}) {
-      for (int copy = 0; copy < sized(3, 0) * part; ++copy) {
+      // Segments that are too few to fill the GPU get larger teams, so a class with smaller teams needs more of them.
+      for (int copy = 0; copy < sized(3, 1) * part; ++copy) {
         for (std::int64_t length = tile / part - 50; length < tile / part + 50; ++length) lengths.push_back(length);
       }
     }
-    if (!lengths.empty()) check_ragged({{4, 4}}, Ragged(lengths));
+    check_ragged({{4, 4}}, Ragged(lengths));
   }
 }
 
@@ -217,6 +219,7 @@ TEST_CASE("segmented_sort sorts along any axis") {
       }
     }
     check_axis(shape, {1, items / 2, 2});
+    for (const std::int64_t length : {50, 400, 6000}) check_axis(shape, {2, length, 1});
     check_axis(shape, {0, 5, 2});
   }
 }
@@ -234,6 +237,51 @@ TEST_CASE("segmented_sort takes both counts on the device") {
         {{4, 4}, Items(4, 4)}, all.n, kiln::DeviceCount{counts.data(), all.n},
         [&](const auto& less) { return stable_order(first, less); },
         kiln::DeviceCount{counts.data() + 1, all.segments()}, begin.data(), end.data());
+  }
+}
+
+TEST_CASE("segmented_sort along an axis takes both counts on the device") {
+  for (const kiln::AxisShape axis : {kiln::AxisShape{3, 100, 1}, {2, 600, 5}, {2, 20000, 1}, {0, 20000, 2}}) {
+    const std::int64_t segments = axis.outer * axis.inner;
+    const std::int64_t most_segments = segments + 3;
+    const std::int64_t bound = most_segments * axis.length;
+    const auto counts = upload(Numbers{segments * axis.length, segments});
+    CAPTURE(axis.length);
+    check(
+        {{4, 4}, Items(4, 4)}, bound, kiln::DeviceCount{counts.data(), bound},
+        [&](const auto& less) { return axis_order(axis, less); }, kiln::DeviceCount{counts.data() + 1, most_segments},
+        kiln::Arg(), kiln::Arg(), axis.length, axis.inner);
+  }
+}
+
+TEST_CASE("segmented_sort reads no wide item of an iterator that lies in no segment") {
+  using Wide = std::array<std::int64_t, 6>;
+  // Item i starts with i, and reading it leaves a mark.
+  const std::string source = R"(
+      struct Wide { long long words[6]; };
+      Wide read_item(unsigned char* marks, long long i) {
+        marks[i] = 1;
+        return {{i}};
+      })";
+  for (const Ragged& ragged : {Ragged({5, 0, 700, 30000}, 3), Ragged(up_to(8, sized(100000, 2000)), 1)}) {
+    const std::vector<int> keys = random_numbers(ragged.n, 0, 99);
+    const auto data = upload(keys);
+    const auto begin = upload(ragged.begin);
+    const auto end = upload(ragged.end);
+    const auto marks = filled<std::uint8_t>(ragged.n, 0);
+    const auto sorted = upload(std::vector(ragged.n, Wide{-1}));
+    const Items wide(sizeof(Wide), alignof(Wide));
+    const auto values = Iterator::transform(Iterator::counting(std::int64_t{0}),
+                                            Operator::source(source, "read_item", {.state = marks.data()}), wide.type);
+    kiln::segmented_sort_by_key(on(), data.data(), values, data.data(), kiln::TypedPointer(wide.type, sorted.data()),
+                                ragged.n, ragged.segments(), begin.data(), end.data());
+    const Numbers order = stable_order(ragged, [&](std::int64_t a, std::int64_t b) { return keys[a] < keys[b]; });
+    Numbers firsts;
+    for (const Wide& item : sorted.read()) firsts.push_back(item[0]);
+    Bytes in_segment;
+    for (const std::int64_t index : order) in_segment.push_back(index >= 0 ? 1 : 0);
+    CHECK(first_difference(firsts, order) == -1);
+    CHECK(first_difference(marks.read(), in_segment) == -1);
   }
 }
 
@@ -289,8 +337,8 @@ TEST_CASE("segmented_sort orders short segments of numbers, however close togeth
 TEST_CASE("a comparator that is no strict weak order spoils only the segments where it is none") {
   // Odd keys compare at random, and every other segment has only even ones.
   const Operator fickle = Operator::expression("(a | b) % 2 == 0 ? a < b : (a * 2654435761U + b * 40503U) >> 13 & 1");
-  for (const Numbers& lengths :
-       {edge_lengths(sized(600000, 40000)), up_to(64, 20000), up_to(3000, sized(4 << 20, 9000))}) {
+  for (const Numbers& lengths : {edge_lengths(sized(600000, 40000)), up_to(64, 20000),
+                                 Numbers{9, 40, 100, 128, 300, 300}, up_to(3000, sized(4 << 20, 9000))}) {
     const Ragged ragged(lengths);
     std::vector<unsigned> keys = random_numbers(ragged.n, 0U, 1U << 20);
     for (std::int64_t s = 0; s < ragged.segments(); s += 2) {

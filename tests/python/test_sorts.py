@@ -2,6 +2,7 @@
 
 import itertools
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
@@ -92,7 +93,22 @@ def test_segmented_sort_refuses(on, keys, segments):
         kiln.segmented_sort(d_in_keys=data, **segments)
     with pytest.raises(ValueError, match=r"segment_size.* exceeds .*num_items"):
         kiln.segmented_sort(d_in_keys=data, d_out_keys=data, num_segments=N, segment_size=2, segment_stride=1)
+    with pytest.raises(TypeError, match=r"num_segments.* must be given"):
+        kiln.segmented_sort(d_in_keys=data, d_out_keys=data, segment_size=2, segment_stride=1)
     assert on.list(data) == list(keys)
+
+
+@pytest.mark.parametrize("column", ["keys", "values"])
+def test_a_double_buffer_refuses_another_output(on, keys, segments, column):
+    buffers = {f"d_in_{name}": DoubleBuffer(on.put(keys), on.zeros(N, "f4")) for name in ("keys", "values")}
+    output = f"d_out_{column}"
+    for sort in (kiln.radix_sort, kiln.make_radix_sort, partial(kiln.segmented_sort, **segments)):
+        with pytest.raises(TypeError, match=f"leave out {output}"):
+            sort(**buffers, **{output: on.zeros(N, "f4")})
+    # A program for cuda.compute may name one of the buffer's own arrays.
+    buffer = buffers[f"d_in_{column}"]
+    kiln.segmented_sort(**buffers, **segments, **{output: buffer.alternate()})
+    assert on.list(buffer.current()) == list(keys[stable_order(keys)])
 
 
 @pytest.mark.parametrize("dtype", ["i1", "u8"])

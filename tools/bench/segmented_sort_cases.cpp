@@ -147,7 +147,8 @@ void add_cases(Cases& cases) {
     for (const std::int64_t n : counts) add(name, n, lengths, /*pairs=*/false);
     if (name == "0 to 64" || name == "0 to 8192") add(name, (1 << 30) - 1, lengths, /*pairs=*/false);
   }
-  for (const auto& [length, stride] : {std::pair(16, 1), {1024, 1}, {8, 4096}, {64, 64}, {1024, 1024}, {65536, 256}}) {
+  for (const auto& [length, stride] :
+       {std::pair(16, 1), {1024, 1}, {8, 4096}, {64, 64}, {256, 256}, {1024, 1024}, {65536, 256}}) {
     cases.add("segmented_sort", fmt::format("axis {} by {}", length, stride), kUsual,
               [rows = length, across = stride](Trial& trial) { axis(trial, rows, across); });
   }

@@ -37,13 +37,17 @@ _COMPARISONS = {SortOrder.ASCENDING: OpKind.LESS, SortOrder.DESCENDING: OpKind.G
 _COLUMNS = {"d_in_keys": "d_out_keys", "d_in_values": "d_out_values"}
 _NOTES = """
 `order` takes a `SortOrder`. `d_in_keys` and `d_in_values` may each be a `DoubleBuffer`, which then
-serves as that output too."""
+serves as that output too, so leave the output out."""
 
 
 def _plain(keywords: dict[str, Any]) -> dict[str, Any]:
     """Turns a call's orders and double buffers into operators and arrays."""
     for source, output in _COLUMNS.items():
         if isinstance(buffer := keywords.get(source), DoubleBuffer):
+            # cuda.compute ignores the output here. One of the buffer's own arrays misleads nobody, but another would
+            # stay unwritten.
+            if not any(keywords.get(output) is allowed for allowed in (None, buffer, *buffer.d_buffers)):
+                raise ArgumentTypeError(f"{source} is a DoubleBuffer, which receives the result, so leave out {output}")
             keywords[source] = keywords[output] = buffer.current()
     order = keywords.pop("order", None)
     if order is not None:
