@@ -1,7 +1,7 @@
 // The parameters and launches of segmented_sort. segmented_sort.cuh explains the algorithm and its terms.
 #include <optional>
 
-#include "tuning.hpp"
+#include "needs.hpp"
 
 namespace segment_sort {
 namespace {
@@ -46,9 +46,6 @@ struct SegmentedSort {
 
   // Lists and tiles are numbered in 32 bits.
   static constexpr Count kMostItems = Count{1} << 38;
-  // Listing segments takes a memset and a launch of its own. A small call is done sooner with a block for each segment,
-  // as long as there are at most this many segments for each block that the GPU holds at once.
-  static constexpr Count kMostUnlistedPerBlock = 2;
 
   // A block of cut_long finds one cut more than it keeps.
   static constexpr Count kFewestCutsPerBlock = 2;
@@ -119,8 +116,7 @@ struct SegmentedSort {
     // An optional Size that was not given is negative.
     const bool equal_lengths = length >= 0;
     const Axis axis{.length = length, .stride = std::max<Count>(stride, 1)};
-    const Count blocks = sort_listed.resident_blocks();
-    const Needs needs(tuning, blocks,
+    const Needs needs(tuning, std::min(sort_listed.resident_blocks(), merge_long.resident_blocks()),
                       {.n = n,
                        .segments = segments,
                        .longest = equal_lengths ? std::min<Count>(length, n) : n,
@@ -128,6 +124,7 @@ struct SegmentedSort {
                        .stride = axis.stride});
     const Workspace workspace = make_workspace(queue, needs, n, plain_keys ? keys_out.address() : nullptr,
                                                plain_values ? values_out.address() : nullptr);
+    const Lists lists = needs.make_lists(queue);
 
     const auto launch_wide = [&](WideStep step) {
       const Count grid = step == WideStep::mark ? move_wide->resident_blocks()
@@ -142,22 +139,12 @@ struct SegmentedSort {
       queue.launch(*transpose, transpose->grid(segments, most), keys_in, keys_out, n, values_in, values_out, segments,
                    axis, patches, workspace, sorted);
     };
-    const auto launch_short = [&](const Lists& lists) {
+    const auto launch_short = [&] {
       const int warps = static_cast<int>(sort_short.resident_blocks()) * kShortThreads / 32;
       const int batch = segments_per_warp(segments, n, warps, tuning.longest_short());
       const Count wanted = std::clamp<Count>(ceil_div(segments, Count{batch} * kShortThreads / 32), 1, INT32_MAX);
       queue.launch(sort_short, sort_short.grid(segments, wanted), keys_in, keys_out, n, op, values_in, values_out,
                    segments, begin, end, axis, lists, workspace, batch, warps);
-    };
-
-    const auto launch_passes = [&](const Lists& lists) {
-      const Count tiles = needs.most_long_tiles();
-      for (int pass = 0; pass < needs.passes(); ++pass) {
-        queue.launch_dependent(cut_long, grid_for(cut_long, ceil_div(tiles, kFewestCutsPerBlock)), op, lists, workspace,
-                               pass);
-        queue.launch_dependent(merge_long, grid_for(merge_long, tiles), keys_out, op, values_out, lists, workspace,
-                               pass, tiles_ahead);
-      }
     };
 
     if (records.wide && !stashes_gaps) {
@@ -167,26 +154,21 @@ struct SegmentedSort {
     if (records.wide) launch_wide(stashes_gaps ? WideStep::stash_all : WideStep::stash_marked);
     if (needs.transposes()) launch_transpose(/*sorted=*/false);
 
-    const bool few = !needs.any_long() && segments <= (equal_lengths ? 1 : kMostUnlistedPerBlock) * blocks;
-    const bool counted = few && axis.stride == 1 && length <= kLongestCounted;  // as far as the host can tell
-    if (needs.all_short() && !counted) {
-      launch_short(Lists{});
-    } else if (few || equal_lengths) {
-      const Lists lists = needs.make_lists(queue, /*listed=*/false);
-      // Blocks take tickets only if there are more jobs than blocks.
-      if (!few && needs.unlisted_jobs() > std::min(blocks, merge_long.resident_blocks())) queue.zero(lists.counters);
-      const Count grid = few ? std::max<Count>(segments, 1)
-                             : grid_for(sort_listed, std::max<Count>(segments, needs.most_long_tiles()));
-      queue.launch(sort_listed, grid, keys_in, keys_out, n, op, values_in, values_out, segments, begin, end, axis,
-                   lists, workspace, needs.sole_class());
-      launch_passes(lists);
-    } else {
-      const Lists lists = needs.make_lists(queue, /*listed=*/true);
-      queue.zero(lists.counters);
-      launch_short(lists);
-      queue.launch_dependent(sort_listed, grid_for(sort_listed, needs.most_jobs()), keys_in, keys_out, n, op, values_in,
-                             values_out, segments, begin, end, axis, lists, workspace, kListed);
-      launch_passes(lists);
+    const Route route = needs.route();
+    if (route == Route::all_short || route == Route::listed) launch_short();
+    if (route == Route::listed) {
+      queue.launch_dependent(sort_listed, needs.listed_grid(), keys_in, keys_out, n, op, values_in, values_out,
+                             segments, begin, end, axis, lists, workspace, kListed);
+    } else if (route != Route::all_short) {
+      queue.launch(sort_listed, needs.listed_grid(), keys_in, keys_out, n, op, values_in, values_out, segments, begin,
+                   end, axis, lists, workspace, needs.sole_class());
+    }
+    const Count tiles = needs.most_long_tiles();
+    for (int pass = 0; pass < needs.passes(); ++pass) {
+      queue.launch_dependent(cut_long, grid_for(cut_long, ceil_div(tiles, kFewestCutsPerBlock)), op, lists, workspace,
+                             pass);
+      queue.launch_dependent(merge_long, grid_for(merge_long, tiles), keys_out, op, values_out, lists, workspace, pass,
+                             tiles_ahead);
     }
 
     if (needs.transposes()) launch_transpose(/*sorted=*/true);
