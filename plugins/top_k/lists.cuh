@@ -2,8 +2,7 @@
 // in scratch, as layout.hpp shows.
 //
 //   select_or_sample   The block that meets the segment takes each section's threshold from a sample. Each algorithm
-//   has
-//                      its own kernel of this name, which also finishes shorter segments.
+//                      has its own kernel of this name, which also finishes shorter segments.
 //   fill_lists         All blocks filter the sections, and append the survivors to the lists, in no set order.
 //   finish_lists       One block or several select among each list's survivors, and write the results. If lists are
 //                      merged, a block sorts each tile instead, and merge_lists.cuh goes on from there.
