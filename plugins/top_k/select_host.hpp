@@ -140,12 +140,16 @@ class HostSelect {
     }
     unsigned ranks[kLanes];
     for (int lane = 0; lane < kLanes; ++lane) ranks[lane] = order.rank(best[lane]);
+    int ahead[kLanes] = {};
+    for (const unsigned other : ranks) {
+#pragma GCC unroll 4
+      for (int lane = 0; lane < kLanes; ++lane) ahead[lane] += other < ranks[lane] ? 1 : 0;
+    }
     int chosen = 0;  // This holds the greatest number ahead that is below k, and then its lane.
-    for (int lane = 0; lane < kLanes; ++lane) {
-      int ahead = 0;
 #pragma GCC unroll 1
-      for (const unsigned other : ranks) ahead += other < ranks[lane] ? 1 : 0;
-      chosen = host::larger(chosen, (ahead * kLanes + lane) & host::mask_if(ahead < k));
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const int candidate = ahead[lane] < int(k) ? ahead[lane] * kLanes + lane : 0;
+      chosen = candidate > chosen ? candidate : chosen;
     }
     return best[chosen % kLanes];
   }
@@ -242,11 +246,10 @@ class HostSelect {
 
   // Sorts the first `count` records, and returns how many of them are wanted.
   __attribute__((noinline)) Count sort_and_cut(Buffers& buffers, Count count, Count wanted) const {
-    int levels = 0;
-    while (Count{1} << levels < count) ++levels;
-    host::sort_by_levels(buffers.best.data(), buffers.spare.data(), count, levels, ByKey{less});
+    Record* const best = buffers.best.data();
+    const Record* const sorted = host::sort_by_levels(best, buffers.spare.data(), count, ByKey{less});
     count = host::smaller(count, wanted);
-    if (levels % 2 == 1) host::copy_items(buffers.spare.data(), buffers.spare.data() + count, buffers.best.data());
+    if (sorted != best) host::copy_items(sorted, sorted + count, best);
     return count;
   }
 };

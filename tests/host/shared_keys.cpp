@@ -4,6 +4,7 @@
 #include "kiln/merge_sort.hpp"
 #include "kiln/reduce_by_key.hpp"
 #include "kiln/run_length_encode.hpp"
+#include "kiln/segmented_sort.hpp"
 #include "kiln/select.hpp"
 #include "kiln/unique.hpp"
 #include "runtimes.hpp"
@@ -154,6 +155,32 @@ TEST_CASE("a shared sort is stable, and with any comparator loses nothing") {
       CHECK(first_difference(order_by("!(a >= b)"), expected) == -1);  // This one takes no radix sort.
     }
   }
+}
+
+// Such segments are sorted by counting, which gives two keys one place if the comparator contradicts itself.
+TEST_CASE("a comparator of plain arithmetic sorts short segments stably, and loses nothing if it meets a NaN") {
+  std::vector<int> offsets{0};
+  for (int length = 0; length <= 70; ++length)
+    offsets.insert(offsets.end(), {offsets.back() + length, offsets.back() + 2 * length});
+  const int n = offsets.back();
+  const int segments = static_cast<int>(offsets.size()) - 1;
+  std::vector<float> keys;
+  for (const int key : random_numbers<int>(n, -9, 9)) keys.push_back(static_cast<float>(key));
+  for (int s = 3; s < segments; s += 2) keys[(offsets[s] + offsets[s + 1]) / 2] = NAN;
+
+  std::vector<int> order = indices(n);
+  std::vector<int> expected = order;
+  kiln::segmented_sort_by_key(on(), keys.data(), order.data(), Iterator::discard(), order.data(), n, segments,
+                              offsets.data(), offsets.data() + 1, Operator::expression("a * a < b * b"));
+  for (int s = 0; s < segments; ++s) {
+    if (s % 2 == 1) {
+      std::sort(order.begin() + offsets[s], order.begin() + offsets[s + 1]);
+    } else {
+      std::stable_sort(expected.begin() + offsets[s], expected.begin() + offsets[s + 1],
+                       [&](int i, int j) { return std::abs(keys[i]) < std::abs(keys[j]); });
+    }
+  }
+  CHECK(first_difference(order, expected) == -1);
 }
 
 TEMPLATE_TEST_CASE("the radix sort puts numbers of any spread in the built-in order", "", std::int8_t, std::int64_t,

@@ -68,6 +68,14 @@ bool only_adds(const OperatorUse& use) {
   return code.form == OperatorForm::builtin ? code.builtin == KILN_PLUS : is_expression_of(code, {"+"});
 }
 
+bool is_plain_arithmetic(const OperatorUse& use) {
+  const OperatorCode& code = *use.code;
+  if (code.form != OperatorForm::expression || !code.snapshot.macros.empty()) return false;
+  return std::ranges::all_of(tokenize(code.expression()), [](const Token& word) {
+    return word.is_number() || listed(" a b abs fabs fabsf ( ) + - * & | ^ ~ ! << >> < > <= >= == != ", word.text);
+  });
+}
+
 NumericOrder numeric_order(const OperatorUse& use) {
   if (!use.code || !use.sorts || use.code->negated) return {};
   if (use.arguments.size() != 2 || *use.arguments.front() != *use.arguments.back()) return {};

@@ -19,6 +19,9 @@ bool associates_exactly(const OperatorUse& use);
 // Whether it is the built-in sum, or the expression `a + b`.
 bool only_adds(const OperatorUse& use);
 
+// Whether it is an expression with no branch, division or load, which a compiler vectorises if `a` and `b` are numbers.
+bool is_plain_arithmetic(const OperatorUse& use);
+
 // A sort's comparator that orders its keys by the values of their numbers. kiln/jit/rank.hpp maps such keys to
 // integers.
 struct NumericOrder {

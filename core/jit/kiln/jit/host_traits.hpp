@@ -22,6 +22,10 @@ constexpr bool kAssociates = false;
 template <class Op>
 constexpr bool kAdds = false;
 
+// The operator has no branch, division or load. So on numbers, a whole vector of calls costs about as much as one.
+template <class Op>
+constexpr bool kPlainArithmetic = false;
+
 // Every item of the input is the same.
 template <class In>
 constexpr bool kUniform = false;

@@ -21,6 +21,17 @@ KILN_INLINE void copy_items(const T* from, const T* end, T* to) {
   __builtin_memcpy((void*)to, from, (end - from) * sizeof(T));
 }
 
+// Where part `k` starts, if `count` items are cut into 2^depth parts whose lengths differ by one at most.
+constexpr Count even_edge(Count count, int depth, Count k) { return count * k >> depth; }
+
+// Writes from[first] and from[last] in their order. The two may be one item.
+template <class T, class Less>
+KILN_INLINE void order_two(const T* from, Count first, Count last, T& least, T& greatest, const Less& less) {
+  const Count swap = (last - first) & mask_if(less(from[last], from[first]));
+  least = from[first + swap];
+  greatest = from[last - swap];
+}
+
 // The merge path: how many of the first `rank` items of the result come from `a`.
 template <class T, class Less>
 Count merge_path(const T* a, Count a_count, const T* b, Count b_count, Count rank, const Less& less) {
@@ -85,24 +96,53 @@ struct Merger {
     if (!finish(x) || !finish(y)) pass_unmerged(whole);
   }
 
-  // Merges each two neighbouring runs of `width` items among the first `count`.
-  __attribute__((noinline, flatten)) void merge_level(Count count, Count width) const {
-    // Short runs of equal length need no search, and no check on the way: each end takes exactly half of the items.
-    constexpr Count kLongestShortRun = 128;
-    constexpr Count kShortestWorthChecking = 16;
+  // Cuts the first `count` items into 2^depth even parts, and merges the two halves of each. No half is empty.
+  __attribute__((noinline, flatten)) void merge_level(Count count, int depth) const {
+    // Short runs of even lengths need no search, and no check on the way: each end takes half of the items.
+    constexpr Count kLongestShortPart = 256;
+    constexpr Count kShortestWorthChecking = 32;
     const Merger self = *this;
-    Count i = 0;
-    for (; width <= kLongestShortRun && i + 4 * width <= count; i += 4 * width) {
-      Merge x{i, i + width, i + width, i + 2 * width, i};
-      Merge y{i + 2 * width, i + 3 * width, i + 3 * width, i + 4 * width, i + 2 * width};
-      const bool in_order = width >= kShortestWorthChecking && self.are_in_order(x) && self.are_in_order(y);
-      if (!in_order) self.step_both(x, y, width);
-      if (in_order || x.safe_steps() < 0 || y.safe_steps() < 0) copy_items(from + i, from + i + 4 * width, to + i);
+    const Count shortest = count >> depth;
+    const auto part = [&](Count k) {
+      const auto edge = [&](Count half) { return even_edge(count, depth + 1, 2 * k + half); };
+      return Merge{edge(0), edge(1), edge(1), edge(2), edge(0)};
+    };
+    if (shortest > kLongestShortPart) {
+      for (Count k = 0; k < Count{1} << depth; ++k) merge(part(k));
+    } else if (depth == 0) {
+      Merge x = part(0);
+      self.step_one(x, count / 2);
+      if (!self.take_middle(x)) copy_items(from, from + count, to);
+    } else {
+      for (Count k = 0; k < Count{1} << depth; k += 2) {
+        Merge x = part(k);
+        Merge y = part(k + 1);
+        const Count first = x.a;
+        const Count end = y.b_end;
+        if (shortest < kShortestWorthChecking || !self.are_in_order(x) || !self.are_in_order(y)) {
+          self.step_both(x, y, shortest / 2);
+          if (self.take_middle(x) && self.take_middle(y)) continue;
+        }
+        copy_items(from + first, from + end, to + first);
+      }
     }
-    for (; i < count; i += 2 * width) {
-      const Count middle = smaller(i + width, count);
-      merge({i, middle, middle, smaller(i + 2 * width, count), i});
+  }
+
+  // Completes a merge that has up to two items left. Returns false if its ends have crossed.
+  KILN_INLINE bool take_middle(const Merge& m) const {
+    if (m.safe_steps() < 0) return false;
+    if (m.length() > 0) {
+      const Count first = m.b + ((m.a - m.b) & mask_if(m.a < m.a_end));
+      const Count last = m.a_end + ((m.b_end - m.a_end) & mask_if(m.b < m.b_end)) - 1;
+      order_two(from, first, last, to[m.out], to[m.out + m.length() - 1], less);
     }
+    return true;
+  }
+
+  KILN_INLINE void step_one(Merge& m, Count steps) const {
+    T* const last = to + m.out + m.length() - 1;
+    for (Count s = 0; s < steps; ++s) m.step(from, to[m.out + s], last[-s], less);
+    m.out += steps;
   }
 
   KILN_INLINE bool are_in_order(const Merge& m) const { return !less(from[m.b], from[m.a_end - 1]); }
@@ -143,9 +183,7 @@ struct Merger {
     constexpr Count kFewestSteps = 4;
     const Merger self = *this;
     for (Count steps = m.safe_steps(); steps >= kFewestSteps; steps = m.safe_steps()) {
-      T* const last = self.to + m.out + m.length() - 1;
-      for (Count s = 0; s < steps; ++s) m.step(self.from, self.to[m.out + s], last[-s], self.less);
-      m.out += steps;
+      self.step_one(m, steps);
       self.copy_streaks(m);
     }
     if (m.safe_steps() < 0) return false;

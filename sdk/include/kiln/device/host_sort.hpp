@@ -16,24 +16,29 @@ namespace kiln::host {
 template <class T>
 constexpr Count kBytesLikeMerge = 2 * sizeof(T) + 32;
 
-// Sorts the `count` records in `items`, with as many in `spare`. The result is in `spare` if `levels` is odd. A level
-// doubles the length of the runs, and there must be enough of them to make one run.
+// The number of times that `count` records are halved until each stands alone.
+constexpr int merge_levels(Count count) { return count > 1 ? 64 - __builtin_clzll(count - 1) : 0; }
+
+// Sorts the `count` records in `items`, with as many in `spare`, and returns where they then are. That is `spare` if
+// the number of levels is odd. The runs of a level have even lengths, so that no count leaves a ragged end.
 template <class T, class Less>
-void sort_by_levels(T* items, T* spare, Count count, int levels, const Less& less) {
-  for (int level = 0; level < levels; ++level) {
-    const T* const from = level % 2 == 0 ? items : spare;
-    T* const to = level % 2 == 0 ? spare : items;
-    if (level > 0) {
-      Merger<T, Less>{from, to, less}.merge_level(count, Count{1} << level);
-      continue;
-    }
-    for (Count i = 0; i + 1 < count; i += 2) {
-      const bool swapped = less(from[i + 1], from[i]);
-      to[i] = from[i + swapped];
-      to[i + 1] = from[i + !swapped];
-    }
-    if (count % 2 == 1) to[count - 1] = from[count - 1];
+T* sort_by_levels(T* items, T* spare, Count count, const Less& less) {
+  if (count < 2) return items;
+  int depth = merge_levels(count) - 1;
+  for (Count k = 0; k < Count{1} << depth; ++k) {
+    const Count first = even_edge(count, depth, k);
+    const Count last = even_edge(count, depth, k + 1) - 1;
+    order_two(items, first, last, spare[first], spare[last], less);
   }
+  T* from = spare;
+  T* to = items;
+  while (depth-- > 0) {
+    Merger<T, Less>{from, to, less}.merge_level(count, depth);
+    T* const merged = to;
+    to = from;
+    from = merged;
+  }
+  return from;
 }
 
 // Step 2, for runs of `width` records. cuts[c] becomes the number of records before chunk c of the result that come
@@ -87,16 +92,15 @@ void merge_pass(const T* from, T* to, Chunks chunks, Count width, Count* cuts, c
 template <class T, class Load, class Store, class Less>
 void sort(Count n, const Load& load, const Store& store, const Less& less) {
   const Chunks chunks = Chunks::of(n, sizeof(T), /*least=*/512);
-  int levels = 0;
-  while (Count{1} << levels < smaller(n, chunks.size)) ++levels;
   // As one block, the two arrays are likelier to be kept by the allocator for the next call.
   const HostArray<T> arrays(n > chunks.size ? 2 * n : n);
   const HostArray<Count> cuts(chunks.count());
 
   T* sorted = arrays.data();
-  for_chunks(chunks, n * levels * kBytesLikeMerge<T>, [=](const Range& range) {
+  for_chunks(chunks, n * merge_levels(smaller(n, chunks.size)) * kBytesLikeMerge<T>, [=](const Range& range) {
     for (Count first = range.first; first < range.end; first += chunks.size) {
       const Count count = smaller(chunks.size, n - first);
+      const int levels = merge_levels(count);
       T* const buffer = static_cast<T*>(range.buffer);
       T* const items = levels % 2 == 0 ? sorted + first : buffer;
       each_of(0, count, [&](Count k) { items[k] = load(first + k); });
@@ -106,7 +110,7 @@ void sort(Count n, const Load& load, const Store& store, const Less& less) {
         if (items == buffer) copy_items(items, items + count, sorted + first);
         continue;
       }
-      sort_by_levels(items, levels % 2 == 0 ? buffer : sorted + first, count, levels, less);
+      sort_by_levels(items, levels % 2 == 0 ? buffer : sorted + first, count, less);
     }
   });
   for (Count width = chunks.size; width < n; width *= 2) {
