@@ -112,6 +112,25 @@ TEST_CASE("the maximum of floats is the first of equal ones") {
   CHECK(std::ranges::all_of(tops, [](float top) { return std::signbit(top); }));
 }
 
+TEST_CASE("a running maximum of floats rises in some chunks and stays in others") {
+  auto items = random_numbers<float>(300'000, 0, 1);
+  items[70'000] = 2;
+  items[200'001] = 3;
+  items[280'000] = NAN;
+  const auto tops = same_with_any_threads([&](const kiln::Executor& on) {
+    std::vector<float> out(items.size());
+    kiln::inclusive_scan(on, items.data(), out.data(), std::ssize(items), KILN_MAXIMUM);
+    return out;
+  });
+  int wrong = 0;
+  float top = 0;
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    top = std::max(top, items[i]);
+    wrong += (i < 280'000 ? tops[i] == top : std::isnan(tops[i])) ? 0 : 1;
+  }
+  CHECK(wrong == 0);
+}
+
 TEST_CASE("shared segments of any lengths keep their order") {
   const auto maps = random_maps(2'500'000);
   const auto op = Operator::expression(kCompose);

@@ -48,6 +48,9 @@ struct Chunks {
 
 // The items [first, end) that one thread works on. They are whole chunks.
 struct Range {
+  // With Order::in_turn, the threads take chunks in rotation. So this one's next chunk is probably that many items on.
+  Count distance_to_next() const { return threads * (end - first); }
+
   Count first;
   Count end;
   // If it is true, all earlier items are done, and no other thread is at work. Otherwise, a range of

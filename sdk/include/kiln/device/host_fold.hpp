@@ -10,6 +10,7 @@
 // fold_tree() has wider leaves that the compiler can vectorise: fold_lanes(), fold_neighbours() and fold_quarters().
 #pragma once
 
+#include "kiln/device/host_prefetch.hpp"
 #include "kiln/jit/convert.hpp"
 #include "kiln/jit/host_array.hpp"
 #include "kiln/jit/host_traits.hpp"
@@ -48,42 +49,56 @@ KILN_INLINE T fold_chain(const In& in, Count first, Count count, const Op& op, C
   Count i = 1;
   // The compiler vectorises a plain chain of integers by itself. A large item's operator has enough to do in each step.
   if constexpr (!kExact<T> && sizeof(T) <= 64) {
-    for (; i + 4 <= count; i += 4) total = op(total, fold_four(in, first + i * step, step, op));
+    for (; i + 4 <= count; i += 4) {
+      if constexpr (sizeof(T) > 8) host::prefetch_ahead(in, first + i * step, 4);
+      total = op(total, fold_four(in, first + i * step, step, op));
+    }
   }
 #pragma GCC unroll 2
   for (; i < count; ++i) total = op(total, in[first + i * step]);
   return total;
 }
 
-// In each of four quarters, asks for what lies 1 KiB past the `count` items from `first` on. A prefetch past the
-// array's end has no effect.
+// A core reads four streams from memory faster than one. So a range of at least this many bytes, which is likely to
+// come from there, is read by quarters.
+constexpr Count kLongRangeBytes = 64 << 10;
+
+// In each of four quarters, asks for what lies a little past the `count` items from `first` on.
 template <class In>
 KILN_INLINE void prefetch_quarters(const In& in, Count first, Count count, Count quarter) {
-  constexpr Count kAheadBytes = 1024;
-  if constexpr (requires { in.contiguous(); }) {
-    for (Count byte = 0; in.contiguous() && byte < count * Count{sizeof(typename In::Item)}; byte += 64) {
-      for (int q = 0; q < 4; ++q) __builtin_prefetch((const char*)in.address(first + q * quarter) + kAheadBytes + byte);
-    }
-  }
+  constexpr Count kAheadBytes = 512;
+  for (int q = 0; q < 4; ++q) host::prefetch_ahead(in, first + q * quarter, count, kAheadBytes);
 }
 
-// Folds the four quarters of a range of integers side by side. A core reads four streams from memory faster than one.
-// A quarter is a multiple of 512 bytes.
+// A loop with a prefetch in it is not vectorised, so fold_quarters() goes in blocks of this many items.
+template <class T>
+constexpr Count kQuarterBlock = 512 / sizeof(T);
+
+// Folds the four quarters of a range of integers side by side, so that no step waits for the one just before it. A
+// quarter is a multiple of kQuarterBlock.
 template <class In, class Op, class T = typename In::Item>
 KILN_INLINE T fold_quarters(const In& in, Count first, Count quarter, const Op& op) {
-  T a = in[first], b = in[first + quarter], c = in[first + 2 * quarter], d = in[first + 3 * quarter];
-  constexpr Count kBlock = 512 / sizeof(T);
-  const auto add = [&](Count i) {
-    a = op(a, in[i]);
-    b = op(b, in[i + quarter]);
-    c = op(c, in[i + 2 * quarter]);
-    d = op(d, in[i + 3 * quarter]);
-  };
-  for (Count i = first + 1; i < first + kBlock; ++i) add(i);
-  for (Count block = first + kBlock; block < first + quarter; block += kBlock) {
-    prefetch_quarters(in, block, kBlock, quarter);
+  // The totals start with a whole cache line each. The vectors of an aligned input then stay aligned.
+  constexpr Count kLine = 64 / sizeof(T);
+  const auto fold_line = [&](Count i) { return fold_chain(in, i, kLine, op, 1); };
+  T a = fold_line(first), b = fold_line(first + quarter);
+  T c = fold_line(first + 2 * quarter), d = fold_line(first + 3 * quarter);
+  const auto add = [&](Count from, Count count) {
 #pragma GCC unroll 1
-    for (Count k = 0; k < kBlock; ++k) add(block + k);
+    for (Count i = from; i < from + count; ++i) {
+      a = op(a, in[i]);
+      b = op(b, in[i + quarter]);
+      c = op(c, in[i + 2 * quarter]);
+      d = op(d, in[i + 3 * quarter]);
+    }
+  };
+  constexpr Count kBlock = kQuarterBlock<T>;
+  const bool is_long = 4 * quarter * sizeof(T) >= kLongRangeBytes;
+  add(first + kLine, (is_long ? kBlock : quarter) - kLine);
+#pragma GCC unroll 1
+  for (Count block = first + kBlock; is_long && block < first + quarter; block += kBlock) {
+    prefetch_quarters(in, block, kBlock, quarter);
+    add(block, kBlock);
   }
   return op(op(a, b), op(c, d));
 }
@@ -92,29 +107,36 @@ KILN_INLINE T fold_quarters(const In& in, Count first, Count quarter, const Op& 
 template <class T>
 constexpr int kLanes = 128 / widest(sizeof(T));
 
-// For an operator that commutes, on at least kLanes items. Total j takes the items j, j + kLanes, and so on. The totals
-// lie in memory, so each takes four items at once. Unrolled before they are vectorised, these loops would stay scalar.
+// For an operator that commutes, on at least kLanes items. Total j takes the items j, j + kLanes, and so on. Unrolled
+// in full before they are vectorised, these loops would stay scalar. Unrolled by four afterwards, they keep the totals
+// in registers. Each total takes four items at once, which in a long range come from its quarters.
 template <class In, class Op, class T = typename In::Item>
 KILN_INLINE T fold_lanes(const In& in, Count first, Count count, const Op& op) {
   constexpr int kWidth = kLanes<T>;
   alignas(64) T totals[kWidth];
-#pragma GCC unroll 1
+#pragma GCC unroll 4
   for (int j = 0; j < kWidth; ++j) totals[j] = in[first + j];
-  // In a long range, the four come from its quarters, for the reason that fold_quarters() gives. A round has two loops,
-  // because GCC 13 does not vectorise a maximum of eight items in one.
-  const Count rounds = (count - kWidth) / (8 * kWidth);
-  const bool is_long = count * sizeof(T) >= 64 << 10;
-  const Count apart = (is_long ? rounds : 1) * 2 * kWidth;
-  for (Count round = 0, row = first + kWidth; round < rounds; ++round, row += (is_long ? 2 : 8) * kWidth) {
-    if (is_long) prefetch_quarters(in, row, 2 * kWidth, apart);
-#pragma GCC unroll 1
+  const auto add_four_rows = [&](Count row, Count apart) {
+#pragma GCC unroll 4
     for (int j = 0; j < kWidth; ++j) totals[j] = op(totals[j], fold_four(in, row + j, apart, op));
-#pragma GCC unroll 1
-    for (int j = 0; j < kWidth; ++j) totals[j] = op(totals[j], fold_four(in, row + kWidth + j, apart, op));
+  };
+  const Count quarter = (count - kWidth) / (4 * kWidth) * kWidth;
+  Count i = first + kWidth + 4 * quarter;
+  if (count * sizeof(T) >= kLongRangeBytes) {
+    for (Count row = first + kWidth; row < first + kWidth + quarter; row += kWidth) {
+      prefetch_quarters(in, row, kWidth, quarter);
+      add_four_rows(row, quarter);
+    }
+  } else {
+    host::prefetch_ahead(in, first, kWidth);
+    for (Count row = first + kWidth; row < i; row += 4 * kWidth) {
+      host::prefetch_ahead(in, row, 4 * kWidth);
+      add_four_rows(row, kWidth);
+    }
+    host::prefetch_ahead(in, i, first + count - i);
   }
-  Count i = first + kWidth + rounds * 8 * kWidth;
   for (; i + kWidth <= first + count; i += kWidth) {
-#pragma GCC unroll 1
+#pragma GCC unroll 4
     for (int j = 0; j < kWidth; ++j) totals[j] = op(totals[j], in[i + j]);
   }
 #pragma GCC unroll 1
@@ -171,9 +193,12 @@ typename In::Item fold_tree(const In& in, Count first, Count count, const Op& op
     if (step == 1 && count == kNeighbours) return fold_neighbours(in, first, op);
     if (count > kNeighbours) left = left_part(count, kNeighbours);
   }
-  if constexpr (kExact<T> && host::kThreadSafe) {
-    constexpr Count kLong = (64 << 10) / sizeof(T);
-    if (step == 1 && count >= kLong && count % 2048 == 0) return fold_quarters(in, first, count / 4, op);
+  if constexpr (kExact<T> && host::kThreadSafe && !host::kUniform<In>) {
+    if (step == 1 && count >= 8 * kQuarterBlock<T>) {
+      const Count quarter = count / (4 * kQuarterBlock<T>)*kQuarterBlock<T>;
+      const T total = fold_quarters(in, first, quarter, op);
+      return count == 4 * quarter ? total : op(total, fold_tree(in, first + 4 * quarter, count - 4 * quarter, op));
+    }
   }
   // A chain that takes four items in each step can be that much longer.
   if (count <= (!kExact<T> && sizeof(T) <= 64 ? 4 : 1) * kLongestChain<T>)

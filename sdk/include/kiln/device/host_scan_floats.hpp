@@ -41,16 +41,14 @@ struct FloatScan {
 
   KILN_INLINE Count shift() const { return exclusive ? 1 : 0; }
 
-  // Scans the chunk [first, end) straight to the output, and returns its total. Unless `ahead` is 0, it prefetches
-  // the input that many items on.
-  KILN_INLINE T scan_directly(Count first, Count end, const T& before, Count ahead = 0) const {
+  // Scans the chunk [first, end) straight to the output, and returns its total. It prefetches the input `ahead` bytes
+  // on, which keeps reads and writes in flight together.
+  KILN_INLINE T scan_directly(Count first, Count end, const T& before, Count ahead) const {
     EarlierChains<T> earlier;
     for (Count i = first; i < end;) {
       const T prefix = earlier.empty() ? before : op(before, earlier.total());
       const Count chain_end = smaller(end, i + kChain);
-      for (Count k = i; ahead != 0 && in.contiguous() && k < chain_end; k += larger(64 / sizeof(T), 1)) {
-        __builtin_prefetch(in.address(k + ahead), 0, /*into L2=*/2);
-      }
+      prefetch_ahead<Into::l2>(in, i, kChain, ahead);
       T running = in[i];
       out.store(i, exclusive ? prefix : op(prefix, running));
 #pragma GCC unroll 4
@@ -70,6 +68,7 @@ struct FloatScan {
     EarlierChains<T> earlier;
     for (Count i = 0; i < count;) {
       const Count chain_end = smaller(count, i + kChain);
+      prefetch_ahead(in, first + i, kChain);
       T running = results[i + shift()] = in[first + i];
 #pragma GCC unroll 4
       for (++i; i < chain_end; ++i) results[i + shift()] = running = op(running, in[first + i]);
@@ -122,7 +121,7 @@ struct FloatScan {
       const Count end = first + range.end;
       if (range.alone) {
         for (Count i = begin; i < end; i += chunks.size) {
-          totals.add(scan_directly(i, smaller(end, i + chunks.size), totals.total(op)), op);
+          totals.add(scan_directly(i, smaller(end, i + chunks.size), totals.total(op), kPrefetchBytes), op);
         }
         return before.pass_to(range.end_chunk);
       }
@@ -134,10 +133,7 @@ struct FloatScan {
         return prefix;
       };
       if constexpr (sizeof(T) > 8) {
-        // The threads take chunks in rotation. So this one's next chunk is probably that far on, and fetching it now
-        // keeps reads and writes in flight together.
-        const Count ahead = range.threads * chunks.size;
-        scan_directly(begin, end, take_turn(fold_chains(begin, end)), range.end + ahead <= count ? ahead : 0);
+        scan_directly(begin, end, take_turn(fold_chains(begin, end)), range.distance_to_next() * sizeof(T));
       } else {
         void* buffer = range.buffer;
         T* const results = carve<T>(buffer, end - begin + 1).items;
