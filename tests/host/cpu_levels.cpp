@@ -16,8 +16,19 @@ kiln::Runtime at_level(std::size_t level, const Folder& cache, const char* compi
 
 // The level that the compiler built for.
 int built_level(const kiln::Runtime& runtime) {
-  const auto op = Operator::source(
-      "int f(int) {\n#if __AVX2__\nreturn 2;\n#elif __SSE4_2__\nreturn 1;\n#else\nreturn 0;\n#endif\n}", "f");
+  const auto op = Operator::source(R"(
+int f(int) {
+#if __AVX512F__
+  return 3;
+#elif __AVX2__
+  return 2;
+#elif __SSE4_2__
+  return 1;
+#else
+  return 0;
+#endif
+})",
+                                   "f");
   int level = -1;
   kiln::transform(runtime.host(), &level, &level, 1, op);
   return level;

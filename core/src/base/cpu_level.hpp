@@ -7,11 +7,8 @@
 namespace kiln::core {
 
 // Their names, from the lowest. On x86-64 they are those of its ABI, and of the compilers' -march.
-//
-// x86-64-v4 is left out. For it, GCC 12 and 13 fuse multiplies and adds in vectorised loops in spite of
-// -ffp-contract=off, so the bits of a complex product would depend on the machine and on the item's place.
 #ifdef __x86_64__
-constexpr std::array<std::string_view, 3> kCpuLevels{"x86-64", "x86-64-v2", "x86-64-v3"};
+constexpr std::array<std::string_view, 4> kCpuLevels{"x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4"};
 #else
 constexpr std::array<std::string_view, 1> kCpuLevels{"baseline"};
 #endif
@@ -20,6 +17,7 @@ constexpr std::array<std::string_view, 1> kCpuLevels{"baseline"};
 inline std::size_t machine_cpu_level() {
 #ifdef __x86_64__
   __builtin_cpu_init();
+  if (__builtin_cpu_supports("x86-64-v4")) return 3;
   if (__builtin_cpu_supports("x86-64-v3")) return 2;
   if (__builtin_cpu_supports("x86-64-v2")) return 1;
 #endif

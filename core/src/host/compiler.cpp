@@ -37,13 +37,31 @@ const std::vector<std::string> kOptions{"-std=c++20",
                                         "-s",
                                         "-pipe"};
 
-// Where the level has fused multiply-adds, GCC would use them in spite of -ffp-contract=off. See kCpuLevels.
+// Where the level has fused multiply-adds, GCC would use them in spite of -ffp-contract=off. See kRefuseFusion.
 std::vector<std::string> options_for(std::size_t level) {
   std::vector<std::string> options = kOptions;
   if (kCpuLevels.size() > 1)
     options.insert(options.end(), {fmt::format("-march={}", kCpuLevels.at(level)), "-mno-fma"});
   return options;
 }
+
+// In spite of -ffp-contract=off, GCC 12 fuses the multiplies and adds of a vectorised complex product. Its bits would
+// then depend on the machine and on the item's place. With AVX-512, -mno-fma does not prevent that. So these macros
+// make the assembler refuse the instructions in question, and the unit is then built for the level below.
+constexpr std::string_view kFusionRefused = "kiln_fusion_refused";
+constexpr const char* kRefuseFusion = R"kiln(
+#if defined(__AVX512F__) && !defined(__clang__)
+asm(R"(
+.irp name, vfmaddsub, vfmsubadd
+.irp form, 132ps, 213ps, 231ps, 132pd, 213pd, 231pd
+.macro \name\form operands:vararg
+.error "kiln_fusion_refused"
+.endm
+.endr
+.endr
+)");
+#endif
+)kiln";
 
 constexpr const char* kEntry = R"(
 #include "kiln/jit/host_entry.hpp"
@@ -102,18 +120,27 @@ Compiled compile(const Compiler& compiler, const Unit& variant, const Unit& oper
        {prelude(), std::span<const SourceView>(*variant.files), std::span<const SourceView>(*operands.files)}) {
     for (const SourceView& file : files) write_file(folder.path / file.name, file.text);
   }
-  write_file(folder.path / "unit.cpp", operands.source + variant.source + kEntry);
+  write_file(folder.path / "unit.cpp", operands.source + variant.source + kEntry + kRefuseFusion);
   environment["TMPDIR"] = folder.path;  // The compiler's own temporary files go when the folder does.
+  std::size_t level = compiler.level;
   const auto run = [&](std::vector<std::string> command) {
     command.insert(command.begin(), compiler.path);
-    std::ranges::copy(options_for(compiler.level), std::back_inserter(command));
+    std::ranges::copy(options_for(level), std::back_inserter(command));
     if (toolkit != nullptr) command.insert(command.end(), toolkit->include_flags.begin(), toolkit->include_flags.end());
     return run_program(command, environment, folder.path);
   };
 
   Inputs inputs(toolkit != nullptr ? toolkit->root : "");
   const fs::path output = folder.path / "unit.so";
-  if (run({"-I.", "unit.cpp", "-o", "unit.so", "-MD", "-MF", "unit.d"}) && fs::exists(output)) {
+  const auto build = [&] {
+    return run({"-I.", "unit.cpp", "-o", "unit.so", "-MD", "-MF", "unit.d"}) && fs::exists(output);
+  };
+  bool built = build();
+  if (!built && level > 0 && read_file(folder.path / "log").find(kFusionRefused) != std::string::npos) {
+    --level;
+    built = build();
+  }
+  if (built) {
     return {read_file(output), inputs.record_after([&] {
               run({"-E", "-v", "-x", "c++", "/dev/null", "-o", "empty.ii"});
               note_headers(inputs, folder.path, read_file(folder.path / "unit.d"), read_file(folder.path / "log"));
