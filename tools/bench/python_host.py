@@ -23,22 +23,28 @@ PEERS = ("numpy", "polars", "torch")
 UNSTABLE = "unstable"
 
 
-def microseconds(calls: dict[str, Call]) -> dict[str, float]:
-    """Times the calls in turns, as kiln-host-bench does. One that takes over a second has only one turn."""
-    best = dict.fromkeys(calls, math.inf)
-    for turn in range(5):
+def take_turn(call: Call, seconds: float) -> float:
+    """Returns the median time of as many calls as start within `seconds`, and at least one."""
+    times: list[float] = []
+    start = now = time.perf_counter()
+    while not times or now - start < seconds:
+        call()
+        before, now = now, time.perf_counter()
+        times.append(now - before)
+    return statistics.median_low(times)
+
+
+def microseconds(calls: dict[str, Call], seconds: float) -> dict[str, float]:
+    """Times the calls in turns until `seconds` have passed. Each gets the lower quartile, as in kiln-host-bench."""
+    end = time.perf_counter() + seconds
+    turns: dict[str, list[float]] = {name: [] for name in calls}
+    for _ in range(30):
         for name, call in calls.items():
-            if turn > 0 and best[name] > 1:
-                continue
             time.sleep(0.002)  # The threads of the library before this one spin for a while.
-            times: list[float] = []
-            start = now = time.perf_counter()
-            while now - start < (0.11 if len(times) < 3 else 0.01):
-                call()
-                before, now = now, time.perf_counter()
-                times.append(now - before)
-            best[name] = min(best[name], statistics.median_low(times))
-    return {name: seconds * 1e6 for name, seconds in best.items()}
+            turns[name].append(take_turn(call, 0.01))
+        if time.perf_counter() > end:
+            break
+    return {name: sorted(times)[(len(times) - 1) // 4] * 1e6 for name, times in turns.items()}
 
 
 def views(array: Array) -> tuple[Array, pl.Series, torch.Tensor]:
@@ -154,18 +160,6 @@ def key_cases(n: int, rng: np.random.Generator) -> Iterator[Case]:
         },
     )
     yield (
-        "merge_sort i32 random",
-        partial(kiln.merge_sort, d_in_keys=x, d_out_keys=out, op=kiln.OpKind.LESS, num_items=n),
-        8 * n,
-        {
-            "numpy": partial(np.sort, x, kind="stable"),
-            "polars": column.arg_sort,  # Its sort of bare numbers is not a stable one.
-            "torch": partial(tensor.sort, stable=True),
-            f"{UNSTABLE} numpy": partial(np.sort, x),
-            f"{UNSTABLE} polars": column.sort,
-        },
-    )
-    yield (
         "group_by i32 1000 groups",
         partial(
             kiln.group_by,
@@ -182,24 +176,86 @@ def key_cases(n: int, rng: np.random.Generator) -> Iterator[Case]:
     )
 
 
+def sort_cases(n: int, rng: np.random.Generator) -> Iterator[Case]:
+    x, column, tensor = views(rng.integers(2**31, size=n, dtype=np.int32))
+    out, indices = np.ones_like(x), np.ones_like(x)
+    stable: dict[str, Call] = {
+        "numpy": partial(np.sort, x, kind="stable"),
+        "polars": column.arg_sort,  # Its sort of bare numbers is not a stable one.
+        "torch": partial(tensor.sort, stable=True),
+    }
+    yield (
+        "merge_sort i32 random",
+        partial(kiln.merge_sort, d_in_keys=x, d_out_keys=out, op=kiln.OpKind.LESS, num_items=n),
+        8 * n,
+        {**stable, f"{UNSTABLE} numpy": partial(np.sort, x), f"{UNSTABLE} polars": column.sort},
+    )
+    positions = np.arange(n, dtype=np.int32)
+    yield (
+        "radix_sort i32 with indices",
+        partial(kiln.radix_sort, d_in_keys=x, d_out_keys=out, d_in_values=positions, d_out_values=indices, num_items=n),
+        16 * n,
+        {**stable, "numpy": partial(np.argsort, x, kind="stable")},
+    )
+    length, k = 250, 8
+    rows, row_tensor = x.reshape(-1, length), tensor.view(-1, length)
+    row_column = column.reshape((-1, length))
+    segments: dict[str, Any] = {"d_in_keys": x, "d_out_keys": out, "num_segments": len(rows), "segment_size": length}
+    yield (
+        f"segmented_sort i32 rows of {length}",
+        partial(kiln.segmented_sort, num_items=n, **segments),
+        8 * n,
+        {
+            "numpy": partial(np.sort, rows, kind="stable"),
+            "torch": partial(row_tensor.sort, stable=True),
+            f"{UNSTABLE} numpy": partial(np.sort, rows),
+            f"{UNSTABLE} polars": row_column.arr.sort,
+        },
+    )
+    yield (
+        "top_k i32 k=100",
+        partial(kiln.top_k, d_in_keys=x, d_out_keys=out, d_out_indices=indices, k=100, num_items=n),
+        4 * n,
+        {
+            "numpy": partial(np.argpartition, x, -100),
+            "polars": partial(column.top_k, 100),
+            "torch": partial(tensor.topk, 100),
+        },
+    )
+    yield (
+        f"segmented_top_k i32 rows of {length} k={k}",
+        partial(kiln.segmented_top_k, d_out_indices=indices, k=k, **segments),
+        4 * n,
+        {"numpy": partial(np.argpartition, rows, -k), "torch": partial(row_tensor.topk, k)},
+    )
+
+
+GROUPS = {"folds": fold_cases, "keys": key_cases, "sorts": sort_cases}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--filter", default="", help="a regular expression for the cases' names")
-    parser.add_argument("--sizes", type=int, nargs="+", default=[10**4, 10**6, 10**8])
+    parser.add_argument("--groups", nargs="+", choices=GROUPS, default=GROUPS)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[10**4, 10**6, 10**8], help="multiples of 250")
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=PEERS)
+    parser.add_argument("--seconds", type=float, default=2, help="the time after which a case starts no more turns")
     options = parser.parse_args()
     print(f"NumPy {np.__version__}, polars {pl.__version__}, PyTorch {torch.__version__}; times in microseconds")
     print(f"{'case':38}{'n':>10}", *(f"{name:>11}" for name in ("kiln", *PEERS, "x fastest", "of copy")))
     for n in options.sizes:
-        source, target = torch.ones(5 * n, dtype=torch.uint8), torch.ones(5 * n, dtype=torch.uint8)
-        for cases in (fold_cases, key_cases):
-            for name, ours, size, peers in cases(n, np.random.default_rng(1)):
+        source, target = torch.ones(8 * n, dtype=torch.uint8), torch.ones(8 * n, dtype=torch.uint8)
+        for group in options.groups:
+            for name, ours, size, peers in GROUPS[group](n, np.random.default_rng(1)):
                 if not re.search(options.filter, name):
                     continue
                 ours()
                 half = int(size) // 2
-                times = microseconds({"kiln": ours, "copy": partial(target[:half].copy_, source[:half]), **peers})
+                calls: dict[str, Call] = {"kiln": ours, "copy": partial(target[:half].copy_, source[:half])}
+                calls |= {peer: call for peer, call in peers.items() if peer.split()[-1] in options.peers}
+                times = microseconds(calls, options.seconds)
                 mine, copy = times["kiln"], times["copy"]
-                fastest = min(times[peer] for peer in PEERS if peer in times)
+                fastest = min((times[peer] for peer in PEERS if peer in times), default=math.nan)
                 print(
                     f"{name:38}{n:10} {mine:11.1f}",
                     *(f"{times[peer]:11.1f}" if peer in times else " " * 11 for peer in PEERS),

@@ -123,6 +123,8 @@ void columns(Trial& t) {
 std::vector<Case> fold_cases() {
   std::vector<Case> cases{
       transform("f32 x * 3", "x * 3", [](float x) { return x * 3; }),
+      transform("f32 polynomial", "((((((x * 8 + 7) * x + 6) * x + 5) * x + 4) * x + 3) * x + 2) * x + 1",
+                [](float x) { return ((((((x * 8 + 7) * x + 6) * x + 5) * x + 4) * x + 3) * x + 2) * x + 1; }),
       transform("f32 erf", "erff(x)", [](float x) { return std::erf(x); }),
       {"for_each", "u32 x += 1", for_each},
       segments(8),
@@ -134,6 +136,8 @@ std::vector<Case> fold_cases() {
   add_folds<uint32_t>(
       cases, "u32 own maximum", Operator::expression("a < b ? b : a"),
       [](uint32_t a, uint32_t b) { return a < b ? b : a; }, 0);
+  add_folds<int64_t>(
+      cases, "i64 maximum", KILN_MAXIMUM, [](int64_t a, int64_t b) { return a < b ? b : a; }, INT64_MIN);
   add_folds<float>(cases, "f32 plus", KILN_PLUS, std::plus(), 0);
   add_folds<double>(
       cases, "f64 a + b", Operator::expression("a + b"), [](double a, double b) { return a + b; }, 0);

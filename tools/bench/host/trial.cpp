@@ -9,6 +9,7 @@ namespace bench {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+using Microseconds = std::chrono::duration<double, std::micro>;
 using namespace std::chrono_literals;
 
 // The value that a `share` of the times lie below.
@@ -17,24 +18,30 @@ double quantile(std::vector<double> times, double share) {
   return times[static_cast<std::size_t>(share * static_cast<double>(times.size() - 1))];
 }
 
+// The time of one call, in microseconds.
+double time_once(const Work& work) {
+  const auto start = Clock::now();
+  work();
+  return Microseconds(Clock::now() - start).count();
+}
+
 // The median time of as many calls as start within 2 ms, in microseconds.
 double take_turn(const Work& work) {
   std::vector<double> times;
-  for (auto now = Clock::now(), end = now + 2ms; now < end;) {
-    work();
-    const auto before = std::exchange(now, Clock::now());
-    times.push_back(std::chrono::duration<double, std::micro>(now - before).count());
-  }
+  for (const auto end = Clock::now() + 2ms; times.empty() || Clock::now() < end;) times.push_back(time_once(work));
   return quantile(times, 0.5);
 }
 
-// The works take 60 short turns each, or as few as two once two seconds have passed. So all of them meet the same
-// spells in which other programs slow the machine down. Each gets the lower quartile of its turns, which depends
-// neither on those spells nor on one lucky turn.
-std::vector<double> time(const std::vector<Work>& works) {
+// The works take up to 60 short turns each, until `seconds` have passed. So all of them meet the same spells in which
+// other programs slow the machine down. Each gets the lower quartile of its turns, which depends neither on those
+// spells nor on one lucky turn. The first turn is a single call, and `check` follows it.
+std::vector<double> time(
+    const std::vector<Work>& works, double seconds, const Work& check = [] {}) {
   std::vector<std::vector<double>> turns(works.size());
-  const auto start = Clock::now();
-  for (int turn = 0; turn < 2 || (turn < 60 && Clock::now() - start < 2s); ++turn) {
+  const auto end = Clock::now() + std::chrono::duration<double>(seconds);
+  for (std::size_t w = 0; w < works.size(); ++w) turns[w].push_back(time_once(works[w]));
+  check();
+  for (int turn = 0; turn < 60 && Clock::now() < end; ++turn) {
     for (std::size_t w = 0; w < works.size(); ++w) turns[w].push_back(take_turn(works[w]));
   }
   std::vector<double> times(works.size());
@@ -52,13 +59,10 @@ void in_parts(std::int64_t n, const std::function<void(std::int64_t, std::int64_
 
 void Trial::compare(kiln::ArgList args, const Work& standard, double bytes, const std::function<bool()>& agree) {
   const Work ours = [&] { on.run(algorithm.c_str(), args); };
-  ours();
-  if (!peers) {
-    kiln_us = time({ours})[0];
+  if (!method.peers) {
+    kiln_us = time({ours}, method.seconds)[0];
     return;
   }
-  standard();
-  if (!agree()) throw std::runtime_error("the result is wrong");
 
   const auto half = static_cast<std::int64_t>(bytes / 2);
   const char* const from = zeros<char>(half);
@@ -66,14 +70,16 @@ void Trial::compare(kiln::ArgList args, const Work& standard, double bytes, cons
   const Work copy = [&] {
     in_parts(half, [&](std::int64_t first, std::int64_t end) { std::memcpy(to + first, from + first, end - first); });
   };
-  const std::vector<double> times = time({ours, standard, copy});
+  const std::vector<double> times = time({ours, standard, copy}, method.seconds, [&] {
+    if (!agree()) throw std::runtime_error("the result is wrong");
+  });
   kiln_us = times[0];
   standard_us = times[1];
   copy_us = times[2];
 }
 
 void Trial::add_unstable(const Work& sort) {
-  if (peers) unstable_us = time({sort})[0];
+  if (method.unstable) unstable_us = time({sort}, method.seconds)[0];
 }
 
 }  // namespace bench

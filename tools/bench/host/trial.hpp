@@ -26,10 +26,16 @@ inline std::uint64_t hash(std::uint64_t i) {
   return i ^ i >> 31;
 }
 
+struct Method {
+  double seconds = 2;  // after which a case starts no more turns
+  bool peers = true;
+  bool unstable = false;
+};
+
 class Trial {
  public:
-  Trial(kiln::Executor executor, std::string name, std::int64_t count, bool with_peers)
-      : on(executor), algorithm(std::move(name)), n(count), peers(with_peers) {}
+  Trial(kiln::Executor executor, std::string name, std::int64_t count, Method how)
+      : on(executor), algorithm(std::move(name)), n(count), method(how) {}
 
   // An array that lives as long as the trial. Like NumPy's, a large one has huge pages.
   template <class T, class Make>
@@ -54,7 +60,7 @@ class Trial {
   const kiln::Executor on;
   const std::string algorithm;
   const std::int64_t n;
-  const bool peers;
+  const Method method;
   double kiln_us = 0;
   double standard_us = 0;
   double copy_us = 0;
