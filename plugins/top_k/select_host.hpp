@@ -205,34 +205,42 @@ class HostSelect {
     };
 
     // First it fills the buffer, and then it takes only keys that beat the k-th.
+    bool full = false;
+    const auto offer = [&](Count at) {
+      const Record record{key(at), at};
+      if (full && !less(record.key, best[wanted - 1].key)) return;
+      keep(record);
+      full |= sorted && count == wanted;
+    };
     Count i = first;
     if (!threshold) {
-      for (; i < first + room; ++i) keep({key(i), i});
+      for (; i < first + room; ++i) offer(i);
     } else {
       const Key limit = *threshold;
-      while (!(sorted && count == wanted) &&
-             (i = find(i, end, [&](Count at) { return !less(limit, key(at)); })) < end) {
-        keep({key(i), i});
-        ++i;
-      }
+      const auto passes = [&](Count at) { return !less(limit, key(at)); };
+      while (!full && i < end) i = visit_next(i, end, passes, offer);
     }
-    for (; i < end; ++i) {
+    while (i < end) {
       const Key limit = best[wanted - 1].key;
-      i = find(i, end, [&](Count at) { return less(key(at), limit); });
-      if (i < end) keep({key(i), i});
+      const auto beats = [&](Count at) { return less(key(at), limit); };
+      i = visit_next(i, end, beats, offer);
     }
     return sorted ? count : sort_and_cut(buffers, count, wanted);
   }
 
-  // The first position in [first, end) that `holds`, or `end`.
-  template <class Test>
-  KILN_INLINE static Count find(Count first, Count end, Test holds) {
-    for (; first + kTestedAtOnce <= end; first += kTestedAtOnce) {
-      unsigned marks = 0;
+  // Tests blocks of the positions [first, end) until one has any that `holds`, and visits those. Returns where to go
+  // on.
+  template <class Test, class Visit>
+  KILN_INLINE static Count visit_next(Count first, Count end, Test holds, const Visit& visit) {
+    unsigned marks = 0;
+    for (; marks == 0 && first + kTestedAtOnce <= end; first += kTestedAtOnce) {
       for (unsigned i = 0; i < kTestedAtOnce; ++i) marks |= holds(first + i) ? kBits.of[i] : 0;
-      if (marks != 0) return first + __builtin_ctz(marks);
     }
-    while (first < end && !holds(first)) ++first;
+    if (marks == 0) {
+      for (Count i = first; i < end; ++i) marks |= holds(i) ? kBits.of[i - first] : 0;
+      first += kTestedAtOnce;
+    }
+    for (; marks != 0; marks &= marks - 1) visit(first - kTestedAtOnce + __builtin_ctz(marks));
     return first;
   }
   // The compiler vectorises a table of bits more readily than a shift.
