@@ -94,6 +94,20 @@ TEMPLATE_TEST_CASE("runs are folded across the edges of chunks", "", std::int32_
   CHECK(wrong == 0);
 }
 
+TEMPLATE_TEST_CASE("the sums of runs wrap", "", std::uint32_t, std::uint64_t) {
+  const auto keys = varied_runs<int>();
+  const auto values = random_numbers<TestType>(kManyKeys, 0, std::numeric_limits<TestType>::max() / 2);
+  std::vector<TestType> expected(keys.back() + 1);
+  for (std::int64_t i = 0; i < kManyKeys; ++i) expected[keys[i]] += values[i];
+  CHECK(expected == same_with_any_threads([&](const kiln::Executor& on) {
+          std::vector<TestType> sums(expected.size());
+          std::int64_t count = 0;
+          kiln::reduce_by_key(on, keys.data(), values.data(), Iterator::discard(), sums.data(), &count, kManyKeys,
+                              KILN_PLUS);
+          return sums;
+        }));
+}
+
 TEST_CASE("runs are counted across the edges of chunks") {
   const auto keys = varied_runs<int>();
   std::vector<int> lengths = heads_of(keys);

@@ -45,6 +45,50 @@ KILN_INLINE void fold_tails(const In& values, Count at, int length, Marks heads,
   }
 }
 
+// Sets before[k] to the sum of the items before item k of a whole word, and returns the sum of them all.
+template <class T>
+KILN_INLINE T sums_before(const T* items, T* before) {
+  if constexpr (sizeof(T) == 4) {
+    typedef T Lanes __attribute__((vector_size(32), aligned(1)));
+    typedef unsigned long long Pairs __attribute__((vector_size(32)));
+    constexpr Lanes kPlaces{0, 1, 2, 3, 4, 5, 6, 7};
+    Lanes total{};
+    for (int k = 0; k < kMarksInWord; k += 8) {
+      // The sums grow within each two lanes, then each four, and then all eight.
+      const Lanes own = *(const Lanes*)(items + k);
+      Lanes sums = own + (Lanes)((Pairs)own << 32);
+      sums += __builtin_shufflevector(sums, sums, 1, 1, 1, 1, 5, 5, 5, 5) & (Lanes)(kPlaces % 4 >= 2);
+      sums += __builtin_shufflevector(sums, sums, 3, 3, 3, 3, 3, 3, 3, 3) & (Lanes)(kPlaces >= 4);
+      *(Lanes*)(before + k) = total + sums - own;
+      total += __builtin_shufflevector(sums, sums, 7, 7, 7, 7, 7, 7, 7, 7);
+    }
+    return total[0];
+  } else {
+    T total = 0;
+#pragma GCC unroll 8
+    for (int k = 0; k < kMarksInWord; total += items[k++]) before[k] = total;
+    return total;
+  }
+}
+
+// As fold_each_run(), for a whole word of integers that are added. A run's total is the difference between the running
+// sums at its head and at the next, even if those wrap. So the work does not depend on the runs' lengths.
+template <class T>
+KILN_INLINE void subtract_running_sums(const T* items, Marks heads, T* open) {
+  typedef T Lanes __attribute__((vector_size(32), aligned(1)));
+  constexpr int kWidth = sizeof(Lanes) / sizeof(T);
+  alignas(32) T before[kMarksInWord];
+  T at_heads[kMarksInWord + 1 + kWidth];
+  const int found = __builtin_popcountll(heads);
+  const T total = sums_before(items, before);
+  pack_in_vectors(heads, before, at_heads);
+  *(Lanes*)(at_heads + found) = Lanes{} + total;
+  if (heads % 2 == 0) *open += before[__builtin_ctzll(heads)];
+  for (int j = 0; j < found; j += kWidth) {
+    *(Lanes*)(open + 1 + j) = *(const Lanes*)(at_heads + j + 1) - *(const Lanes*)(at_heads + j);
+  }
+}
+
 // Whether all the runs that start in a word have one length. There are at least two.
 KILN_INLINE bool are_regular(Marks heads) {
   const int lead = __builtin_ctzll(heads);
@@ -78,6 +122,7 @@ struct ChunkRuns {
   using T = typename ValuesIn::Item;
   // The table has folds that no run may need, so the operator must be one that cannot fault.
   static constexpr bool kLooksUp = kUniform<ValuesIn> && kAssociates<Op> && jit::Integer<T>;
+  static constexpr bool kSubtracts = kAdds<Op> && jit::Integer<T> && kPacksInVectors<T>;
 
   // Does all the work for the word at `at` in one loop, with a branch on each key. Returns how many heads it has.
   KILN_INLINE int fold_with_branches(Count at, Key* open_key, T* open) const {
@@ -121,13 +166,15 @@ struct ChunkRuns {
       of_length[1] = values_in[first];
       for (int k = 2; k <= kMarksInWord; ++k) of_length[k] = op(of_length[k - 1], of_length[1]);
     }
+    const bool subtracts = kSubtracts && values_in.contiguous();
+    const bool is_learnt = is_short && !subtracts;
     int expected = 0;  // If it is not 0, a branch on each key is predicted well, and finds about this many heads.
     for (Count i = first; i < end; i += kMarksInWord) {
       const int count = smaller(kMarksInWord, end - i);
       T* const open = totals + runs - 1;
       if (expected > 0 && count == kMarksInWord) {
         const int found = fold_with_branches(i, keys.items + runs - 1, open);
-        if (found <= kFewRuns || !(is_short || (found >= expected - 1 && found <= expected + 1))) expected = 0;
+        if (found <= kFewRuns || !(is_learnt || (found >= expected - 1 && found <= expected + 1))) expected = 0;
         runs += found;
       } else {
         const Marks heads = mark_word(window, keys_in, i, count, rule, i == first) | (i == first);
@@ -139,12 +186,14 @@ struct ChunkRuns {
           buffer_marked(heads, count, values_in, i, Span<T>{totals}, runs);
         } else if constexpr (kLooksUp) {
           look_up_each_run(of_length, count, heads, open, op);
+        } else if (subtracts && found > 1 && count == kMarksInWord) {
+          if constexpr (kSubtracts) subtract_running_sums<T>(values_in.address(i), heads, open);
         } else if (found <= kFewRuns || !jit::Integer<T> || !values_in.contiguous()) {
           fold_each_run(values_in, i, count, heads, open, op);
         } else if constexpr (jit::Integer<T>) {
           fold_tails(values_in, i, count, heads, open, op);
         }
-        if (!kLooksUp && found > kFewRuns && found < count && (is_short || are_regular(heads))) expected = found;
+        if (!kLooksUp && found > kFewRuns && found < count && (is_learnt || are_regular(heads))) expected = found;
         runs += found;
       }
       unfolded = i + count;
