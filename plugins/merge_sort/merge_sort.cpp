@@ -30,11 +30,13 @@ struct MergeSort {
     const std::uint32_t bits = shapes["op"].rank_bits;
     return bits > 0 && bits <= 64 && shapes["keys_in"].item_size <= 16 && !Records(shapes).wide;
   }
-  // From this many keys it is the faster, however they are spread.
+  // From this many keys it is the faster if they are evenly spread, and about as fast if they are skewed.
   static Count fewest_for_radix_sort(const Shapes& shapes) {
     const std::uint32_t bits = shapes["op"].rank_bits;
-    return bits <= 16 ? 0 : bits <= 32 ? 1 << 18 : 1 << 20;
+    return bits <= 16 ? 0 : bits <= 32 ? 1 << 19 : 1 << 21;
   }
+  // It is also the faster up to this many keys for each multiprocessor, which it sorts in one short kernel.
+  static constexpr int kFewKeys = 64;
 
   static void describe(Recipe& recipe) {
     const Records records(recipe);
@@ -75,7 +77,7 @@ struct MergeSort {
            Ordering<"op", "keys_in"> op, Input<"values_in", Optional, Extent<"n">> values_in,
            Output<"values_out", Optional, As<"values_in">, Extent<"n">, InPlace<"values_in">> values_out) const {
     if (n == 0 && !n.on_device()) return;
-    if (radix && n >= fewest_for_radix) return queue.call(*radix);
+    if (radix && (n >= fewest_for_radix || n <= kFewKeys * gpu.multiprocessors)) return queue.call(*radix);
     if (records.wide && n > UINT32_MAX)
       throw Error(KILN_ERROR_LIMIT, "the limit for records over 40 bytes is 2^32 - 1 of them");
 

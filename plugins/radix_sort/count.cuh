@@ -15,6 +15,19 @@ KILN_INLINE Rank sampled_rank(const Operands& operands, const void* keys, const 
   return operands.rank(operands.key_at(keys, segment.first + i));
 }
 
+// The ranks that the bins should cover, where each thread has `sampled` one. If most keys are equal, that is their rank
+// alone. It then gets a bin to itself, so that only the few other keys reach the next level. The whole block calls it.
+template <int Threads>
+KILN_INLINE Bounds<Rank> ranks_to_cover(Rank sampled) {
+  constexpr int kMostOfWarp = 24;
+  __shared__ Rank frequent;
+  const unsigned equal_lanes = warp() == 0 ? __match_any_sync(kAllLanes, sampled) : 0;
+  const bool tells = __popc(equal_lanes) >= kMostOfWarp && equal_lanes >> lane() == 1;
+  if (tells) frequent = sampled;
+  if (__syncthreads_or(tells)) return {.low = frequent, .high = frequent};
+  return block_bounds<Threads>(Bounds<Rank>{.low = sampled, .high = sampled});
+}
+
 // The narrowest bins that cover the sample. Their width is a power of two, so that a bin of width 1 is a single rank.
 KILN_INLINE Bins bins_for(const Segment& segment, Bounds<Rank> sample) {
   const int width = bit_width(sample.range());
@@ -79,18 +92,25 @@ KILN_INLINE void for_own_keys(const Operands& operands, const void* keys, const 
       [&](Count i) { return operands.key_at(keys, segment.first + (i < head ? i : i + packs * kPack)); }, visit);
 }
 
-// The whole block calls it. `tally(rank, counters)` adds a key to the block's counters, of which there are `size`.
+// The whole block calls it. `tally(rank, add)` calls `add(counter)` for each counter that a key belongs to, and there
+// are `size` of them. The block keeps several `copies` of each, side by side, and a lane always uses the same one. With
+// 32 copies, no two lanes meet in a bank.
 template <int Threads, class Tally>
 KILN_INLINE void count_chunk(const Operands& operands, const void* keys, const Segment& segment, unsigned chunk,
-                             int size, Tally tally) {
+                             int size, unsigned copies, Tally tally) {
   unsigned* const counters = dynamic_shared<unsigned>();
-  for (int i = threadIdx.x; i < size; i += Threads) counters[i] = 0;
+  for (int i = threadIdx.x; i < size * copies; i += Threads) counters[i] = 0;
   __syncthreads();
+  unsigned* const own = counters + (lane() & copies - 1);
   for_own_keys(operands, keys, segment, Count(chunk) * Threads + threadIdx.x, Count(segment.chunks) * Threads,
-               [&](const Key& key) { tally(operands.rank(key), counters); });
+               [&](const Key& key) {
+                 tally(operands.rank(key), [&](unsigned counter) { atomicAdd(own + counter * copies, 1); });
+               });
   __syncthreads();
   for (int i = threadIdx.x; i < size; i += Threads) {
-    if (counters[i] != 0) atomicAdd(global<Wide>(segment.counts) + i, Wide(counters[i]));
+    Wide sum = 0;
+    for (unsigned copy = 0; copy < copies; ++copy) sum += counters[i * copies + (lane() + copy & copies - 1)];
+    if (sum != 0) atomicAdd(global<Wide>(segment.counts) + i, sum);
   }
 }
 
@@ -98,8 +118,8 @@ template <int Threads>
 KILN_INLINE void count_bins(const Operands& operands, const void* keys, const Segment& segment, unsigned chunk,
                             Bins bins) {
   const Binner bin_of(bins);
-  count_chunk<Threads>(operands, keys, segment, chunk, bins.last + 1,
-                       [&](Rank rank, unsigned* counters) { atomicAdd(counters + bin_of(rank), 1); });
+  count_chunk<Threads>(operands, keys, segment, chunk, bins.last + 1, /*copies=*/1,
+                       [&](Rank rank, auto add) { add(bin_of(rank)); });
 }
 
 }  // namespace radix

@@ -39,9 +39,9 @@ extern "C" __global__ void __launch_bounds__(kRootThreads)
 
   bool lowest_first = true;
   if (samples) {
-    const Bounds<Rank> sample = block_bounds<kRootThreads>(Bounds<Rank>{.low = sampled, .high = sampled});
+    const Bounds<Rank> sample = ranks_to_cover<kRootThreads>(sampled);
     root.bins = bins_for(root, sample);
-    lowest_first = prefers_lowest_first(sampled, sample, root, limits);
+    lowest_first = sample.range() > 0 && prefers_lowest_first(sampled, sample, root, limits);
   }
   if (lowest_first) {
     if (blockIdx.x < root.chunks) count_digits(operands, keys, root, limits);

@@ -8,6 +8,8 @@ using Wide = unsigned long long;
 
 constexpr int kMostDigits = 256;
 constexpr int kRootThreads = 1024;  // in a block of count_root
+constexpr int kFewThreads = 1024;   // in a block of sort_few
+constexpr int kLongestSlice = 128;  // of the records that such a block writes
 constexpr int kPlanBytes = 3200;    // of dynamic shared memory that the plan needs, beside 8 for each cell and one more
 // A sample can miss most of a segment's range. From this level on, a segment's bins therefore cover all the ranks that
 // it may hold, so that each level narrows the range or cuts the size by a known factor.
@@ -140,7 +142,7 @@ struct Workspace {
   Arrays result;
   bool in_place;  // The result may be the input's memory.
 
-  Control* control;  // null if sort_buckets runs alone
+  Control* control;
   Wide* root_counts;
   Split* passes;  // for the sort from the lowest digit
   // The lists of even levels come first, and those of odd levels follow at these distances.

@@ -37,18 +37,16 @@ KILN_INLINE bool prefers_lowest_first(Rank rank, Bounds<Rank> sample, const Segm
   int levels = 1;
   float reach = limits.capacity;
   for (; root.count > kUsualFill * reach * limits.digits; ++levels) reach *= limits.digits;
-  // In a small input, each level more costs as much as three passes, since it is mostly waiting. In a large one, a key
-  // that is merely frequent costs little, because it gets a child of its own and is then done.
+  // A key that is merely frequent costs little, because it gets a child of its own and is then done. But in a small
+  // input, each further level costs as much as three passes, since it is mostly waiting.
   const bool small = levels == 1;
   constexpr float kFewestTelling = 8;  // So many samples seldom meet in a cell by chance.
   const float most_samples = max(kUsualFill * kUsualFill * reach / root.count * kRootThreads, kFewestTelling);
   const bool skewed =
-      __syncthreads_or((small || fingerprints[cell] != fingerprint) && atomicAdd(counts + cell, 1) >= most_samples);
+      __syncthreads_or(fingerprints[cell] != fingerprint && atomicAdd(counts + cell, 1) >= most_samples);
 
   const int passes = __popc(varying_digits);
   constexpr int kLevelsForSkew = 2;          // as a guess
-  if (constant::variant & 32) return false;  // KNOB
-  if (constant::variant & 64) return true;   // KNOB
   return passes <= levels + 1 || (skewed && (small || passes <= levels + 1 + kLevelsForSkew));
 }
 
@@ -57,17 +55,18 @@ KILN_INLINE void count_digits(const Operands& operands, const void* keys, const 
   const int passes = limits.passes();
   const int digit_bits = limits.digit_bits;
   const int digits = limits.digits;
-  count_chunk<kRootThreads>(operands, keys, root, blockIdx.x, passes * digits, [&](Rank rank, unsigned* counters) {
+  // Clearing and adding up the copies of the counters should cost less than counting the block's keys.
+  const Count room = smaller(constant::most_root_bins, root.count >> bit_width(gridDim.x) + 1);
+  const int copies = 1 << bit_width(unsigned(clamp(int(room) / max(passes * digits, 1), 1, 32))) - 1;
+  count_chunk<kRootThreads>(operands, keys, root, blockIdx.x, passes * digits, copies, [&](Rank rank, auto add) {
     constexpr int kUsualPasses = constant::rank_bits / 8;
     if (digits == kMostDigits && passes == kUsualPasses) {
 #pragma unroll
-      for (int pass = 0; pass < kUsualPasses; ++pass)
-        atomicAdd(counters + pass * kMostDigits + (rank >> 8 * pass & 255), 1);
+      for (int pass = 0; pass < kUsualPasses; ++pass) add(pass * kMostDigits + (rank >> 8 * pass & 255));
       return;
     }
 #pragma unroll 1
-    for (int pass = 0; pass < passes; ++pass, rank >>= digit_bits)
-      atomicAdd(counters + pass * digits + (rank & digits - 1), 1);
+    for (int pass = 0; pass < passes; ++pass, rank >>= digit_bits) add(pass * digits + (rank & digits - 1));
   });
 }
 

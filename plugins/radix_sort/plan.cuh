@@ -1,11 +1,9 @@
 // The second step of a level: one block joins a segment's bins into children.
 //
 // The table that the split reads has one digit for each cell. A cell is one bin, except in a root with more bins than
-// the table has room for. There are three rules for a cell's digit, and the first one that applies is taken:
+// the table has room for. There are two rules for a cell's digit, and the first one that applies is taken:
 //
 //   own digit   Each cell is a single rank, and there are digits for all that are not empty. The split is the last.
-//   top bits    The digit is the top bits of the cell's number, which needs no table. It applies if the children then
-//               come out even enough.
 //   even sizes  The records are cut into equal shares, and a cell's digit is the share that holds its middle. A cell of
 //               two shares is then alone in its child, and any other child has under three.
 //
@@ -48,7 +46,7 @@ class Planner {
   }
 
  private:
-  enum class Rule { own_digit, top_bits, even_sizes };
+  enum class Rule { own_digit, even_sizes };
 
   // The cells follow it in dynamic shared memory.
   struct Shared {
@@ -154,33 +152,9 @@ class Planner {
         one_split_will_do ? limits.digits : min(sqrtf(2 * count / limits.capacity), float(limits.digits));
     const float fitting = min(context_.grain.bucket, limits.capacity - shared().fullest);
     const float share = max(max(count / digits, fitting), smallest_child);
-    // The last split looks up few cells, and so meets no bank conflicts in its table.
-    if (!(constant::variant & 128) && !one_split_will_do && try_top_bits(digits, share)) return;
     rule_ = Rule::even_sizes;
     digits_ = min(int(count / share) + 1, limits.digits);
     half_per_share_ = 0.5F / share;
-  }
-
-  // Takes the rule of the top bits, unless a child would be much larger than a `share`. It is a barrier.
-  KILN_INLINE bool try_top_bits(float wanted_digits, float share) {
-    constexpr float kLeeway = 1.5F;
-    const Limits& limits = context_.limits;
-    const int first = shared().first_occupied;
-    const int span = shared().last_occupied - first;
-    while (span >> digit_shift_ >= min(kLeeway * wanted_digits, float(limits.digits))) ++digit_shift_;
-    // Thread d adds up child d. Each starts at another cell, which avoids bank conflicts.
-    Count records = 0;
-    const int first_own = threadIdx.x << digit_shift_;
-    for (int i = 0; first_own <= span && i < 1 << digit_shift_; ++i) {
-      const int cell = first_own + (i + threadIdx.x & (1 << digit_shift_) - 1);
-      if (cell <= span) records += cell_counts()[first + cell];
-    }
-    // A child must not need a level more than an even one would.
-    const float reach = kUsualFill * limits.digits * limits.capacity;
-    if (__syncthreads_or(records > (share <= reach ? min(kLeeway * share, reach) : kLeeway * share))) return false;
-    rule_ = Rule::top_bits;
-    digits_ = (span >> digit_shift_) + 1;
-    return true;
   }
 
   // Writes the table, and turns the cells' counts into the records before them. It ends with a barrier.
@@ -193,7 +167,6 @@ class Planner {
     for (int cell = first_own_; cell < end_own_; ++cell) {
       const Count count = cell_counts()[cell];
       int digit = ordinal;
-      if (rule_ == Rule::top_bits) digit = max(cell - shared().first_occupied, 0) >> digit_shift_;
       if (rule_ == Rule::even_sizes) digit = float(2 * before + count) * half_per_share_;
       digit = min(digit, digits_ - 1);
       table[cell] = digit;
@@ -240,12 +213,6 @@ class Planner {
                        .digits = short(digits_),
                        .stable = order_shows_,
                        .first_tile = first_tile};
-      if (rule_ == Rule::top_bits) {
-        stored_.split.cells = {.low = cells_.low + (Wide(shared().first_occupied) << cells_.shift),
-                               .shift = cells_.shift + digit_shift_,
-                               .last = digits_ - 1};
-        stored_.split.table = nullptr;
-      }
     }
     __syncthreads();
     const unsigned own_index = &stored_ - context_.segments();
@@ -275,7 +242,8 @@ class Planner {
 
     // The root's counts serve its children, unless counting again would give a child finer bins that it needs.
     const bool finer_needed = shared().overfull[threadIdx.x] || child.high - child.low < context_.limits.digits;
-    child.counted = context_.level == 0 && (segment_.bins.shift == 0 || !finer_needed);
+    const bool bins_are_ranks = child.high - child.low < Wide(last + 1 - first) << cell_bits_;
+    child.counted = context_.level == 0 && (bins_are_ranks || !finer_needed);
     if (child.counted && last >= 0) {
       const int first_bin = first << cell_bits_;
       child.counts = segment_.counts + first_bin;
@@ -304,7 +272,6 @@ class Planner {
   int occupied_ = 0;  // the cells that are not empty
   Rule rule_{};
   int digits_ = 0;
-  int digit_shift_ = 0;       // for Rule::top_bits
   float half_per_share_ = 0;  // for Rule::even_sizes
 };
 

@@ -1,6 +1,4 @@
 // The parameters and launches of radix_sort. radix_sort.cuh explains the algorithm and its terms.
-#include <filesystem>  // KNOB
-#include <fstream>     // KNOB
 #include <optional>
 
 #include "scratch.hpp"
@@ -28,11 +26,11 @@ class Kernels {
         count_root_(module, "count_root", kRootThreads, tuning_.root_bytes()),
         split_levels_(module, "split_levels", tuning_.split_threads, tuning_.split_bytes()),
         sort_buckets_(module, "sort_buckets", tuning_.bucket_threads, tuning_.bucket_bytes()),
+        most_few_(tuning_.most_few(module)),
+        sort_few_(module, "sort_few", kFewThreads, tuning_.few_bytes(most_few_)),
         keys_(module["keys_in"], module["keys_out"]),
         values_(module["values_in"], module["values_out"]),
-        tiles_ahead_(
-            knob("TA", pacing_for(module, split_levels_, Count{tuning_.tile()} * tuning_.staged_size()).tiles_ahead)),
-        buckets_ahead_(knob("BA", 0)),
+        tiles_ahead_(pacing_for(module, split_levels_, Count{tuning_.tile()} * tuning_.staged_size()).tiles_ahead),
         limits_{.bits = static_cast<int>(module["order"].rank_bits),
                 .digit_bits = 8,
                 .digits = kMostDigits,
@@ -52,20 +50,27 @@ class Kernels {
     const int width = (end_bit < 0 ? limits_.bits : static_cast<int>(end_bit)) - shift;
     const BitRange bits = width > 0 ? BitRange{.mask = ~Wide{0} >> (64 - width), .shift = shift} : BitRange{};
 
-    // One bucket needs no arrays in scratch, unless its values are too large for shared memory. Two passes need only
-    // one.
-    const bool one_bucket = n <= limits_.capacity;
     Limits limits = limits_;
     limits.bits = width;
-    if (!one_bucket) limit_digits(limits, n, record_size());
-    const Count spare = one_bucket ? 0 : Count{n};
-    const Count second = limits.narrow() && limits.passes() <= 2 ? 0 : spare;
+    const bool few = n <= most_few_;
+    const bool sparse = one_ > 0 && n <= Count{limits.multiprocessors} * limits.longest_tile;
+    if (sparse) limits.split_blocks = limits.multiprocessors;
+    if (!few) limit_digits(limits, n, record_size());
+    // Two passes need only one array in scratch.
+    const Count second = few || (limits.narrow() && limits.passes() <= 2) ? 0 : Count{n};
     Workspace workspace{};
-    keys_.lay_out(queue, workspace, &Arrays::keys, keys_in, keys_out, spare, second);
-    values_.lay_out(queue, workspace, &Arrays::values, values_in, values_out, tuning_.staged ? spare : Count{n},
-                    second);
-    if (one_bucket) {
-      return queue.launch(sort_buckets_, 1, keys_in, keys_out, n, order, values_in, values_out, bits, workspace, 0);
+    keys_.lay_out(queue, workspace, &Arrays::keys, keys_in, keys_out, n, second);
+    values_.lay_out(queue, workspace, &Arrays::values, values_in, values_out, n, second);
+    if (few) {
+      const Count rows = divide_up(larger(n, 1), 32);
+      const auto slice = static_cast<int>(smaller(32 * divide_up(rows, limits.multiprocessors), kLongestSlice));
+      const Count blocks = divide_up(32 * rows, slice);
+      const Arrays first_to = workspace.in_place ? workspace.spare : workspace.result;
+      queue.launch(sort_few_, blocks, keys_in, keys_out, n, order, values_in, values_out, bits, workspace.input,
+                   first_to, slice, /*sorts=*/!workspace.in_place);
+      if (!workspace.in_place) return;
+      return queue.launch_dependent(sort_few_, blocks, keys_in, keys_out, n, order, values_in, values_out, bits,
+                                    workspace.spare, workspace.result, slice, /*sorts=*/true);
     }
 
     lay_out_lists(queue, workspace, limits, n, record_size());
@@ -80,17 +85,15 @@ class Kernels {
     }
     const Schedule schedule(limits, n);
     const Room room = schedule.room();
-    static const bool knobs = std::getenv("KNOBS");
-    const int stop = knobs ? knob("STOP", 3) : 3;  // KNOB
     queue.launch(count_root_, schedule.root_blocks(), keys_in, keys_out, n, order, values_in, values_out, bits,
                  workspace, limits, schedule.sizes());
-    if (stop == 1) return;  // KNOB
+    if (sparse && one_ == 1) queue.launch(split_levels_, smaller(room.tiles, limits.split_blocks), keys_in, keys_out, order, values_in,
+                           values_out, bits, workspace, limits, tiles_ahead_); else
     queue.launch_dependent(split_levels_, smaller(room.tiles, limits.split_blocks), keys_in, keys_out, order, values_in,
                            values_out, bits, workspace, limits, tiles_ahead_);
-    if (stop == 2) return;  // KNOB
     if (limits.narrow()) return;
-    queue.launch_dependent(sort_buckets_, smaller(room.buckets, limits.bucket_blocks), keys_in, keys_out, n, order,
-                           values_in, values_out, bits, workspace, buckets_ahead_);
+    queue.launch_dependent(sort_buckets_, smaller(room.buckets, limits.bucket_blocks), keys_in, keys_out, order,
+                           values_in, values_out, bits, workspace);
   }
 
  private:
@@ -100,11 +103,13 @@ class Kernels {
   Kernel count_root_;
   Kernel split_levels_;
   Kernel sort_buckets_;
+  int most_few_;
+  Kernel sort_few_;
   Column keys_;
   Column values_;
   int tiles_ahead_;
-  int buckets_ahead_;
   Limits limits_;
+  int one_ = knob("ONE", 0);
 };
 
 struct RadixSort {
@@ -135,23 +140,15 @@ struct RadixSort {
     recipe.constant("rank_bits", recipe["order"].rank_bits);
     if (recipe.arch() == 0) return recipe.constant("has_range", has_range ? 1 : 0);
     const Tuning tuning(recipe);
-    if (const char* dir = std::getenv("SRC"))
-      for (auto& e : std::filesystem::recursive_directory_iterator(dir))
-        if (e.is_regular_file()) {
-          std::ifstream f(e.path());
-          std::string t((std::istreambuf_iterator<char>(f)), {});
-          recipe.file(e.path().lexically_relative(dir).c_str(), t);
-        }  // KNOB
     recipe.constant("staged", tuning.staged ? 1 : 0);
     recipe.constant("most_cells", tuning.most_cells);
     recipe.constant("most_root_bins", tuning.most_root_bins);
     recipe.constant("split_blocks", tuning.split_blocks);
     recipe.constant("split_threads", tuning.split_threads);
     recipe.constant("split_rows", tuning.split_rows);
-    recipe.constant("look_rows", knob("LR", 3));
-    recipe.constant("far_rows", knob("FR", 12));
-    recipe.constant("crowded", knob("CR", 8));
-    recipe.constant("variant", knob("V", 0));
+    recipe.constant("far_rows", knob("FR", 8));
+    recipe.constant("crowded", knob("CR", 5));
+    recipe.constant("most_lanes", knob("ML", 7));
     recipe.constant("bucket_blocks", tuning.bucket_blocks);
     recipe.constant("bucket_threads", tuning.bucket_threads);
     recipe.constant("bucket_words", tuning.bucket_words);

@@ -24,11 +24,13 @@
 // Keys that are narrow, or so skewed that they would take many levels, are sorted from the lowest digit instead, by the
 // same splits. lowest_first.cuh explains that.
 //
-// There are three kernels:
+// There are four kernels:
 //
 //   count_root     It chooses between the two ways, and counts the root. Its 32,768 bins usually serve level 1 too.
 //   split_levels   It does all the rest of all the levels, however many the keys turn out to need.
-//   sort_buckets   A block sorts each bucket in shared memory, and writes the output. A small input needs only this.
+//   sort_buckets   A block sorts each bucket in shared memory, and writes the output.
+//   sort_few       It sorts a small input by itself, in place of the other three.
 #include "count_root.cuh"
 #include "sort_buckets.cuh"
+#include "sort_few.cuh"
 #include "split_levels.cuh"

@@ -17,6 +17,8 @@ using Rank = If<(constant::rank_bits <= 32), unsigned, Wide>;
 // other, since each fills whole sectors by itself.
 constexpr bool kStaged = constant::staged != 0;
 constexpr bool kUnstaged = arg::values_in::present && !kStaged;
+// A value that is one word moves with its key. Others move word by word, so that neighbouring lanes stay coalesced.
+constexpr bool kValueMovesWithKey = kStaged && sizeof(Value) == widest(alignof(Value));
 
 // Gives a pointer its type, and tells the compiler that it points to global memory.
 template <class T>
@@ -108,33 +110,28 @@ class Tile {
   }
 
   // Writes the record that word i of the order names to position `place(i, word)` of `to`. The block's first `Writers`
-  // threads call it. The first warp starts `skew` records early, which can align the stores of all of them.
-  template <int Writers, class PlaceOf>
+  // threads call it. for_positions() explains `Granule` and `skew`.
+  template <int Writers, int Granule = 1, class PlaceOf>
   KILN_INLINE void store(Arrays to, int skew, PlaceOf place) const {
-    // A value that is one word moves with its key. Others move word by word, so that neighbouring lanes stay coalesced.
-    constexpr bool kWithKey = kStaged && sizeof(Value) == widest(alignof(Value));
-    const auto move_of = [&](int i) {
-      const unsigned word = order()[i];
-      return Move{.from = int(word & kIndexMask), .to = place(i, word)};
-    };
-    const int start = threadIdx.x - skew;
-#pragma unroll 4
-    for (int i = start < 0 ? start + Writers : start; i < count_; i += Writers) {
-      const Move move = move_of(i);
-      put(operands_.keys_out, to.keys, move.to, keys_[move.from]);
-      if constexpr (kWithKey) put(operands_.values_out, to.values, move.to, values_[move.from]);
+    for_positions<Writers, Granule>(skew, place, [&](unsigned word, Count position) {
+      put(operands_.keys_out, to.keys, position, keys_[word & kIndexMask]);
+      if constexpr (kValueMovesWithKey) put(operands_.values_out, to.values, position, values_[word & kIndexMask]);
+    });
+    if constexpr (arg::values_in::present && !kValueMovesWithKey) {
+      move_values<Writers>(to.values, [&](int i) {
+        const unsigned word = order()[i];
+        return Move{.from = int(word & kIndexMask), .to = place(i, word)};
+      });
     }
-    if constexpr (arg::values_in::present && !kWithKey) move_values<Writers>(to.values, move_of);
   }
 
   // The same, where the order holds the keys themselves. Key i goes to position `place(i, key)`.
   template <int Writers, class PlaceOf>
   KILN_INLINE void store_keys(Arrays to, PlaceOf place) const {
-#pragma unroll 4
-    for (int i = threadIdx.x; i < count_; i += Writers) {
-      const Key key = reinterpret_cast<const Key*>(order())[i];
-      put(operands_.keys_out, to.keys, place(i, key), key);
-    }
+    const auto key_in = [](const unsigned& word) { return reinterpret_cast<const Key&>(word); };
+    for_positions<Writers, 1>(
+        0, [&](int i, unsigned word) { return place(i, key_in(word)); },
+        [&](unsigned word, Count position) { put(operands_.keys_out, to.keys, position, key_in(word)); });
   }
 
  private:
@@ -142,6 +139,25 @@ class Tile {
     int from;  // in the tile
     Count to;
   };
+
+  // Calls `write(word, position)` once for each word of the order. L2 takes longer over a sector that two warps each
+  // write a part of, and there are two ways to avoid that:
+  //
+  // - If the positions are consecutive, the first warp starts `skew` words early, which aligns every warp's stores.
+  // - Otherwise the warps' windows of 32 words overlap by `Granule - 1`. Each aligned granule of positions then lies
+  //   wholly in the window that holds its start among its first lanes, and that warp writes it.
+  template <int Writers, int Granule, class PlaceOf, class Write>
+  KILN_INLINE void for_positions(int skew, PlaceOf place, Write write) const {
+    constexpr int kWarpStep = 32 - (Granule - 1);
+    constexpr int kStep = Writers / 32 * kWarpStep;
+    const int start = warp() * kWarpStep + lane() - (Granule - 1) - skew;
+#pragma unroll 4
+    for (int i = start < 0 ? start + kStep : start; i < count_; i += kStep) {
+      const unsigned word = order()[i];
+      const Count position = place(i, word);
+      if (Granule == 1 || unsigned(lane() - unsigned(position) % Granule) < kWarpStep) write(word, position);
+    }
+  }
 
   template <class In, class T = typename In::Item>
   KILN_INLINE const T* start_column(Loads<Threads>& loads, int offset, const In& in, const void* array) const {

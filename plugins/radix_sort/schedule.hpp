@@ -73,6 +73,8 @@ class Schedule {
   // Smaller buckets than this would mostly wait for barriers.
   static constexpr int kSmallestBucket = 512;
   static constexpr int kShortestChunk = 8192;
+  // One block plans the root while all others wait, so it gets fewer cells than a later segment would.
+  static constexpr int kRecordsPerRootCell = 512;
   // Each block gets this many chunks, so that they finish at about the same time.
   static constexpr int kChunksPerBlock = 8;
 
@@ -91,7 +93,7 @@ class Schedule {
 
   // More bins than the table has cells help only where the next level can use their counts.
   constexpr int root_bins() const {
-    const int cells = power_of_two_near(n_ / 16, kFewestGenerousBins, limits_.most_cells);
+    const int cells = power_of_two_near(n_ / kRecordsPerRootCell, kFewestGenerousBins, limits_.most_cells);
     return cells < limits_.most_cells ? cells : power_of_two_near(n_ / 1024, cells, limits_.most_root_bins);
   }
 

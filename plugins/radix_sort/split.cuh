@@ -4,68 +4,16 @@
 // 2. It splits the tile by digit in shared memory.
 // 3. A thread for each digit finds where the tile's records of that digit go, by a decoupled look-back.
 // 4. It writes the records. Neighbours in the split tile mostly go to neighbouring places, so the stores are coalesced.
-//
-// The look-back has a row of words for each tile, with a word for each digit. Row 0 holds the children's first
-// positions. Tile t posts to row t + 1: first its own counts, and then the positions just past its records. To find its
-// own positions, it adds up the rows from t downwards, until it meets one that holds positions.
-//
-// Where the order within a child cannot show, a tile instead takes its room from row 0 with an atomic, and waits for
-// nobody.
 #pragma once
 
 #include "children.cuh"
-#include "kiln/device/atomics.cuh"
+#include "digit_look_back.cuh"
 
 namespace radix {
 
 constexpr int kSplitThreads = constant::split_threads;
 constexpr int kTileCapacity = kSplitThreads * constant::split_rows;
 using SplitTile = Tile<kSplitThreads, larger(kTileCapacity, 8 * kSplitThreads), kTileCapacity>;
-
-// One digit's column of the look-back, for one tile.
-class DigitLookBack {
- public:
-  KILN_INLINE DigitLookBack(const Split& split, unsigned tile, bool last_tile, int level)
-      : column_(global<Wide>(split.rows) + threadIdx.x),
-        digits_(split.digits),
-        tile_(tile),
-        last_tile_(last_tile),
-        level_(level) {}
-
-  KILN_INLINE void post(bool inclusive, Count records) const {
-    if (!last_tile_) store_relaxed(word(tile_ + 1), look_back_word(level_, inclusive, records));
-  }
-
-  // Takes room for the tile's records of this digit, after those of the tiles that came sooner, and returns its
-  // position.
-  KILN_INLINE Count reserve(int records) const { return atomicAdd(word(0), Wide(records)) & (kInclusive - 1); }
-
-  // The position of the tile's first record of this digit.
-  template <int RowsInFlight>
-  KILN_INLINE Count wait() const {
-    Count position = 0;
-    for (int row = tile_;;) {
-      Wide words[RowsInFlight];
-#pragma unroll
-      for (int i = 0; i < RowsInFlight; ++i) words[i] = load_relaxed(word(max(row - i, 0)));
-#pragma unroll
-      for (int i = 0; i < RowsInFlight; ++i, --row) {
-        if (words[i] >> kLevelShift != level_ + 1) break;  // It is not posted yet, so it is read again.
-        position += words[i] & (kInclusive - 1);
-        if (words[i] & kInclusive) return position;
-      }
-    }
-  }
-
- private:
-  KILN_INLINE Wide* word(unsigned row) const { return column_ + Wide(row) * digits_; }
-
-  Wide* column_;
-  unsigned digits_;
-  unsigned tile_;
-  bool last_tile_;
-  int level_;
-};
 
 // The whole block makes one for a level, and calls split_all().
 class Splitter {
@@ -168,43 +116,38 @@ class Splitter {
     const auto look_back = [&] {
       return DigitLookBack(split, span.tile, span.first + span.count == split.first + split.count, context_.level);
     };
-    const bool stable =
-        arg::values_in::present || !operands_.order.tells_keys_apart() || split.stable || constant::variant & 1;
+    const bool stable = arg::values_in::present || !operands_.order.tells_keys_apart() || split.stable;
     constexpr bool kKeysAreWords = sizeof(Key) == 4 && alignof(Key) == 4;
-    const bool moves_keys = kKeysAreWords && !stable && !(constant::variant & 256);
+    const bool moves_keys = kKeysAreWords && !stable;
     DigitSpan own{};
     Count position = 0;
     const auto announce = [&](DigitSpan counted) {
       own = counted;
       if (threadIdx.x >= split.digits) return;
-      if (stable && !(constant::variant & 2)) {
-        look_back().post(/*inclusive=*/false, own.count);
+      if (stable) {
+        look_back().announce(own.count);
       } else {
         position = look_back().reserve(own.count);
       }
     };
     const auto find_offsets = [&] {
       if (threadIdx.x >= split.digits) return;
-      if (stable && !(constant::variant & 2)) {
-        // Where all tiles start together, none of those before this one has its positions yet, and the way back is
-        // long.
-        position = task.tiles <= gridDim.x ? look_back().template wait<constant::far_rows>()
-                                           : look_back().template wait<constant::look_rows>();
-        look_back().post(/*inclusive=*/true, position + own.count);
-      }
+      if (stable) position = look_back().wait(own.count);
       offsets[threadIdx.x] = position - own.first;
-      if (constant::variant & 8) offsets[threadIdx.x] = span.first;  // KNOB
     };
     splitting.split(find_digits, announce, find_offsets, reinterpret_cast<const unsigned*>(tile.keys()), moves_keys);
 
     if (threadIdx.x >= kWriters) return fetch(next);
-    if (constant::variant & 4) return;  // KNOB
     if (moves_keys) {
       return with_digit_of([&](auto digit_of) {
-        tile.store_keys<kWriters>(split.to, [&](int i, const Key& key) { return offsets[digit_of(key)] + i; });
+        tile.store_keys<kWriters>(split.to,
+                                                     [&](int i, const Key& key) { return offsets[digit_of(key)] + i; });
       });
     }
-    tile.store<kWriters>(split.to, 0, [&](int i, unsigned word) { return offsets[splitting.digit_in(word)] + i; });
+    // Overlapping the warps' windows pays where a record takes two stores.
+    constexpr int kGranule = kValueMovesWithKey ? 8 : 1;
+    tile.store<kWriters, kGranule>(
+        split.to, 0, [&](int i, unsigned word) { return offsets[splitting.digit_in(word)] + i; });
   }
 
   const LevelContext& context_;

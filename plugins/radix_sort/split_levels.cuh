@@ -47,8 +47,7 @@ KILN_INLINE unsigned count_and_plan(const LevelContext& context, const Operands&
       const void* const keys = context.workspace.at(segment.place).keys;
       Bounds<Rank> range{.low = Rank(segment.low), .high = Rank(segment.high)};
       if (context.level < kSampledLevels) {
-        const Rank sampled = sampled_rank(operands, keys, segment, context.level);
-        range = block_bounds<kSplitThreads>(Bounds<Rank>{.low = sampled, .high = sampled});
+        range = ranks_to_cover<kSplitThreads>(sampled_rank(operands, keys, segment, context.level));
       }
       const Bins bins = bins_for(segment, range);
       count_bins<kSplitThreads>(operands, keys, segment, ticket - segment.first_chunk, bins);

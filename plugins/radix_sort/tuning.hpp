@@ -1,6 +1,7 @@
 // Chooses, from the records' size and the architecture, how large radix_sort's tiles and buckets are.
 #pragma once
 
+#include <cmath>
 #include <cstdlib>
 #include <kiln/sdk.hpp>
 
@@ -19,6 +20,7 @@ class Tuning {
   // The static shared memory of each kernel fits in this many bytes.
   static constexpr int kStaticSplitBytes = 3072;
   static constexpr int kStaticBucketBytes = 512;
+  static constexpr int kStaticFewBytes = 1024;
   // A block needs a thread for each digit, and the registers allow two blocks of twice that many.
   static constexpr int kFewestThreads = 256;
   static constexpr int kMostThreads = 512;
@@ -34,6 +36,7 @@ class Tuning {
   explicit Tuning(const kiln::Shapes& shapes)
       : key_size(static_cast<int>(shapes["keys_in"].item_size)),
         value_size(static_cast<int>(shapes["values_in"].item_size)),
+        rank_size_(shapes["order"].rank_bits <= 32 ? 4 : 8),
         large_shared_(shapes.shared_limit() >= kLargeSharedBytes),
         // The largest records of which a block of the fewest threads can hold a bucket.
         staged(value_size > 0 && key_size + value_size <= (large_shared_ ? 32 : 16)),
@@ -58,12 +61,22 @@ class Tuning {
   int bucket_bytes() const {
     return 4 * bucket_threads * bucket_words + records_bytes(bucket_threads * bucket_words, capacity());
   }
+  // The most records that sort_few takes. Its time grows with their square, and is shared by the multiprocessors. At
+  // this limit it takes about 17 us on an H100 for 32-bit ranks, and 26 for wider ones. The other kernels take 31.
+  int most_few(const kiln::Module& module) const {
+    const auto affordable = static_cast<int>(knob("FEW", 1100) * std::sqrt(module.device().multiprocessors));
+    return std::min(affordable, (module.shared_limit() - kStaticFewBytes - few_bytes(0)) / rank_size_) / 32 * 32;
+  }
+  int few_bytes(int records) const {
+    return 4 * kLongestSlice + records_bytes(kLongestSlice, kLongestSlice) + records * rank_size_;
+  }
   int staged_size() const { return key_size + (staged ? value_size : 0); }
 
   int key_size;
   int value_size;  // 0 if there are no values
 
  private:
+  int rank_size_;
   bool large_shared_;
 
  public:

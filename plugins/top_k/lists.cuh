@@ -97,8 +97,17 @@ class ListWriter {
       to = records_;
       place += first;
     }
+    // In a sorted input, a few lanes have all the survivors, so each reads several at once.
+    constexpr int kRecordsInFlight = sizeof(Record) <= 8 ? 8 : 2;
+    const int end = min(place + marks.count(), room_);
 #pragma unroll 1
-    for (; marks.any() && place < room_; ++place) to[place] = keys[marks.pop()];
+    for (; place < end; place += kRecordsInFlight) {
+      Record held[kRecordsInFlight]{};
+#pragma unroll
+      for (int i = 0; i < kRecordsInFlight && place + i < end; ++i) held[i] = keys[marks.pop()];
+#pragma unroll
+      for (int i = 0; i < kRecordsInFlight && place + i < end; ++i) to[place + i] = held[i];
+    }
   }
 
   // The whole block appends what its warps have left, with one atomic addition.

@@ -155,6 +155,8 @@ TEST_CASE("radix_sort takes keys of any distribution") {
       [](uint64_t i) { return mix(mix(i) % 1000); }, [](uint64_t i) { return mix(i) % 200 - 100; },
       [](uint64_t i) { return mix(i) % 50000; }, [](uint64_t i) { return mix(i) >> mix(i + 1) % 64; },
       [](uint64_t i) { return mix(i) & mix(i + 1) & mix(i + 2) & mix(i + 3) & mix(i + 4); },
+      // One key fills most of the input, and another most of the rest.
+      [](uint64_t i) { return mix(i) % 10 != 0 ? 1 << 30 : mix(i) % 100 != 0 ? 1 << 20 : mix(i + 1); },
       // Clusters within clusters, which overfill a child at each level.
       [](uint64_t i) { return mix(i) & 0x0300100180040103; },
       // Pairs that differ only in their lowest bit, which tie in a bucket's prefixes.

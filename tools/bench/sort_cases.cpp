@@ -71,7 +71,10 @@ void add_cases(Cases& cases) {
   for (const Item item : {u32, u64}) {
     for (const std::int64_t n : {1L << 16, 1L << 20, 1L << 24, item.large() / 2})
       add(item, "+" + item.name, n, "", true);
-    add(item, " against radix sort", item.large(), "", false, peer::radix_sort);
+    for (const std::int64_t n : item.counts()) {
+      cases.add("merge_sort", item.name + " built-in", cases.draw(n),
+                [=](Trial& trial) { sort(trial, item, "", false, KILN_LESS, peer::radix_sort); });
+    }
   }
   for (const auto& [name, pattern] :
        {std::pair(" sorted", "i"), {" reversed", "n - i"}, {" all equal", "7"}, {" 16 distinct", "hash(i) % 16"}}) {

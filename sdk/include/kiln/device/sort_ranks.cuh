@@ -37,15 +37,18 @@ class RankSort {
         rows_(whole_rows<Threads, kRows>(count)),
         own_bins_(min(int(unsigned(count) / (4 * Threads) + 1 | 1), Words / 4)) {}
 
-  // The whole block calls it, and it ends with a barrier.
-  KILN_INLINE void sort() {
+  // The whole block calls it, and it ends with a barrier. It returns whether the tile was too crowded for the bins. A
+  // caller that sorts many tiles passes that on as `may_be_crowded`, and only then is a sample spent on finding out.
+  KILN_INLINE bool sort(bool may_be_crowded) {
     zero_bins();
     Bounds<Rank> own;
 #pragma unroll 4
     for (int i = threadIdx.x; i < count_; i += Threads) own.include(rank_at_(i));
     bounds_ = block_bounds<Threads>(own);
     // One pass by digits is about as fast as the bins, and is never in vain.
-    if (bounds_.range() < kDigits || !sort_by_bins()) sort_by_digits();
+    const bool crowded = bounds_.range() < kDigits || !sort_by_bins(may_be_crowded);
+    if (crowded) sort_by_digits();
+    return crowded;
   }
 
  private:
@@ -66,12 +69,12 @@ class RankSort {
   }
 
   // Steps 1 to 4. It returns false, after a barrier, if a bin is too full.
-  KILN_INLINE bool sort_by_bins() {
+  KILN_INLINE bool sort_by_bins(bool may_be_crowded) {
     // The range is cut to 24 bits, so that a whole number scales it to nearly all of 32.
     const int shift = max(bit_width(bounds_.range()) - 24, 0);
     const unsigned scale = ~0U / unsigned(bounds_.range() >> shift);
     const auto prefix_of = [&](int i) { return unsigned((rank_at_(i) - bounds_.low) >> shift) * scale & ~kIndexMask; };
-    if (seems_crowded(prefix_of)) return false;
+    if (may_be_crowded && seems_crowded(prefix_of)) return false;
 
     // Until a word is written, its low bits hold its number in its bin, and then its position.
     unsigned words[kRows]{};

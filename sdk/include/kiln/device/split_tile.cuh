@@ -8,17 +8,21 @@
 //    each digit.
 // 3. An item's position is that, plus its number from step 1.
 //
-// The split is stable if lanes that share a digit take their numbers in lane order. There are two ways to do step 1:
+// The split is stable if lanes that share a digit take their numbers in lane order. There are three ways to do step 1,
+// and each warp chooses by its first row:
 //
 //   by atomics   Each lane calls atomicAdd. An H100 serves the lanes in order, but CUDA does not promise that. So the
-//                result is checked, and the split is redone the other way if need be.
+//                result is checked, and the split is redone by matching if need be.
+//   by a ballot  Atomics on one counter take turns. So if one digit is frequent, a ballot numbers its lanes, and only
+//                the others call atomicAdd.
 //   by matching  __match_any_sync finds the lanes with the same digit, and one of them adds for all. That is always
-//                stable. It is slow if a row has many distinct digits, and faster than atomics if it has few.
+//                stable. It is slow if a row has many distinct digits, and the fastest if it has few.
 //
 // cub::BlockRadixRank finds the lanes by eight ballots for each item. With those, a pass over global memory takes half
 // as long again on an H100.
 #pragma once
 
+#include "kiln/device/bounds.cuh"
 #include "kiln/device/sums.cuh"
 #include "kiln/device/warp.cuh"
 
@@ -137,8 +141,6 @@ class TileSplit {
   // During steps 1 and 2, a held word is | digit | index, in split_again() | number from step 1 |.
   static constexpr int kNumberBits = 10;
   static constexpr int kDigitShift = kNumberBits + kIndexBits;
-  // From this many lanes with one digit, matching is faster than atomics.
-  static constexpr int kCrowded = constant::crowded;
 
   KILN_INLINE int index(int row) const { return first_ + 32 * row; }
   KILN_INLINE bool exists(int row) const { return 32 * row < count_ - first_; }
@@ -147,15 +149,48 @@ class TileSplit {
   // The rows are filled up with items of the highest digit. They stay in their places, past the real ones.
   KILN_INLINE unsigned padded(int row, unsigned digit) const { return exists(row) ? digit : kDigits - 1; }
 
-  // Step 1. A warp judges its digits by its first row.
+  // Whether many lanes share digits. It tries 64 pairs of lanes in the warp's first row, which costs much less than
+  // matching a row of distinct digits.
+  KILN_INLINE bool is_crowded() const {
+    constexpr int kFewestEqualPairs = constant::crowded;  // as when a digit has a quarter of the items
+    const unsigned digit = digit_in(held_[0]);
+    const auto equal_pairs = [&](int distance) {
+      return __popc(__ballot_sync(kAllLanes, digit == __shfl_sync(kAllLanes, digit, lane() + distance)));
+    };
+    return equal_pairs(1) + equal_pairs(6) >= kFewestEqualPairs;
+  }
+
+  // Step 1.
   KILN_INLINE void number_items(bool surely_stable) {
     for (int i = lane(); i < kDigits / 4; i += 32) reinterpret_cast<uint4*>(counters())[i] = {};
     __syncwarp();
-    const bool crowded = __any_sync(kAllLanes, __popc(__match_any_sync(kAllLanes, digit_in(held_[0]))) >= kCrowded);
-    if (!crowded && !surely_stable) {
-      return for_rows<MostRows>(
-          rows_, [&](int row) { held_[row] += atomicAdd(counters() + digit_in(held_[row]), exists(row)); });
+    if (!surely_stable) {
+      if (!is_crowded()) return for_rows<MostRows>(rows_, [&](int row) { held_[row] += take_number(row); });
+      constexpr int kMostLanesForAtomics = constant::most_lanes;  // that share a digit
+      const unsigned digit = digit_in(held_[0]);
+      const unsigned sharers = __popc(__match_any_sync(kAllLanes, digit));
+      const unsigned frequent = warp_max(sharers * kDigits + digit) % kDigits;
+      if (__all_sync(kAllLanes, digit == frequent || sharers <= kMostLanesForAtomics)) return number_by_ballot(frequent);
     }
+    number_by_matching();
+  }
+
+  KILN_INLINE unsigned take_number(int row) const { return atomicAdd(counters() + digit_in(held_[row]), exists(row)); }
+
+  KILN_INLINE void number_by_ballot(unsigned frequent) {
+    unsigned counter = 0;
+    for_rows<MostRows>(rows_, [&](int row) {
+      const bool is_frequent = digit_in(held_[row]) == frequent;
+      const unsigned lanes = __ballot_sync(kAllLanes, is_frequent);
+      unsigned number = counter + __popc(lanes & ((1U << lane()) - 1));
+      if (!is_frequent) number = take_number(row);
+      counter += __popc(lanes);
+      held_[row] += number;
+    });
+    if (lane() == 0) counters()[frequent] = counter;
+  }
+
+  KILN_INLINE void number_by_matching() {
     for_rows<MostRows>(rows_, [&](int row) {
       unsigned& counter = counters()[digit_in(held_[row])];
       const unsigned lanes = __match_any_sync(kAllLanes, digit_in(held_[row]));
