@@ -1,11 +1,14 @@
 #include <kiln/sdk.hpp>
 
+#include <cstdlib>
+static int knob(const char* name, int usual) { const char* v = getenv(name); return v ? atoi(v) : usual; }
 namespace {
 
 using namespace kiln;
 
 struct Tuning {
-  explicit Tuning(const Shapes& shapes) {
+  explicit Tuning(const Shapes& shapes)
+      : counts_runs(shapes["values_in"].uniform != 0 && shapes["op"].adds_integers != 0) {
     const kiln_shape& values = shapes["values_in"];
     // The kernel's Carry is a count in two 4-byte halves and then a value, each padded to the struct's alignment.
     const Count alignment = std::max<Count>(values.item_alignment, 4);
@@ -15,7 +18,7 @@ struct Tuning {
     if (values.item_size <= kLargestInRegisters) {
       // A thread holds both its running total and the next value in registers, so their size counts double.
       threads = CompactTiles::threads(std::max(shapes["keys_in"].item_size, 2 * values.item_size));
-      blocks = CompactTiles::blocks(shapes);
+      blocks = knob("RB", CompactTiles::blocks(shapes)); threads = knob("RT", threads);
     } else {
       // Larger values leave room for the carries of only one warp beside a tile.
       threads = 32;
@@ -25,11 +28,18 @@ struct Tuning {
     // The look-back keeps a carry in shared memory for each warp, and for each level of its tree.
     constexpr int kLevels = 7;  // as in kiln::LookBack
     shared_bytes = shared_per_block(shapes, blocks) - static_cast<int>(carry_size) * (threads / 32 + kLevels);
+
+    // An eighth of the room lists a tile's heads. With keys of 4 bytes, that is one round for runs of 4 or more.
+    listed = counts_runs ? shared_bytes / knob("RL", 8) / static_cast<int>(sizeof(std::uint16_t)) : 0;
+    shared_bytes -= listed * static_cast<int>(sizeof(std::uint16_t));
   }
 
+  // Whether each total follows from its run's length, so that the kernel of count_runs.cuh serves.
+  bool counts_runs;
   std::size_t carry_size;  // of the kernel's Carry
   int threads;
   int blocks;  // on a multiprocessor
+  int listed;  // the heads that count_runs.cuh stores in a round
   int shared_bytes;
 };
 
@@ -49,18 +59,20 @@ struct ReduceByKey {
 
   static void describe(Recipe& recipe) {
     const Tuning tuning(recipe);
-    recipe.source("reduce_by_key.cuh");
+    recipe.source(tuning.counts_runs ? "count_runs.cuh" : "reduce_by_key.cuh");
     recipe.host_source("reduce_by_key_host.hpp");
     recipe.constant("blocks", tuning.blocks);
     recipe.constant("threads", tuning.threads);
+    if (tuning.counts_runs) recipe.constant("listed", tuning.listed);
     recipe.constant("carry_size", static_cast<Count>(tuning.carry_size));
   }
 
   explicit ReduceByKey(Module& module)
       : tuning(module),
-        kernel(module, "reduce_by_key", tuning.threads, tuning.shared_bytes),
+        kernel(module, tuning.counts_runs ? "count_runs" : "reduce_by_key", tuning.threads, tuning.shared_bytes),
         pacing(pacing_for(module, kernel, tuning.shared_bytes)),
-        tiles(tuning.shared_bytes, module["keys_in"].item_size, module["values_in"].item_size) {}
+        tiles(tuning.shared_bytes, module["keys_in"].item_size,
+              tuning.counts_runs ? 0 : module["values_in"].item_size) {}
 
   void run(Queue& queue, Input<"keys_in", Extent<"n">> keys_in, Input<"values_in", As<"op">, Extent<"n">> values_in,
            Output<"keys_out", As<"keys_in">, AtMost<"n">> keys_out,

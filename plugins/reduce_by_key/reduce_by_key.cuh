@@ -15,27 +15,7 @@
 //   3. A decoupled look-back gives each thread the Carry of all that comes before its strip. While it waits, the heads
 //      and their totals move to the front of the tile.
 //   4. Each thread completes the total at its first head, and the heads are stored.
-#include "kiln/device/compact.cuh"
-
-using namespace kiln;
-using Key = arg::keys_in::Item;
-using Value = arg::values_in::Item;
-using constant::threads;
-
-// What some items in a row pass on to the later ones.
-struct Carry {
-  // How many heads are among them. It is kept in halves, so that with a value of 4 bytes a Carry has 12, and fits one
-  // word of a mailbox.
-  KILN_INLINE Count heads() const { return Count(high) << 32 | low; }
-
-  unsigned low, high;
-  // The total of the run that is still open: the fold of the values from the last head on, or of them all if there is
-  // no head.
-  Value open;
-};
-static_assert(sizeof(Carry) == constant::carry_size);
-
-using Tiles = OrderedTiles<Carry, threads, arg::n>;
+#include "carry.cuh"
 
 // Step 2, for values [begin, end) of the tile. It sets `first_head` to the place of the first head, if there is one.
 KILN_INLINE Carry fold_strip(Value* values, int begin, int end, const Selection<threads>& heads, const arg::op& op,
@@ -87,10 +67,7 @@ extern "C" __global__ void __launch_bounds__(threads, constant::blocks)
     const Carry carry = fold_strip(values, begin, end, heads, op, first_head);
 
     // 3. Look back.
-    const auto join = [&](const Carry& a, const Carry& b) {
-      const Count both = a.heads() + b.heads();
-      return Carry{unsigned(both), unsigned(both >> 32), b.heads() > 0 ? b.open : op(a.open, b.open)};
-    };
+    const auto join = [&](const Carry& a, const Carry& b) { return join_carries(a, b, op); };
     const int strips = (tile.count + strip - 1) / strip;
     Partial<Carry> before;
     tile.look_back.scan(carry, strips, before, join, [&] { heads.compact(keys), heads.compact(values); });

@@ -1,4 +1,5 @@
 // The length of a run is the sum of a 1 for each of its keys, so this is reduce_by_key with a constant for its values.
+// That plugin sees the constant and the sum, and takes each total from the distance between two heads.
 #include <kiln/sdk.hpp>
 
 namespace {

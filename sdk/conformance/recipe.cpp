@@ -70,7 +70,9 @@ Transcript describe(const kiln_algorithm& algorithm, const std::vector<int>& arc
                               .indirect = 0,
                               .given_item_size = 4,
                               .rank_bits = 32,
-                              .in_memory = 1};
+                              .in_memory = 1,
+                              .uniform = 0,
+                              .adds_integers = 0};
   const std::vector<const kiln_shape*> shapes(algorithm.parameter_count, &kShape);
   Transcript transcript;
   for (const int arch : architectures) {

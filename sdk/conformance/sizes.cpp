@@ -33,6 +33,7 @@ Sizes::Sizes(const Form& form) : form_(form) {
 
 std::int64_t Sizes::size(std::size_t parameter, std::int64_t n) const {
   if (grows_[parameter]) return n;
+  if (parameter == form_.find("capacity")) return n * kSmall;
   return segments_within_ && parameter == form_.find("length") ? n / kSmall : kSmall;
 }
 
@@ -57,6 +58,7 @@ std::int64_t Sizes::extent(std::size_t parameter, const Parameters& large, std::
   std::vector<kiln_arg> args(form_.table.size(), kiln_arg_none());
   for (std::size_t i = 0; i < args.size(); ++i) {
     if (given_[i]) args[i] = kiln_arg_integer(large[i] ? n : kSmall);
+    if (given_[i] && !large[i] && large.any() && i == form_.find("capacity")) args[i].integer *= n;
   }
   std::int64_t items = 0;
   check(kiln_parameter_extent(form_.runtime, form_.algorithm, args.data(), args.size(), parameter, &items));

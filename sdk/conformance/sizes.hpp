@@ -7,7 +7,8 @@ namespace kiln::conformance {
 
 // One size leads: the first on which some array's extent depends, or else the first. It is the size of the test, and
 // the others are small. Distinct indices need as many places as there are indices, so in a table that has them, every
-// size on which an extent depends follows the leading one.
+// size on which an extent depends follows the leading one. A size named `capacity` is kSmall times the leading one,
+// which is room for as many items as small counts can ask for.
 class Sizes {
  public:
   static constexpr std::int64_t kSmall = 9;

@@ -56,3 +56,36 @@ TEST_CASE("reduce_by_key shows its operator only neighbours") {
   }
   CHECK(faults.read()[0] == 0);
 }
+
+TEST_CASE("reduce_by_key adds up a constant for each run, and wraps around as any sum of that type does") {
+  const Items keys(4, 4);
+  const auto check = [&]<class T>(T value) {
+    for (const unsigned spacing : {1U, 3U, 50U, 40002U}) {
+      const std::vector<std::int64_t> counts = some_counts(keys, spacing);
+      const std::int64_t most = std::min<std::int64_t>(counts.back(), 3000000);
+      const Runs runs(keys, most, spacing);
+      const auto keys_in = upload(runs.keys);
+      const Buffer<std::int64_t> count(on(), 1);
+      for (std::int64_t n : counts) {
+        n = std::min(n, most);
+        const std::int64_t size = runs.heads_before(n);
+        std::vector<T> expected(size + 2, 0);  // The first and the last lie outside the output.
+        for (std::int64_t i = 0, run = 0; i < n; ++i) {
+          if (run < size && runs.heads[run] == i) ++run;
+          expected[run] += value;
+        }
+        const auto keys_out = filled(n * keys.size, kUntouched);
+        const auto totals = filled<T>(size + 2, 0);
+        launch("reduce_by_key", keys.at(keys_in), Iterator::constant(value), keys.at(keys_out),
+               Iterator(totals.data() + 1).bounded(size), count.data(), n, KILN_PLUS, same_first_byte());
+        CAPTURE(sizeof(T), spacing, n);
+        REQUIRE(count.read()[0] == size);
+        REQUIRE(first_difference(keys_out.read(), runs.at_heads(runs.keys, keys.size, n, n * keys.size, kUntouched)) ==
+                -1);
+        REQUIRE(first_difference(totals.read(), expected) == -1);
+      }
+    }
+  };
+  check(std::uint8_t{37});
+  check(std::int64_t{-5'000'000'000});
+}

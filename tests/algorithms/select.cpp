@@ -39,3 +39,43 @@ TEST_CASE("select reads and writes through iterators") {
   CHECK(count.read()[0] == 14286);
   CHECK(first_difference(out.read(), expected) == -1);
 }
+
+TEST_CASE("select keeps the items of a mask, in which any byte but 0 is true, in place too") {
+  for (const Items& items : {Items(4, 4), Items(24, 8)}) {
+    for (const unsigned spacing : {1U, 3U, 1002U}) {
+      const std::vector<std::int64_t> counts = some_counts(items, spacing);
+      const Bytes input = items.random(counts.back());
+      Bytes flags(counts.back() + 1);
+      std::minstd_rand engine(spacing);
+      for (std::uint8_t& flag : flags) flag = engine() % spacing == 0 ? 1 << engine() % 8 : 0;
+      const auto mask = upload(flags);
+      const Buffer<std::int64_t> count(on(), 1);
+      for (const std::int64_t n : counts) {
+        const std::int64_t skew = n % 2;
+        Bytes expected(input.data(), input.data() + n * items.size);
+        const auto data = upload(expected);
+        std::int64_t kept = 0;
+        for (std::int64_t i = 0; i < n; ++i) {
+          if (flags[skew + i] != 0) std::copy_n(&input[i * items.size], items.size, &expected[kept++ * items.size]);
+        }
+        kiln::select_by_mask(on(), items.at(data), kiln::TypedPointer(KILN_BOOL, mask.data() + skew), items.at(data),
+                             count.data(), n);
+        CAPTURE(items.size, spacing, n);
+        REQUIRE(count.read()[0] == kept);
+        REQUIRE(first_difference(data.read(), expected) == -1);
+      }
+    }
+  }
+}
+
+TEST_CASE("select takes a mask of numbers, and needs exactly one of a mask and a predicate") {
+  const auto mask = upload<int>({256, 0, -1, 0});
+  const auto out = filled(2, -1);
+  const Buffer<int> count(on(), 1);
+  const Iterator in = Iterator::counting(10);
+  kiln::select_by_mask(on(), in, mask.data(), Iterator(out.data()).bounded(2), count.data(), 4);
+  CHECK(out.read() == std::vector{10, 12});
+  expect_error(KILN_ERROR_ARGUMENT, {"'op'", "'mask'"}, [&] { launch("select", in, out.data(), count.data(), 2); });
+  expect_error(KILN_ERROR_ARGUMENT, {"not both"},
+               [&] { launch("select", in, out.data(), count.data(), 2, KILN_IDENTITY, mask.data()); });
+}

@@ -44,8 +44,10 @@ std::vector<kiln_arg> with_device_counts(const Form& form) {
 bool combines_items(const Form& form, const kiln_parameter& parameter) {
   if (parameter.role != KILN_ROLE_OPERATOR) return false;
   if ((parameter.traits & KILN_PARAMETER_FOLD) != 0) return true;
-  return parameter.arguments[1] != nullptr && parameter.type != nullptr &&
-         std::ranges::count(form.table, std::string_view(parameter.type), &kiln_parameter::name) > 0;
+  const auto names_parameter = [&](const char* name) {
+    return name != nullptr && std::ranges::count(form.table, std::string_view(name), &kiln_parameter::name) > 0;
+  };
+  return names_parameter(parameter.arguments[1]) && names_parameter(parameter.type);
 }
 
 }  // namespace

@@ -31,7 +31,8 @@ TEST_CASE("the ABI's structs keep their offsets") {
                memory_bytes_per_second, memory_pools) == Numbers{0, 8, 264, 268, 272, 276, 280, 288, 296, 304, 312});
   CHECK(LAYOUT(kiln_request, size, arch, shared_limit, shapes) == Numbers{0, 8, 12, 16, 24});
   CHECK(LAYOUT(kiln_shape, size, present, item_size, item_alignment, pack, contiguous, commutes, flag, indirect,
-               given_item_size, rank_bits, in_memory) == Numbers{0, 8, 12, 16, 20, 24, 28, 32, 40, 48, 56, 60, 64});
+               given_item_size, rank_bits, in_memory, uniform,
+               adds_integers) == Numbers{0, 8, 12, 16, 20, 24, 28, 32, 40, 48, 56, 60, 64, 68, 72});
   CHECK(LAYOUT(kiln_kernel_info, size, kernel, threads, resident_blocks) == Numbers{0, 8, 16, 20, 24});
   CHECK(LAYOUT(kiln_argument, data, size) == Numbers{0, 8, 16});
   CHECK(LAYOUT(kiln_size, bound, address) == Numbers{0, 8, 16});

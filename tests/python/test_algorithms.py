@@ -126,6 +126,31 @@ def test_run_length_encode(on):
     assert (on.list(lengths)[:3], on.list(count)) == ([3, 3, 1], [3])
 
 
+def test_expand(on, rng):
+    items, counts = rng.random(3000, np.float32), rng.integers(0, 9, 3000)
+    expected = np.repeat(items, counts).tolist()
+    out, total = on.zeros(len(expected) + 1, np.float32), on.zeros(1, np.int64)
+    kiln.expand(d_in=on.put(items), d_counts=on.put(counts), d_out=out, d_out_total=total)
+    assert (on.list(out), on.list(total)) == ([*expected, 0], [len(expected)])
+
+
+def test_expand_gives_pairs_of_a_parent_and_a_neighbour(on):
+    starts, counts, total = on.put([10, 20, 30], np.int32), on.put([2, 0, 3], np.int32), on.zeros(1, np.int32)
+    parents, neighbours = on.zeros(5, np.int64), on.zeros(5, np.int64)
+    rows, pairs = kiln.ZipIterator(kiln.CountingIterator(0), starts), kiln.ZipIterator(parents, neighbours)
+    plan = kiln.make_expand(rows, counts, pairs, total, lambda row, rank: (row[0], row[1] + rank))
+    plan(d_in=rows, d_counts=counts, d_out=pairs, d_out_total=total)
+    assert (on.list(parents), on.list(neighbours), on.list(total)) == ([0, 0, 2, 2, 2], [10, 11, 30, 31, 32], [5])
+
+
+def test_select_by_a_mask(on):
+    items, out, count = on.put([5, 6, 7], np.int32), on.zeros(2, np.int32), on.zeros(1, np.int32)
+    kiln.select(d_in=items, d_out=out, d_num_selected_out=count, d_mask=on.put([True, False, True], np.bool_))
+    assert (on.list(out), on.list(count)) == ([5, 7], [2])
+    with pytest.raises(kiln.ArgumentError, match="either 'cond' or 'd_mask'"):
+        kiln.select(d_in=items, d_out=out, d_num_selected_out=count)
+
+
 def test_group_by(on, rng):
     keys, values = rng.integers(0, 50, 5000, np.int32), rng.integers(0, 99, 5000, np.int32)
     groups, totals, count = on.zeros(50, np.int32), on.zeros(50, np.int64), on.zeros(1, np.int32)

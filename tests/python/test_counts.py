@@ -209,8 +209,19 @@ FAULT_AND_NO_WRITE = "KILN_ERROR_FAULT [0, 0, 0, 0, 0, 0]"
         "kiln.segmented_sort(d_in_keys=items[:2], d_out_keys=out[:2], start_offsets_in=at[:1], end_offsets_in=at[1:])",
         "kiln.segmented_sort(d_in_keys=items[:2], d_out_keys=out[:2], segment_size=1,"
         " num_segments=kiln.DeviceCount(six, 6))",
+        "kiln.expand(d_in=items[:2], d_counts=at, d_out=out[:2], d_out_total=kept)",
+        "kiln.expand(d_in=items[:2], d_counts=at // 3 - 1, d_out=out[:2], d_out_total=kept)",
     ],
-    ids=["given bound", "inferred bound", "short output", "short output of a child", "offsets", "equal segments"],
+    ids=[
+        "given bound",
+        "inferred bound",
+        "short output",
+        "short output of a child",
+        "offsets",
+        "equal segments",
+        "too many copies",
+        "negative count",
+    ],
 )
 def test_an_overrun_is_a_fault_and_writes_nothing_past_the_end(on, python, call):
     assert python("-c", OVERRUN, on.module, "", call) == FAULT_AND_NO_WRITE

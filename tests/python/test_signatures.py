@@ -9,7 +9,8 @@ import pytest
 
 import kiln
 
-# Release 0.1.0's keywords, in the order in which `make_...` takes them. Those in brackets have a default.
+# Release 0.1.0's keywords and any later ones, in the order in which `make_...` takes them.
+# Those in brackets have a default.
 KEYWORDS = {
     "reduce_into": "d_in d_out op [h_init] [num_items] [determinism]",
     "inclusive_scan": "d_in d_out op [init_value] [num_items]",
@@ -19,7 +20,7 @@ KEYWORDS = {
     "merge_sort": "d_in_keys [d_in_values] d_out_keys [d_out_values] op [num_items]",
     "unique": "d_in d_out d_out_num_selected op [num_items]",
     "unique_by_key": "d_in_keys d_in_items d_out_keys d_out_items d_out_num_selected op [num_items]",
-    "select": "d_in d_out d_num_selected_out cond [num_items]",
+    "select": "d_in d_out d_num_selected_out [cond] [num_items] [d_mask]",
     "unary_transform": "d_in d_out op [num_items]",
     "binary_transform": "d_in1 d_in2 d_out op [num_items]",
     "for_each": "d_in op [num_items]",
@@ -57,6 +58,15 @@ def test_help_describes_every_keyword(name):
 def test_what_a_function_fixes_is_said():
     assert "`exclusive` is 1" in " ".join(kiln.exclusive_scan.__doc__.split())
     assert "OpKind.LESS" in kiln.group_by.__doc__
+
+
+def test_a_keyword_is_dropped_where_an_older_plugin_lacks_its_parameter(on):
+    keywords = "d_in=in d_out=out op num_items=n d_later=later"
+    transform, _ = kiln._algorithms._define("transform", "transform", keywords)
+    assert keywords_of(transform) == "d_in d_out op [num_items] [stream]"
+    out = on.zeros(2, "i8")
+    transform(d_in=on.put([3, 4]), d_out=out, op="x")
+    assert on.list(out) == [3, 4]
 
 
 def test_any_plugins_signature(build):

@@ -7,6 +7,24 @@
 namespace bench {
 namespace {
 
+peer::Compaction with_outputs(Trial& trial, const Item& item, const void* keys, const void* values) {
+  const std::int64_t n = trial.row.n;
+  return {.item = item.kind,
+          .keys_in = keys,
+          .values_in = values,
+          .keys_out = trial.allocate(n * item.size),
+          .values_out = trial.allocate(values != nullptr ? n * sizeof(std::uint32_t) : 0),
+          .count_out = static_cast<std::int64_t*>(trial.random(sizeof(std::int64_t))),
+          .n = static_cast<std::int32_t>(n)};
+}
+
+bool same_outputs(const Trial& trial, const peer::Compaction& a, const peer::Compaction& b) {
+  const std::int64_t kept = trial.fetch(b.count_out);
+  return trial.same(a.count_out, b.count_out, sizeof kept) &&
+         trial.same(a.keys_out, b.keys_out, kept * static_cast<std::size_t>(a.item)) &&
+         trial.same(a.values_out, b.values_out, a.values_in != nullptr ? kept * sizeof(std::uint32_t) : 0);
+}
+
 // One item in `spacing`, at random, is kept.
 void compact(Trial& trial, const Item& item, int spacing, bool with_values) {
   const std::string& algorithm = trial.row.algorithm;
@@ -20,23 +38,9 @@ void compact(Trial& trial, const Item& item, int spacing, bool with_values) {
   } else {
     trial.prepare("scan", kiln::arg_list(flags, item.at(keys), n, item.add()));
   }
-  const auto outputs = [&] {
-    return peer::Compaction{item.kind,
-                            keys,
-                            values,
-                            trial.allocate(n * item.size),
-                            trial.allocate(with_values ? n * value.size : 0),
-                            static_cast<std::int64_t*>(trial.random(8)),
-                            static_cast<std::int32_t>(n)};
-  };
-  const peer::Compaction ours = outputs();
-  const peer::Compaction theirs = outputs();
-  const auto verify = [&] {
-    const std::int64_t kept = trial.fetch(theirs.count_out);
-    return trial.same(ours.count_out, theirs.count_out, sizeof kept) &&
-           trial.same(ours.keys_out, theirs.keys_out, kept * item.size) &&
-           trial.same(ours.values_out, theirs.values_out, with_values ? kept * value.size : 0);
-  };
+  const peer::Compaction ours = with_outputs(trial, item, keys, values);
+  const peer::Compaction theirs = with_outputs(trial, item, keys, values);
+  const auto verify = [&] { return same_outputs(trial, ours, theirs); };
 
   // Of the values, unique need read only the 32-byte sectors that hold a kept one.
   const double share = 1.0 / spacing;
@@ -64,6 +68,20 @@ void compact(Trial& trial, const Item& item, int spacing, bool with_values) {
   }
 }
 
+// A quarter of the items are kept.
+void select_by_mask(Trial& trial) {
+  const Item item(peer::Item::u32);
+  const std::int64_t n = trial.row.n;
+  bool* const mask = static_cast<bool*>(trial.allocate(n));
+  trial.prepare("transform", kiln::arg_list(item.generate("hash(i) % 4 == 0", n, trial.seed), mask, n, KILN_IDENTITY));
+  const void* const keys = trial.random(n * item.size);
+  const peer::Compaction ours = with_outputs(trial, item, keys, nullptr);
+  const peer::Compaction theirs = with_outputs(trial, item, keys, nullptr);
+  trial.compare(kiln::arg_list(item.at(keys), item.at(ours.keys_out), ours.count_out, n, kiln::Arg(), mask),
+                {[&](peer::Temporary& t) { peer::select_by_mask(t, theirs, mask); }}, 6.0 * static_cast<double>(n),
+                [&] { return same_outputs(trial, ours, theirs); });
+}
+
 void add_cases(Cases& cases) {
   for (const Item& item : usual_items()) {
     for (const int spacing : {1, 4, 1000}) {
@@ -81,6 +99,9 @@ void add_cases(Cases& cases) {
         if (item.size <= peer::widest_key_to_reduce_by()) add("reduce_by_key", "+u32", true);
       }
     }
+  }
+  for (const std::int64_t n : {1000, 1 << 16, 1 << 20, 1 << 24, 1 << 28}) {
+    cases.add("select", "u32 by a mask, 1 in 4", cases.draw(n), select_by_mask);
   }
 }
 

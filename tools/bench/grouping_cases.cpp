@@ -61,8 +61,10 @@ void add_cases(Cases& cases) {
   for (const std::int64_t n : {1000, 1 << 16, 1 << 20, 1 << 24, 1 << 28}) {
     cases.add("run_length_encode", "u32 1 in 4", cases.draw(n), [](Trial& trial) { run_length_encode(trial, 4); });
   }
-  cases.add("run_length_encode", "u32 1 in 1000", cases.draw(1 << 28),
-            [](Trial& trial) { run_length_encode(trial, 1000); });
+  for (const int spacing : {1, 32, 1000}) {
+    cases.add("run_length_encode", fmt::format("u32 1 in {}", spacing), cases.draw(1 << 28),
+              [=](Trial& trial) { run_length_encode(trial, spacing); });
+  }
   for (const std::int64_t n : {1000, 1 << 16, 1 << 20, 1 << 26}) {
     cases.add("group_by", "u32+u32 100 groups", cases.draw(n), [](Trial& trial) { group_by(trial, 100); });
   }

@@ -32,6 +32,10 @@ kiln::Plan build(const kiln::Executor& on, const std::string& algorithm, const I
   }
   if (algorithm == "top_k") return on.build("top_k", data, data, 0, 0, test);
   if (algorithm == "segmented_top_k") return on.build("segmented_top_k", data, data, 0, 0, numbers, numbers, test);
+  if (algorithm == "expand")
+    return on.build(
+        "expand", data, numbers, data, numbers, 0, 0,
+        item.source(fmt::format("Item f(Item a, int64 rank) {{ w(a, 0) += rank ^ {}; return a; }}", variant), "f"));
   if (algorithm == "unique") return on.build("unique", data, data, numbers, 0, test);
   if (algorithm == "run_length_encode") return on.build("run_length_encode", data, data, numbers, numbers, 0, test);
   if (algorithm == "group_by") return on.build("group_by", data, data, data, data, numbers, 0, fold, test);
@@ -131,7 +135,7 @@ void add_cases(Cases& cases) {
     cases.add("scan", "host cost of a one-shot call", n, [](Trial& trial) { launch_cost(trial, true); });
   }
   for (const char* algorithm : {"reduce", "scan", "for_each", "segmented_reduce", "unique", "merge_sort",
-                                "segmented_sort", "top_k", "segmented_top_k"}) {
+                                "segmented_sort", "top_k", "segmented_top_k", "expand"}) {
     cases.add(algorithm, "build cached", 0, cached);
     cases.add(algorithm, "build first", 0, [](Trial& trial) {
       if (trial.gpu != nullptr) first_build(trial, u32);

@@ -41,6 +41,10 @@ typedef struct kiln_shape {
    * bits of all the numbers in a key. It is 0 for any other. Up to 64, kernels can call the operator's rank(). */
   uint32_t rank_bits;
   uint32_t in_memory; /* its items come from or go to arrays, unlike those of a counting iterator or a discard */
+  uint32_t uniform;   /* an input whose items are all the same: a constant iterator */
+  /* An operator that is known to be the sum of two integers of its result's type, which has up to 8 bytes and wraps
+   * around: KILN_PLUS or the expression `a + b`. */
+  uint32_t adds_integers;
 } kiln_shape;
 
 /* What is being built. */

@@ -106,7 +106,9 @@ kiln_shape Operand::shape() const {
           .indirect = (use.code && use.code->indirect()) || (items != nullptr && items->indirect()) ? 1U : 0U,
           .given_item_size = items != nullptr ? static_cast<std::int64_t>(items->type->size) : 0,
           .rank_bits = static_cast<std::uint32_t>(numeric_order(use).bits),
-          .in_memory = items != nullptr && (items->stored_size > 0 || items->indirect()) ? 1U : 0U};
+          .in_memory = items != nullptr && (items->stored_size > 0 || items->indirect()) ? 1U : 0U,
+          .uniform = is_uniform() ? 1U : 0U,
+          .adds_integers = use.code && adds_integers(use) ? 1U : 0U};
 }
 
 Operands::Operands(const Algorithm& algorithm, Arguments arguments) : algorithm_(&algorithm) {

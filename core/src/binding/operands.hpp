@@ -32,6 +32,7 @@ struct Operand {
 
   bool has(std::uint32_t trait) const { return has_trait(*parameter, trait); }
   bool is_device_count() const { return parameter->role == KILN_ROLE_SIZE && iterator; }
+  bool is_uniform() const { return parameter->role == KILN_ROLE_INPUT && iterator && iterator->kind == "Constant"; }
   // Whether a launch puts the number of items in the last word of the state.
   bool has_length() const { return bounded || has(KILN_PARAMETER_AT_MOST); }
   // Whether it is an output whose kernels check that they stay inside it.

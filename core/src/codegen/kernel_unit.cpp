@@ -57,8 +57,7 @@ void write_host_traits(Writer& writer, const Operands& operands) {
     if (operand.use.code && associates_exactly(operand.use)) set("kAssociates");
     if (operand.use.code && only_adds(operand.use)) set("kAdds");
     if (operand.use.code && is_plain_arithmetic(operand.use)) set("kPlainArithmetic");
-    if (operand.parameter->role == KILN_ROLE_INPUT && operand.iterator && operand.iterator->kind == "Constant")
-      set("kUniform");
+    if (operand.is_uniform()) set("kUniform");
   }
   writer.line("}}");
 }

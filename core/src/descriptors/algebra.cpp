@@ -76,6 +76,12 @@ bool is_plain_arithmetic(const OperatorUse& use) {
   });
 }
 
+bool adds_integers(const OperatorUse& use) {
+  if (!use.result || !use.result->is_integer() || use.result->size > 8 || use.arguments.size() != 2) return false;
+  const auto is_result = [&](const TypeRef& type) { return *type == *use.result; };
+  return std::ranges::all_of(use.arguments, is_result) && !use.code->negated && only_adds(use);
+}
+
 NumericOrder numeric_order(const OperatorUse& use) {
   if (!use.code || !use.sorts || use.code->negated) return {};
   if (use.arguments.size() != 2 || *use.arguments.front() != *use.arguments.back()) return {};

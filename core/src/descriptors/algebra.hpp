@@ -22,6 +22,9 @@ bool only_adds(const OperatorUse& use);
 // Whether it is an expression with no branch, division or load, which a compiler vectorises if `a` and `b` are numbers.
 bool is_plain_arithmetic(const OperatorUse& use);
 
+// Whether it only adds, and its two arguments and its result are of one integer type of up to 8 bytes.
+bool adds_integers(const OperatorUse& use);
+
 // A sort's comparator that orders its keys by the values of their numbers. kiln/jit/rank.hpp maps such keys to
 // integers.
 struct NumericOrder {

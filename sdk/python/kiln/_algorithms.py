@@ -71,7 +71,15 @@ unique_by_key, make_unique_by_key = _define(
     " op num_items=n",
     required=["values_in", "values_out"],
 )
-select, make_select = _define("select", "select", "d_in=in d_out=out d_num_selected_out=count_out cond=op num_items=n")
+select, make_select = _define(
+    "select", "select", "d_in=in d_out=out d_num_selected_out=count_out cond=op num_items=n d_mask=mask"
+)
+expand, make_expand = _define(
+    "expand",
+    "expand",
+    "d_in=in d_counts=counts d_out=out d_out_total=count_out op num_items=n capacity",
+    {"op": "a"},
+)
 unary_transform, make_unary_transform = _define("unary_transform", "transform", "d_in=in d_out=out op num_items=n")
 binary_transform, make_binary_transform = _define(
     "binary_transform", "transform", "d_in1=in d_in2=in2 d_out=out op num_items=n", required=["in2"]

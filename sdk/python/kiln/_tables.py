@@ -69,7 +69,10 @@ class Interface:
         self._description, rows = _native.table(name, opens)
         self.table = [Declared(*row) for row in rows]
         self._rows = {row.name: row for row in self.table}
-        self.spelling = spelling or Spelling(name, {own + "_" * keyword.iskeyword(own): own for own in self._rows})
+        spelling = spelling or Spelling(name, {own + "_" * keyword.iskeyword(own): own for own in self._rows})
+        # A plugin that replaces one of Kiln's own may have been written before a later parameter was added.
+        offered = {label: own for label, own in spelling.keywords.items() if own is None or own in self._rows}
+        self.spelling = spelling._replace(keywords=offered)
         self._labels = {own: label for label, own in self.spelling.keywords.items()}
 
     def keyword(self, name: str) -> str:

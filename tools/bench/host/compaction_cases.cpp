@@ -1,4 +1,4 @@
-// The host benchmark's compactions.
+// The host benchmark's compactions, and their inverse, the expansion.
 #include "runs.hpp"
 
 namespace bench {
@@ -22,6 +22,46 @@ Case select() {
             };
             t.compare(arg_list(in, out, &count, t.n, op), standard, (4 + 0.04 * Percent) * t.n,
                       [&] { return count == kept && same(out, expected, count); });
+          }};
+}
+
+// The standard library has no selection by a mask, so it selects indices and gathers.
+void select_by_mask(Trial& t) {
+  const uint32_t* in = t.array<uint32_t>(t.n, hash);
+  const bool* mask = t.array<bool>(t.n, [](int64_t i) { return hash(i) % 2; });
+  const uint32_t* indices = t.array<uint32_t>(t.n, std::identity());
+  auto* out = t.zeros<uint32_t>(t.n);
+  auto* expected = t.zeros<uint32_t>(t.n);
+  int64_t count = 0;
+  int64_t kept = 0;
+  const Work standard = [&] {
+    kept = std::copy_if(par, indices, indices + t.n, expected, [=](uint32_t i) { return mask[i]; }) - expected;
+    std::transform(par, expected, expected + kept, expected, [=](uint32_t i) { return in[i]; });
+  };
+  t.compare(arg_list(in, out, &count, t.n, kiln::Arg(), mask), standard, 7.0 * t.n,
+            [&] { return count == kept && same(out, expected, count); });
+}
+
+// About `t.n` copies, with counts from 0 to `most`. The peer scans the counts, and then fills each item's range.
+Case expand(uint32_t most) {
+  return {"expand", "u32 by 0 to " + std::to_string(most), [=](Trial& t) {
+            const int64_t n = 2 * t.n / most;
+            const uint32_t* in = t.array<uint32_t>(n, hash);
+            const uint32_t* counts = t.array<uint32_t>(n, [=](int64_t i) { return hash(i) % (most + 1); });
+            const int64_t total = std::reduce(counts, counts + n, int64_t{0});
+            auto* starts = t.zeros<uint32_t>(n);
+            auto* out = t.zeros<uint32_t>(total);
+            auto* expected = t.zeros<uint32_t>(total);
+            int64_t count = 0;
+            const auto op = kiln::Operator::expression("a");
+            const Work standard = [&] {
+              std::exclusive_scan(par, counts, counts + n, starts, 0U);
+              std::for_each(par, starts, starts + n, [=](const uint32_t& start) {
+                std::fill_n(expected + start, counts[&start - starts], in[&start - starts]);
+              });
+            };
+            t.compare(arg_list(in, counts, out, &count, n, total, op), standard, 8.0 * n + 4.0 * total,
+                      [&] { return count == total && same(out, expected, total); });
           }};
 }
 
@@ -74,11 +114,12 @@ void add_runs(std::vector<Case>& cases, const std::string& name, int length, con
 }  // namespace
 
 std::vector<Case> compaction_cases() {
-  std::vector<Case> cases{select<1>(), select<50>(), select<99>()};
+  std::vector<Case> cases{select<1>(), select<50>(), select<99>(), {"select", "u32 by a mask, 50%", select_by_mask}};
   add_runs(cases, "u32 all distinct", 1, random_runs(1));
   add_runs(cases, "u32 runs of about 4", 4, random_runs(4));
   add_runs(cases, "u32 runs of 4", 4, [](Trial& t) { return t.array<uint32_t>(t.n, [](int64_t i) { return i / 4; }); });
   add_runs(cases, "u32 runs of about 1000", 1000, random_runs(1000));
+  cases.insert(cases.end(), {expand(2), expand(8), expand(64), expand(1000)});
   return cases;
 }
 

@@ -46,6 +46,11 @@ void select(Temporary& t, const Compaction& c) {
   });
 }
 
+void select_by_mask(Temporary& t, const Compaction& c, const bool* mask) {
+  cub::DeviceSelect::Flagged(t.memory, t.bytes, static_cast<const std::uint32_t*>(c.keys_in), mask,
+                             static_cast<std::uint32_t*>(c.keys_out), c.count_out, c.n, t.stream);
+}
+
 std::size_t widest_key_to_reduce_by() { return kWidestKey; }
 
 void reduce_by_key(Temporary& t, const Compaction& c) {

@@ -18,6 +18,8 @@ struct Compaction {
 void unique(Temporary& temporary, const Compaction& c);
 // Keeps the keys whose first word is not 0.
 void select(Temporary& temporary, const Compaction& c);
+// Keeps the u32 keys whose flag in `mask` is true.
+void select_by_mask(Temporary& temporary, const Compaction& c, const bool* mask);
 void reduce_by_key(Temporary& temporary, const Compaction& c);
 std::size_t widest_key_to_reduce_by();
 

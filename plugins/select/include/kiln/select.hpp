@@ -11,4 +11,10 @@ inline void select(const Executor& on, InputArg in, OutputArg out, OutputArg cou
   on.run("select", in, out, count_out, n, keep);
 }
 
+// The same for the items whose flag in `mask` is true. A flag is a bool, or a number that is true unless it is 0.
+inline void select_by_mask(const Executor& on, InputArg in, InputArg mask, OutputArg out, OutputArg count_out,
+                           SizeArg n) {
+  on.run("select", in, out, count_out, n, Arg(), mask);
+}
+
 }  // namespace kiln

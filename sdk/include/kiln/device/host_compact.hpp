@@ -9,7 +9,7 @@
 
 namespace kiln::host {
 
-// Stands for the values of an algorithm that has none.
+// Stands for the values of an algorithm that has none, or for the output of keys that only decide what is kept.
 struct NoValues {
   using Item = char;
   static constexpr bool present = false;
@@ -31,7 +31,7 @@ KILN_INLINE bool marks_next(const In& keys, Count i, Count n, const Rule& rule) 
 // Whether items can move from one to the other as bytes.
 template <class In, class Out>
 KILN_INLINE bool are_plain(const In& in, const Out& out) {
-  if constexpr (In::present) return in.contiguous() && out.contiguous() && !jit::HoldsBool<typename In::Item>;
+  if constexpr (Out::present) return in.contiguous() && out.contiguous() && !jit::HoldsBool<typename In::Item>;
   return true;
 }
 
@@ -41,7 +41,8 @@ struct Compaction {
   using Key = typename KeysIn::Item;
   using Value = typename ValuesIn::Item;
   // Vectors pack such items so fast that a thread which is alone packs them too, through the buffer if it must.
-  static constexpr bool kPacks = kThreadSafe && kPacksInVectors<Key> && (!ValuesIn::present || kPacksInVectors<Value>);
+  static constexpr bool kPacks =
+      kThreadSafe && (!KeysOut::present || kPacksInVectors<Key>)&&(!ValuesIn::present || kPacksInVectors<Value>);
 
   struct Progress {
     Count kept = 0;
@@ -54,7 +55,7 @@ struct Compaction {
     constexpr int kFewSurprises = 2;
     Count place = progress.kept;
     const auto keep = [&](Count i, const Key& key) {
-      keys_out.store(place, key);
+      if constexpr (KeysOut::present) keys_out.store(place, key);
       if constexpr (ValuesIn::present) values_out.store(place, values_in[i]);
       ++place;
     };
@@ -107,7 +108,7 @@ struct Compaction {
           copy_marked(marks, in.address(i), with_room(out, after), place);
         }
       };
-      move(keys_in, keys_out);
+      if constexpr (KeysOut::present) move(keys_in, keys_out);
       if constexpr (ValuesIn::present) move(values_in, values_out);
       place = after;
       marks = next;
@@ -126,7 +127,7 @@ struct Compaction {
     for (Count i = first; i < end; i += kMarksInWord) {
       const int count = smaller(kMarksInWord, end - i);
       const Marks marks = mark_word(window, keys_in, i, count, rule, i == first) | (i == first ? Rule::kBehind : 0);
-      buffer_marked(marks, count, window.items(), keys, buffered);
+      if constexpr (KeysOut::present) buffer_marked(marks, count, window.items(), keys, buffered);
       if constexpr (ValuesIn::present) buffer_marked(marks, count, values_in, i, values, buffered);
       buffered += __builtin_popcountll(marks);
     }
@@ -139,7 +140,9 @@ struct Compaction {
       dropped = progress.next_is_marked ? 0 : 1;
       progress = {place + buffered - dropped, next_is_marked};
     });
-    write_buffer(keys_out, place, keys.items + dropped, buffered - dropped, should_stream(keys_out, n));
+    if constexpr (KeysOut::present) {
+      write_buffer(keys_out, place, keys.items + dropped, buffered - dropped, should_stream(keys_out, n));
+    }
     if constexpr (ValuesIn::present) {
       write_buffer(values_out, place, values.items + dropped, buffered - dropped, should_stream(values_out, n));
     }

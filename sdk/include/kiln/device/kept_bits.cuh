@@ -33,6 +33,20 @@ class KeptBits {
   KILN_INLINE int words() const { return words_; }
   KILN_INLINE unsigned word(int w) const { return bits_[w]; }
 
+  // The bits of items i to i + 31. Those past the last item are garbage.
+  KILN_INLINE unsigned bits_from(int i) const {
+    return __funnelshift_r(word(i / 32), word(min(i / 32 + 1, words_ - 1)), i);
+  }
+
+  // The bitmap is filled in one of two ways: by store() for every item, or by clear(), a barrier, and then set() for
+  // the kept ones. The whole block calls clear(), and any thread set().
+  template <int Threads>
+  KILN_INLINE void clear() {
+#pragma unroll 1
+    for (int w = threadIdx.x; w < words_; w += Threads) bits_[w] = 0;
+  }
+  KILN_INLINE void set(unsigned i) { atomicOr(bits_ + i / 32, 1U << i % 32); }
+
   // A warp sets the bits of 32 packs of K items in a row. Each lane brings the K bits of pack number `p`.
   template <int K>
   KILN_INLINE void store(int p, unsigned bits) {
@@ -68,6 +82,27 @@ class KeptBits {
   }
 
   KILN_INLINE int kept() const { return kept_; }
+
+  // How many of items 0 to i are kept. It is ready when find() is.
+  KILN_INLINE int kept_through(unsigned i) const { return before_[i / 32] + __popc(bits_[i / 32] << (31 - i % 32)); }
+
+  // Writes the place of kept item number `first + j` to places[j], for each j below `room` that has one. Where all of
+  // them are wanted, this scatter takes far fewer instructions than a find() for each. The whole block calls it.
+  template <int Threads>
+  KILN_INLINE void list(int first, unsigned short* places, unsigned room) const {
+    // A thread takes half a word at a time, and goes down from its highest bit.
+#pragma unroll 1
+    for (unsigned half = threadIdx.x; half < 2 * words_; half += Threads) {
+      int j = kept_through(16 * half + 15) - first;
+      if (j <= 0 || j - 16 >= int(room)) continue;
+#pragma unroll 1
+      for (unsigned bits = reinterpret_cast<const unsigned short*>(bits_)[half]; bits != 0;) {
+        const int highest = 31 - __clz(bits);
+        bits ^= 1U << highest;
+        if (unsigned(--j) < room) places[j] = 16 * half + highest;
+      }
+    }
+  }
 
   // A cursor whose next() is kept item number j.
   KILN_INLINE Cursor find(int j) const { return search(j, words_, items_ - kept_, shared_address(bits_)); }

@@ -47,8 +47,17 @@ class Selection {
   KILN_INLINE int size() const { return bits_.kept(); }
 
   // The bits of items i to i + 31. Those past the tile's end are garbage.
-  KILN_INLINE unsigned bits_from(int i) const {
-    return __funnelshift_r(bits_.word(i / 32), bits_.word(min(i / 32 + 1, bits_.words() - 1)), i);
+  KILN_INLINE unsigned bits_from(int i) const { return bits_.bits_from(i); }
+
+  // The place in the tile of kept item number j. It is ready when compact() is.
+  KILN_INLINE int place_of(int j) const {
+    auto cursor = bits_.find(j);
+    return bits_.next(cursor);
+  }
+
+  // Writes place_of(first + j) to places[j], for each j below `room` that has a kept item. The whole block calls it.
+  KILN_INLINE void list(int first, unsigned short* places, unsigned room) const {
+    bits_.template list<Threads>(first, places, room);
   }
 
   // The block calls `visit(i)` for each kept item, in no order.
@@ -90,11 +99,7 @@ class Selection {
     // The items before and after those words go one at a time.
     const auto place = [&](int single) { return single < head ? single : single + packs * K; };
     in_batches<Threads, sizeof(Item) <= 32 ? 2 : 1>(
-        threadIdx.x, size() - packs * K,
-        [&](int single) {
-          auto cursor = bits_.find(place(single));
-          return fetch(bits_.next(cursor));
-        },
+        threadIdx.x, size() - packs * K, [&](int single) { return fetch(place_of(place(single))); },
         [&](int single, const Item& item) { out.store(first + place(single), item); });
   }
 

@@ -114,6 +114,8 @@ template <Name N, Name Result, Name... Arguments>
 using Function = Parameter<N, KILN_ROLE_OPERATOR, As<Result>, Takes<Arguments...>>;
 template <Name N, Name... Arguments>
 using Predicate = Function<N, "bool", Arguments...>;
+template <Name N, Name... Arguments>
+using OptionalPredicate = Parameter<N, KILN_ROLE_OPERATOR, As<"bool">, Takes<Arguments...>, Optional>;
 template <Name N, Name Keys, class... Options>
 using Ordering =
     Parameter<N, KILN_ROLE_OPERATOR, As<"bool">, Takes<Keys, Keys>, Trait<KILN_PARAMETER_ORDERING>, Options...>;
