@@ -1,4 +1,5 @@
 // The parameters and launches of segmented_sort. segmented_sort.cuh explains the algorithm and its terms.
+#include <kiln/sdk/segments.hpp>
 #include <optional>
 
 #include "needs.hpp"
@@ -51,13 +52,10 @@ struct SegmentedSort {
   static constexpr Count kFewestCutsPerBlock = 2;
 
   static void describe(Recipe& recipe) {
-    const auto given = [&](const char* parameter) { return recipe[parameter].present != 0; };
-    if (given("begin") != given("end") || given("begin") == given("length") || (given("stride") && !given("length"))) {
-      throw Error(KILN_ERROR_ARGUMENT, "give either 'begin' and 'end', or else 'length' and perhaps 'stride'");
-    }
+    check_segment_parameters(recipe);
     recipe.source("segmented_sort.cuh");
     recipe.host_source("segmented_sort_host.hpp");
-    recipe.constant("columns", given("stride") ? 1 : 0);
+    recipe.constant("columns", recipe["stride"].present != 0 ? 1 : 0);
     recipe.constant("rank_bits", recipe["op"].rank_bits);
     if (recipe.arch() == 0) return;
 
@@ -77,15 +75,9 @@ struct SegmentedSort {
     recipe.constant("short_blocks", tuning.short_blocks);
   }
 
-  // A count on the device is checked where it is read. Its bound need not meet these conditions.
   static void check(KeysIn, KeysOut, N n, Op, ValuesIn, ValuesOut, Segments segments, Begin, End, Length length,
                     Stride stride) {
-    if (stride == 0 || (stride > 0 && !segments.on_device() && segments % stride != 0)) {
-      throw Error(KILN_ERROR_ARGUMENT, "parameter 'stride': it must be positive and divide 'segments'");
-    }
-    if (length > 0 && !segments.on_device() && segments > n / length) {
-      throw Error(KILN_ERROR_ARGUMENT, "'segments' times 'length' exceeds 'n'");
-    }
+    check_segment_sizes(n, segments, length, stride);
     if (n > kMostItems) throw Error(KILN_ERROR_LIMIT, "parameter 'n': the limit is 2^38 items");
   }
 

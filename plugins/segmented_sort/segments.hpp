@@ -1,6 +1,7 @@
 // Where the segments lie, and the checks on them that the host could not make. Both targets use it.
 #pragma once
 
+#include "kiln/device/segments.hpp"
 #include "layout.hpp"
 
 namespace segment_sort {
@@ -13,12 +14,6 @@ struct Offsets {
 
 KILN_INLINE void check_range(bool in_range) {
   if (kiln::arg::begin::present) KILN_CHECK(in_range, "a segment's offsets are out of range");
-}
-
-// This repeats the host's checks, for counts that lie on the device.
-KILN_INLINE void check_equal_lengths(Count segments, Count n, Axis axis) {
-  KILN_CHECK(axis.length == 0 || segments <= n / axis.length, "the segments have more items than n");
-  KILN_CHECK(segments % axis.stride == 0, "the number of segments is not a multiple of the stride");
 }
 
 struct Segments {
@@ -41,7 +36,7 @@ struct Segments {
   }
 
   KILN_INLINE void check_counts() const {
-    if (!kiln::arg::begin::present) check_equal_lengths(count, n, axis);
+    if (!kiln::arg::begin::present) kiln::check_equal_lengths(count, n, axis.length, axis.stride);
   }
 
   const kiln::arg::begin& begin;

@@ -88,7 +88,9 @@ extern "C" __global__ void __launch_bounds__(kMoveThreads)
               arg::values_out values_out, arg::segments segment_count, Axis axis, Patches patches, Workspace workspace,
               bool sorted) {
   if constexpr (constant::columns != 0) {
-    if (arg::n::on_device() || arg::segments::on_device()) check_equal_lengths(segment_count, n, axis);
+    if (arg::n::on_device() || arg::segments::on_device()) {
+      kiln::check_equal_lengths(segment_count, n, axis.length, axis.stride);
+    }
     Key* const keys = global_column<Key>(workspace.transposed.keys);
     Value* const values = static_cast<Value*>(workspace.transposed.values);
     const Inputs inputs{{keys_in}, {values_in}};

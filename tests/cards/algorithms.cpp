@@ -28,7 +28,8 @@ bool may_be_alone(const std::string& kernel, int arch, std::size_t item_size) {
   // Each tile of the largest values needs kilobytes of scratch, so tiles are as large as they can be.
   if (kernel == "reduce_by_key") return item_size > 256;
   // A block's partial totals of the largest items take over half of sm_75's shared memory.
-  return arch == 75 && item_size == 4096 && (kernel == "reduce" || kernel == "scan" || kernel == "fold_long");
+  const bool scans_strips = kernel == "scan" || kernel == "scan_rows" || kernel == "scan_by_key";
+  return arch == 75 && item_size == 4096 && (kernel == "reduce" || scans_strips || kernel == "fold_long");
 }
 
 bool exhaustive() { return std::getenv("KILN_TEST_EXHAUSTIVE") != nullptr; }

@@ -211,6 +211,7 @@ FAULT_AND_NO_WRITE = "KILN_ERROR_FAULT [0, 0, 0, 0, 0, 0]"
         " num_segments=kiln.DeviceCount(six, 6))",
         "kiln.expand(d_in=items[:2], d_counts=at, d_out=out[:2], d_out_total=kept)",
         "kiln.expand(d_in=items[:2], d_counts=at // 3 - 1, d_out=out[:2], d_out_total=kept)",
+        "kiln.segmented_scan(d_in=items[:2], d_out=out[:2], start_offsets_in=at[:1], end_offsets_in=at[1:], op='a + b')",
     ],
     ids=[
         "given bound",
@@ -221,6 +222,7 @@ FAULT_AND_NO_WRITE = "KILN_ERROR_FAULT [0, 0, 0, 0, 0, 0]"
         "equal segments",
         "too many copies",
         "negative count",
+        "offsets of a scan",
     ],
 )
 def test_an_overrun_is_a_fault_and_writes_nothing_past_the_end(on, python, call):

@@ -30,6 +30,8 @@ kiln::Plan build(const kiln::Executor& on, const std::string& algorithm, const I
   if (algorithm == "segmented_sort") {
     return on.build("segmented_sort", data, data, 0, test, kiln::Arg(), kiln::Arg(), 0, numbers, numbers);
   }
+  if (algorithm == "segmented_scan") return on.build("segmented_scan", data, data, 0, fold, 0, numbers, numbers);
+  if (algorithm == "scan_by_key") return on.build("scan_by_key", data, data, data, 0, fold, test);
   if (algorithm == "top_k") return on.build("top_k", data, data, 0, 0, test);
   if (algorithm == "segmented_top_k") return on.build("segmented_top_k", data, data, 0, 0, numbers, numbers, test);
   if (algorithm == "expand")
@@ -135,7 +137,7 @@ void add_cases(Cases& cases) {
     cases.add("scan", "host cost of a one-shot call", n, [](Trial& trial) { launch_cost(trial, true); });
   }
   for (const char* algorithm : {"reduce", "scan", "for_each", "segmented_reduce", "unique", "merge_sort",
-                                "segmented_sort", "top_k", "segmented_top_k", "expand"}) {
+                                "segmented_sort", "segmented_scan", "scan_by_key", "top_k", "segmented_top_k", "expand"}) {
     cases.add(algorithm, "build cached", 0, cached);
     cases.add(algorithm, "build first", 0, [](Trial& trial) {
       if (trial.gpu != nullptr) first_build(trial, u32);

@@ -1,27 +1,17 @@
 // segmented_reduce, mostly over 256 MiB, with 64-bit offsets. The peer is told the longest segment, if it can use that.
 // Kiln is told only in the rows that say so.
-#include <algorithm>
-#include <cmath>
-
-#include "cases.hpp"
+#include "lengths.hpp"
 #include "peers/segmented.hpp"
 
 namespace bench {
 namespace {
 
-using Lengths = std::function<std::int64_t(std::mt19937_64&, std::int64_t n)>;
-
 void ragged(Trial& trial, const Item& item, const Lengths& draw, bool hinted) {
   const std::int64_t n = trial.row.n;
-  std::mt19937_64 engine(trial.seed);
-  std::vector<std::int64_t> offsets{0};
-  std::int64_t longest = 0;
-  while (trial.gpu != nullptr && offsets.back() < n) {
-    const std::int64_t length = std::min(draw(engine, n), n - offsets.back());
-    longest = std::max(longest, length);
-    offsets.push_back(offsets.back() + length);
-  }
+  const std::vector<std::int64_t> offsets = draw_offsets(trial, draw);
   const std::int64_t segments = std::ssize(offsets) - 1;
+  std::int64_t longest = 0;
+  for (std::int64_t s = 0; s < segments; ++s) longest = std::max(longest, offsets[s + 1] - offsets[s]);
   auto* begin = static_cast<std::int64_t*>(trial.copy_of(offsets.data(), offsets.size() * 8));
   const void* in = trial.random(n * item.size);
   void* ours = trial.random(segments * item.size);
@@ -59,23 +49,11 @@ void axis(Trial& trial, const Item& item, std::int64_t length, std::int64_t stri
                 [&] { return trial.same(ours, reference, segments * size); });
 }
 
-Lengths up_to(std::int64_t most) {
-  return [most](std::mt19937_64& engine, std::int64_t) { return static_cast<std::int64_t>(engine() % (most + 1)); };
-}
-
 void add_cases(Cases& cases) {
   const std::vector<std::pair<std::string, Lengths>> distributions{
-      {"0 to 8", up_to(8)},
-      {"0 to 20", up_to(20)},
-      {"0 to 64", up_to(64)},
-      {"0 to 512", up_to(512)},
-      {"0 to 8192", up_to(8192)},
-      {"0 to 100000", up_to(100000)},
-      {"16 equal", [](std::mt19937_64&, std::int64_t n) { return (n + 15) / 16; }},
-      {"one", [](std::mt19937_64&, std::int64_t n) { return n; }},
-      {"Pareto 1.1", [](std::mt19937_64& engine, std::int64_t) {
-         return static_cast<std::int64_t>(std::pow(1 - std::generate_canonical<double, 53>(engine), -1 / 1.1));
-       }}};
+      {"0 to 8", up_to(8)},          {"0 to 20", up_to(20)},     {"0 to 64", up_to(64)},
+      {"0 to 512", up_to(512)},      {"0 to 8192", up_to(8192)}, {"0 to 100000", up_to(100000)},
+      {"16 equal", equal_parts(16)}, {"one", equal_parts(1)},    {"Pareto 1.1", pareto(1.1)}};
   for (const Item& item : usual_items()) {
     const auto items = static_cast<std::int64_t>((256 << 20) / item.size);
     for (const auto& [name, lengths] : distributions) {

@@ -1,15 +1,10 @@
 // segmented_sort of float32 keys, alone and with 4-byte values, between 64-bit offsets. The peer is the faster of CUB's
 // two segmented sorts. The floor is one read and one write of the data, and one read of the offsets.
-#include <algorithm>
-#include <cmath>
-
-#include "cases.hpp"
+#include "lengths.hpp"
 #include "peers/segmented_sort.hpp"
 
 namespace bench {
 namespace {
-
-using Lengths = std::function<std::int64_t(std::mt19937_64&, std::int64_t n)>;
 
 // Kiln does not see that this is the natural order.
 kiln::Operator own_comparator() {
@@ -55,10 +50,7 @@ struct Arrays {
 };
 
 void ragged(Trial& trial, const Lengths& draw, bool pairs, const kiln::Operator& less) {
-  const std::int64_t n = trial.row.n;
-  std::mt19937_64 engine(trial.seed);
-  std::vector<std::int64_t> offsets{0};
-  while (trial.gpu != nullptr && offsets.back() < n) offsets.push_back(std::min(offsets.back() + draw(engine, n), n));
+  const std::vector<std::int64_t> offsets = draw_offsets(trial, draw);
   Arrays arrays(trial, pairs);
   peer::SegmentedSort& theirs = arrays.theirs;
   theirs.segments = std::ssize(offsets) - 1;
@@ -106,14 +98,6 @@ void against_merge_sort(Trial& trial) {
   arrays.compare(trial, less, {merge_sort}, 1, kiln::Arg(), kiln::Arg(), n);
 }
 
-Lengths up_to(std::int64_t most) {
-  return [most](std::mt19937_64& engine, std::int64_t) { return static_cast<std::int64_t>(engine() % (most + 1)); };
-}
-
-Lengths each(std::int64_t length) {
-  return [length](std::mt19937_64&, std::int64_t) { return length; };
-}
-
 void add_cases(Cases& cases) {
   constexpr std::int64_t kUsual = 1 << 26;
   const std::vector<std::int64_t> counts{1000, 10'007, 1 << 16, 300'001, 1 << 20, 5'000'011};
@@ -123,22 +107,11 @@ void add_cases(Cases& cases) {
               [=](Trial& trial) { ragged(trial, lengths, pairs, own ? own_comparator() : kiln::Operator(KILN_LESS)); });
   };
   const std::vector<std::pair<std::string, Lengths>> distributions{
-      {"0 to 8", up_to(8)},
-      {"0 to 20", up_to(20)},
-      {"0 to 64", up_to(64)},
-      {"0 to 512", up_to(512)},
-      {"0 to 2048", up_to(2048)},
-      {"0 to 8192", up_to(8192)},
-      {"0 to 100000", up_to(100000)},
-      {"Pareto 1.1",
-       [](std::mt19937_64& engine, std::int64_t) {
-         return static_cast<std::int64_t>(std::pow(1 - std::generate_canonical<double, 53>(engine), -1 / 1.1));
-       }},
-      {"32 each", each(32)},
-      {"128 each", each(128)},
-      {"1024 each", each(1024)},
-      {"131072 each", each(131072)},
-      {"16 equal", [](std::mt19937_64&, std::int64_t n) { return (n + 15) / 16; }}};
+      {"0 to 8", up_to(8)},           {"0 to 20", up_to(20)},      {"0 to 64", up_to(64)},
+      {"0 to 512", up_to(512)},       {"0 to 2048", up_to(2048)},  {"0 to 8192", up_to(8192)},
+      {"0 to 100000", up_to(100000)}, {"Pareto 1.1", pareto(1.1)}, {"32 each", each(32)},
+      {"128 each", each(128)},        {"1024 each", each(1024)},   {"131072 each", each(131072)},
+      {"16 equal", equal_parts(16)}};
   for (const auto& [name, lengths] : distributions) {
     add(name, kUsual, lengths, /*pairs=*/false);
     add(name, kUsual, lengths, /*pairs=*/true);

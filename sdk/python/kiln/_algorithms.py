@@ -43,6 +43,19 @@ inclusive_scan, make_inclusive_scan = _define(
 exclusive_scan, make_exclusive_scan = _define(
     "exclusive_scan", "scan", "d_in=in d_out=out op init_value=init num_items=n", {"exclusive": 1}, required=["init"]
 )
+segmented_scan, make_segmented_scan = _define(
+    "segmented_scan",
+    "segmented_scan",
+    "d_in=in d_out=out start_offsets_in=begin end_offsets_in=end op init_value=init d_init_values=inits exclusive"
+    " reverse num_items=n num_segments=segments segment_size=length segment_stride=stride",
+)
+scan_by_key, make_scan_by_key = _define(
+    "scan_by_key",
+    "scan_by_key",
+    "d_in_keys=keys_in d_in_values=values_in d_out_values=values_out op equal init_value=init exclusive reverse"
+    " num_items=n",
+    {"equal": OpKind.EQUAL_TO},
+)
 segmented_reduce, make_segmented_reduce = _define(
     "segmented_reduce",
     "segmented_reduce",

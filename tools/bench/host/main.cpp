@@ -29,7 +29,7 @@ std::vector<Selected> select_cases(const Options& options) {
   const std::regex wanted(options.filter);
   std::vector<Selected> selected;
   for (const auto& cases : {bench::fold_cases(), bench::compaction_cases(), bench::sort_cases(),
-                            bench::segmented_sort_cases(), bench::top_k_cases()}) {
+                            bench::segmented_scan_cases(), bench::segmented_sort_cases(), bench::top_k_cases()}) {
     for (const bench::Case& each : cases) {
       std::vector<std::int64_t> sizes = options.sizes;
       std::erase_if(sizes, [&](std::int64_t n) {

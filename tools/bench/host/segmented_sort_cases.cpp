@@ -10,11 +10,7 @@ using std::int64_t;
 Case ragged(const std::string& name, int64_t most, const char* less = "a < b") {
   return {
       "segmented_sort", name, [=](Trial& t) {
-        std::vector<int64_t> offsets{0};
-        while (offsets.back() < t.n) {
-          const auto length = static_cast<int64_t>(hash(offsets.size()) % (most + 1));
-          offsets.push_back(std::min(offsets.back() + length, t.n));
-        }
+        const std::vector<int64_t> offsets = ragged_offsets(t.n, most);
         const float* in = t.array<float>(t.n, [](int64_t i) { return hash(i) >> 40; });
         auto* out = t.zeros<float>(t.n);
         auto* expected = t.zeros<float>(t.n);

@@ -32,6 +32,16 @@ struct Method {
   bool unstable = false;
 };
 
+// The offsets of segments of 0 to `most` items that lie end to end and cover `n` items.
+inline std::vector<std::int64_t> ragged_offsets(std::int64_t n, std::int64_t most) {
+  std::vector<std::int64_t> offsets{0};
+  while (offsets.back() < n) {
+    const auto length = static_cast<std::int64_t>(hash(offsets.size()) % (most + 1));
+    offsets.push_back(std::min(offsets.back() + length, n));
+  }
+  return offsets;
+}
+
 class Trial {
  public:
   Trial(kiln::Executor executor, std::string name, std::int64_t count, Method how)
@@ -86,6 +96,7 @@ struct Case {
 std::vector<Case> fold_cases();
 std::vector<Case> compaction_cases();
 std::vector<Case> sort_cases();
+std::vector<Case> segmented_scan_cases();
 std::vector<Case> segmented_sort_cases();
 std::vector<Case> top_k_cases();
 

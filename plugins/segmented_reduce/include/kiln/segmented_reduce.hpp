@@ -23,6 +23,25 @@ struct AxisShape {
   std::int64_t inner = 1;
 };
 
+namespace detail {
+
+// The sizes of a call that writes each item along an axis.
+struct AxisSizes {
+  AxisSizes(AxisShape shape, const char* function) : stride(std::max<std::int64_t>(shape.inner, 1)) {
+    if (shape.outer < 0 || shape.length < 0 || shape.inner < 0 ||
+        __builtin_mul_overflow(shape.outer, shape.inner, &segments) ||
+        __builtin_mul_overflow(segments, shape.length, &n)) {
+      throw Error(KILN_ERROR_ARGUMENT, std::string(function) + ": the shape is negative or too large");
+    }
+  }
+
+  std::int64_t n = 0;
+  std::int64_t segments = 0;
+  std::int64_t stride;  // It is given even where it is 1, so that the build does not depend on the shape.
+};
+
+}  // namespace detail
+
 // Reduces along the middle axis, into outer * inner items. Rows are {rows, columns}, and columns are {1, rows,
 // columns}.
 inline void reduce_axis(const Executor& on, InputArg in, OutputArg out, AxisShape shape, OperatorArg op,

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <algorithm>
-
 #include "kiln/kiln.hpp"
 #include "kiln/segmented_reduce.hpp"
 
@@ -26,16 +24,9 @@ namespace detail {
 
 inline void sort_axis(const Executor& on, const Arg& keys_in, const Arg& values_in, const Arg& keys_out,
                       const Arg& values_out, AxisShape shape, const Arg& less) {
-  std::int64_t segments = 0;
-  std::int64_t n = 0;
-  if (shape.outer < 0 || shape.length < 0 || shape.inner < 0 ||
-      __builtin_mul_overflow(shape.outer, shape.inner, &segments) ||
-      __builtin_mul_overflow(segments, shape.length, &n)) {
-    throw Error(KILN_ERROR_ARGUMENT, "sort_axis: the shape is negative or too large");
-  }
-  // The stride is given even where it is 1, so that the build does not depend on the shape.
-  on.run("segmented_sort", keys_in, keys_out, n, less, values_in, values_out, segments, Arg(), Arg(), shape.length,
-         std::max<std::int64_t>(shape.inner, 1));
+  const AxisSizes sizes(shape, "sort_axis");
+  on.run("segmented_sort", keys_in, keys_out, sizes.n, less, values_in, values_out, sizes.segments, Arg(), Arg(),
+         shape.length, sizes.stride);
 }
 
 }  // namespace detail

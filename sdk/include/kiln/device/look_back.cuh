@@ -11,6 +11,10 @@
 // One warp fetches each level, a sibling to a lane. The grouping is fixed by the tile's number, and no tile waits for
 // another's prefix, so no chain of waits runs through the grid.
 //
+// In a scan of segments, a total may *restart* the fold, so that no earlier one matters. A tile then waits only for the
+// totals back to the nearest of those, which is often its predecessor's. Such a `T` has a member `restarts`, and
+// op(a, b) is `b` if that is set in `b`. The results are those that waiting for all would give.
+//
 // CUB's look-back is the usual one, so it would break Kiln's promise that results repeat. On an H100, a large scan with
 // this one already runs at the speed of a copy, within 3% for items of up to 24 bytes.
 #pragma once
@@ -33,12 +37,15 @@ template <class T, int Threads>
 class LookBack {
   static constexpr int kWarps = Threads / 32;
   static constexpr int kLevels = 7;  // the digits of a 32-bit tile number in base 32
+  // A look-back that may stop early polls whole totals, which is cheap only for those of up to three words.
+  static constexpr bool kStopsEarly = requires(T total) { total.restarts; } && mailbox_bytes(sizeof(T)) <= 48;
 
  public:
   struct Shared {
     alignas(16) alignas(T) T warps[kWarps];  // each warp's total, and later the total through that warp
     T levels[kLevels];                       // the fold of the elder siblings at each level
     unsigned tile;
+    unsigned top_level;  // With kStopsEarly, the totals at levels above this one do not matter.
   };
 
   // The whole block calls this, and so takes the next tile. Tiles go out by ticket, so the predecessors of this one
@@ -48,6 +55,7 @@ class LookBack {
       : shared_(shared), scratch_(scratch), tiles_(tiles) {
     if (scratch == nullptr) return;
     if (threadIdx.x == 0) shared.tile = atomicAdd(&reinterpret_cast<LookBackCounters*>(scratch)->tickets, 1);
+    if (kStopsEarly && threadIdx.x == 0) shared.top_level = kLevels;
     __syncthreads();
     tile_ = shared.tile;
     if (threadIdx.x == Threads - 1) prefetch_mailboxes();
@@ -103,15 +111,21 @@ class LookBack {
     for (Level level(*this);; level.climb()) {
       if (lane() == 0) level.boxes.post(level.node, total);
       if (level.elders() != 31) return;
-      const T elder = fetch_level(level, op);
-      if (lane() == 0) total = op(elder, total);
+      if constexpr (kStopsEarly) {
+        if (from_lane(total.restarts, 0)) continue;
+        const T elder = fold_back_to_restart(level, op).value;
+        if (lane() == 0) total = op(elder, total);
+      } else {
+        const T elder = fetch_level(level, op);
+        if (lane() == 0) total = op(elder, total);
+      }
     }
   }
 
   template <class Op>
   KILN_INLINE void fetch(const Op& op) {
-    // As long as this tile is the last of its group, `post` has fetched the level already.
-    bool fetched = true;
+    // As long as this tile is the last of its group, `post` has fetched the level already, unless it stops early.
+    bool fetched = !kStopsEarly;
 #pragma unroll 1
     for (Level level(*this); level.node != 0; level.climb()) {
       fetched &= level.elders() == 31;
@@ -123,8 +137,10 @@ class LookBack {
   // Appends the totals of all predecessors, from the top level down. Any thread may call it after `scan` or `fetch`.
   template <class Op>
   KILN_INLINE void append_earlier_tiles(Partial<T>& prefix, const Op& op) const {
+    int top = (31 - __clz(tile_ | 1)) / 5;
+    if (kStopsEarly && top > 0) top = min(top, int(shared_.top_level));
 #pragma unroll 1
-    for (int level = (31 - __clz(tile_ | 1)) / 5; level >= 0; --level) {
+    for (int level = top; level >= 0; --level) {
       if ((tile_ >> 5 * level) % 32 != 0) prefix.append(shared_.levels[level], op);
     }
   }
@@ -166,10 +182,35 @@ class LookBack {
   // A warp waits for the node's elder siblings, and gives lane 0 their fold.
   template <class Op>
   KILN_INLINE T fetch_level(const Level& level, const Op& op) {
-    T elder = level.boxes.wait(level.node - level.elders() + lane(), lane() < level.elders());
-    elder = warp_fold(elder, level.elders(), op);
-    if (lane() == 0) shared_.levels[level.number] = elder;
-    return elder;
+    if constexpr (kStopsEarly) {
+      const Partial<T> elder = fold_back_to_restart(level, op);
+      if (lane() == 0) shared_.levels[level.number] = elder.value;
+      if (lane() == 0 && elder.filled && elder.value.restarts) atomicMin(&shared_.top_level, level.number);
+      return elder.value;
+    } else {
+      T elder = level.boxes.wait(level.node - level.elders() + lane(), lane() < level.elders());
+      elder = warp_fold(elder, level.elders(), op);
+      if (lane() == 0) shared_.levels[level.number] = elder;
+      return elder;
+    }
+  }
+
+  // The same, but it waits only for the siblings from the last one that restarts. It gives up, and returns nothing, if
+  // another warp finds a restart at a lower level.
+  template <class Op>
+  KILN_INLINE Partial<T> fold_back_to_restart(const Level& level, const Op& op) {
+    T elder{};
+    bool missing = lane() < level.elders();
+    int first = 0;  // the first lane that matters
+    do {
+      if (missing) missing = !level.boxes.try_read(level.node - level.elders() + lane(), elder);
+      first = 31 - __clz(__ballot_sync(kAllLanes, !missing && elder.restarts) | 1);
+      // Minimum with kLevels changes nothing, and so is an atomic read.
+      const bool needless = level.number > 0 && lane() == 0 && atomicMin(&shared_.top_level, kLevels) < level.number;
+      if (__any_sync(kAllLanes, needless)) return {};
+    } while (__any_sync(kAllLanes, missing && lane() >= first));
+    // The lanes before the first may hold garbage, which the operator must not see.
+    return {warp_fold(from_lane(elder, max(lane(), first)), level.elders(), op), true};
   }
 
   Shared& shared_;

@@ -39,6 +39,16 @@ struct Mailboxes {
     return *reinterpret_cast<const T*>(parts);
   }
 
+  // One thread reads a box once, without waiting. It returns whether `value` is now the posted one.
+  KILN_INLINE bool try_read(unsigned box, T& value) const {
+    alignas(T) alignas(4) unsigned parts[3 * kWords];
+    unsigned posted = 1;
+#pragma unroll
+    for (int w = 0; w < kWords; ++w) posted &= load_word(word(box, w), parts + 3 * w);
+    value = *reinterpret_cast<const T*>(parts);
+    return posted != 0;
+  }
+
   // Starts bringing the beginning of a box into L2.
   KILN_INLINE void prefetch(unsigned box) const { prefetch_sector(word(box, 0)); }
 
