@@ -2,8 +2,6 @@
 
 #include "layout.hpp"
 
-#include <cstdlib>
-static int knob(const char* name, int usual) { const char* v = getenv(name); return v ? atoi(v) : usual; }
 namespace {
 
 using namespace kiln;
@@ -15,14 +13,15 @@ struct Tuning {
       : count_size(shapes["counts"].item_size),
         in_size(shapes["in"].item_size),
         out_size(shapes["out"].item_size),
-        threads(knob("XT", CompactTiles::threads(std::max(in_size, out_size)))),
-        blocks(knob("XB", CompactTiles::blocks(shapes))),
+        threads(std::min(CompactTiles::threads(std::max(in_size, out_size)), kMostThreads)),
+        blocks(shapes.shared_limit() >= kLargeSharedBytes ? 4 : CompactTiles::blocks(shapes)),
         shared_bytes(shared_per_block(shapes, blocks)),
-        holds_items(in_size <= knob("XH", kLargestHeld)),
+        holds_items(in_size <= kLargestHeld),
         stages_results(16 % out_size != 0) {
     // One block writes this much in a few microseconds, which is as long as the others should have to wait for it.
     constexpr int kWindowBytes = 256 << 10;
-    const int window = std::min({kWindowBytes / out_size, kMostSelected, shared_bytes / knob("XW", 6) / selection_bytes(32) * 32});
+    const int most_heads = shared_bytes / 6 / selection_bytes(32) * 32;  // They get up to a sixth of the room.
+    const int window = std::min({kWindowBytes / out_size, kMostSelected, most_heads});
     const int heads_bytes = CompactLayout::aligned(selection_bytes(window));
 
     // Results get a third of the room, and 16 bytes more so that they can be misaligned as the output is.
@@ -44,7 +43,10 @@ struct Tuning {
   }
 
   // Larger items would leave room for too few in a tile, so each copy reads its item from global memory.
-  static constexpr int kLargestHeld = 16;
+  static constexpr int kLargestHeld = 32;
+  // A tile passes many barriers. On an H200, four blocks of 256 threads are up to a tenth faster than three of 384.
+  static constexpr int kMostThreads = 256;
+  static constexpr int kLargeSharedBytes = 160 << 10;  // which has room for a fourth block
 
   int count_size;
   int in_size;
@@ -80,7 +82,6 @@ struct Expand {
     if (recipe.arch() == 0) return;
     const Tuning tuning(recipe);
     recipe.constant("threads", tuning.threads);
-    recipe.constant("mh", knob("XM", 4)); recipe.constant("ls", knob("XL", 3));
     recipe.constant("blocks", tuning.blocks);
     recipe.constant("holds_items", tuning.holds_items ? 1 : 0);
     recipe.constant("stages_results", tuning.stages_results ? 1 : 0);

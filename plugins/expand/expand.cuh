@@ -111,8 +111,8 @@ class Pieces {
   }
 
  private:
-  static constexpr int kMostHalvings = constant::mh;
-  static constexpr int kLeastShares = constant::ls;  // that a halved piece must still hold
+  static constexpr int kMostHalvings = 4;
+  static constexpr int kLeastShares = 3;  // that a halved piece must still hold
 
   Count deferred_;
   Count smallest_;

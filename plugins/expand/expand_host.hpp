@@ -100,7 +100,11 @@ KILN_INLINE void write_copies(const arg::in& in, const arg::counts& counts, cons
   };
 
   for (; at.place < end && at.item < n; ++at.item, at.rank = 0) {
-    const Count count = smaller(larger(Count(counts[at.item]) - at.rank, 0), end - at.place);
+    Count count = larger(Count(counts[at.item]) - at.rank, 0);
+    if (count > end - at.place) [[unlikely]] {
+      count = end - at.place;
+      asm("");  // This keeps it a branch, so that the next item need not wait for the comparison.
+    }
     // Reading an array's item for a count of 0 does no harm, and saves a branch. An iterator might report a fault.
     if (!(kBuffers && in.contiguous()) && count == 0) continue;
     const Item item = in[at.item];

@@ -1,7 +1,5 @@
 #include <kiln/sdk.hpp>
 
-#include <cstdlib>
-static int knob(const char* name, int usual) { const char* v = getenv(name); return v ? atoi(v) : usual; }
 namespace {
 
 using namespace kiln;
@@ -18,7 +16,7 @@ struct Tuning {
     if (values.item_size <= kLargestInRegisters) {
       // A thread holds both its running total and the next value in registers, so their size counts double.
       threads = CompactTiles::threads(std::max(shapes["keys_in"].item_size, 2 * values.item_size));
-      blocks = knob("RB", CompactTiles::blocks(shapes)); threads = knob("RT", threads);
+      blocks = CompactTiles::blocks(shapes);
     } else {
       // Larger values leave room for the carries of only one warp beside a tile.
       threads = 32;
@@ -29,8 +27,8 @@ struct Tuning {
     constexpr int kLevels = 7;  // as in kiln::LookBack
     shared_bytes = shared_per_block(shapes, blocks) - static_cast<int>(carry_size) * (threads / 32 + kLevels);
 
-    // An eighth of the room lists a tile's heads. With keys of 4 bytes, that is one round for runs of 4 or more.
-    listed = counts_runs ? shared_bytes / knob("RL", 8) / static_cast<int>(sizeof(std::uint16_t)) : 0;
+    // A quarter of the room lists a tile's heads. With keys of 4 bytes, that is one round for runs of 2 or more.
+    listed = counts_runs ? shared_bytes / 4 / static_cast<int>(sizeof(std::uint16_t)) : 0;
     shared_bytes -= listed * static_cast<int>(sizeof(std::uint16_t));
   }
 

@@ -25,7 +25,7 @@ struct Scan {
   static void describe(Recipe& recipe) {
     recipe.source("scan.cuh");
     recipe.host_source("scan_host.hpp");
-    tuning_for(recipe).describe(recipe);
+    tuning_for(recipe).describe_strips(recipe);
   }
 
   explicit Scan(Module& module)

@@ -45,9 +45,9 @@ class ColumnTuning {
       if (width == stride) slabs = std::clamp<Count>(wanted / (length * stride), 1, outer);
     } else {
       // A patch with whole rows lies side by side in memory, and so is the fastest to move.
-      const bool whole_rows = stride * item_size_ <= knob("WHOLEROW", kMostNodeBytes) && stride <= most_strips_;
+      const bool whole_rows = stride * item_size_ <= kMostNodeBytes && stride <= most_strips_;
       width = whole_rows ? stride : even_width(stride, chained_width(stride));
-      const Count items = std::min(std::max(wanted, items_in(knob("CHAIN", kLeastChainedBytes))), capacity_);
+      const Count items = std::min(std::max(wanted, items_in(kLeastChainedBytes)), capacity_);
       rows = divide_up(length, divide_up(length, std::max<Count>(items / width, 1)));
     }
 
@@ -106,7 +106,7 @@ class ColumnTuning {
 
   // The width of a patch that has only a part of each row, and takes part in a look-back.
   Count chained_width(Count stride) const {
-    const Count bytes = stride * item_size_ % kLineBytes == 0 ? knob("AROW", kLineBytes) : kRowBytes;
+    const Count bytes = stride * item_size_ % kLineBytes == 0 ? kLineBytes : kRowBytes;
     return std::min(round_up(items_in(bytes), width_unit(stride)), most_strips_);
   }
 

@@ -5,47 +5,80 @@
 // up to the item). The chains' totals are folded as a tree. No column's result depends on the band that it is in.
 #pragma once
 
-#include <vector>
-
 #include "initial_value.hpp"
 #include "kiln/device/host_fold.hpp"
 #include "kiln/device/host_map.hpp"
+#include "kiln/jit/host_array.hpp"
 
 namespace segment_scan {
 
 using namespace kiln;
 
+// The fold of each column's chains so far, as a binary tree. A stack has a subtree for each bit that is set in the
+// number of chains. All the columns have the same number, so each step is a loop over them.
+class ColumnTrees {
+  using T = arg::in::Item;
+
+ public:
+  ColumnTrees(Count most_chains, Count width)
+      : width_(width), rows_(most_chains > 0 ? 2 * width * (64 - __builtin_clzll(most_chains)) : 0) {}
+
+  void clear() { chains_ = 0; }
+
+  // Adds a chain to each of `count` columns, and returns the folds of all their chains. It uses up the `totals`.
+  KILN_INLINE const T* add(T* totals, Count count, const arg::op& op) {
+    int depth = __builtin_popcountll(chains_);
+    for (Count k = chains_++; k % 2 == 1; k /= 2) {
+      const T* const sibling = subtrees(--depth);
+      host::each_of(0, count, [&](Count c) { totals[c] = op(sibling[c], totals[c]); });
+    }
+    T* const own = subtrees(depth);
+    host::each_of(0, count, [&](Count c) { own[c] = totals[c]; });
+    if (depth == 0) return own;
+    const T* const earlier = folds(depth - 1);
+    T* const all = folds(depth);
+    host::each_of(0, count, [&](Count c) { all[c] = op(earlier[c], own[c]); });
+    return all;
+  }
+
+ private:
+  KILN_INLINE T* subtrees(int depth) const { return rows_.data() + 2 * depth * width_; }
+  // The folds of the subtrees from the bottom of the stack up to this depth.
+  KILN_INLINE T* folds(int depth) const { return depth == 0 ? subtrees(0) : subtrees(depth) + width_; }
+
+  Count width_;
+  HostArray<T> rows_;
+  Count chains_ = 0;
+};
+
 struct ColumnScan {
   using T = arg::in::Item;
-  using Trees = std::vector<TreeTotal<T, arg::op>>;
   static constexpr Count kChain = kLongestChain<T, arg::op>;
 
-  // A band's rows have up to a page, which a core prefetches well. They are cut down to four cache lines if that is
-  // what it takes to give the threads some bands each.
-  Count band_width(Count outer) const {
-    constexpr Count kBandsWanted = 32;
-    const Count even = host::divide_up(stride, host::divide_up(kBandsWanted, outer));
-    const Count least = host::divide_up(256, sizeof(T));
-    return host::smaller(host::divide_up(even, least) * least, host::smaller(host::divide_up(4096, sizeof(T)), stride));
+  // The wider a band is, the better a core prefetches it. So there is only one for each thread, or as many for each as
+  // it takes for the running totals to stay in L1.
+  Count band_width(Count outer, Count bytes) const {
+    const Count threads = host::divide_up(host::threads_for(bytes), outer);
+    const Count bands = threads * host::divide_up(stride, threads * host::divide_up(8 << 10, sizeof(T)));
+    const Count line = host::divide_up(64, sizeof(T));
+    return host::smaller(host::divide_up(stride, bands * line) * line, stride);
   }
 
   void run(Count outer) const {
-    const Count width = band_width(outer);
+    const Count bytes = 2 * outer * length * stride * sizeof(T);
+    const Count width = band_width(outer, bytes);
     const Count across = host::divide_up(stride, width);
     const host::Chunks chunks = host::Chunks::of(outer * across, length * width * sizeof(T), /*least=*/32);
-    host::for_chunks(chunks, 2 * outer * length * stride * sizeof(T), [=, *this](const host::Range& range) {
-      void* buffer = range.buffer;
-      T* const before = host::carve<T>(buffer, width).items;
-      T* const running = host::carve<T>(buffer, width).items;
-      Trees trees(length > kChain ? width : 0);
+    host::for_chunks(chunks, bytes, [=, *this](const host::Range& range) {
+      ColumnTrees trees((length - 1) / kChain, width);
       for (Count band = range.first; band < range.end; ++band) {
         const Count column = band % across * width;
-        scan_band(band / across, column, host::smaller(width, stride - column), before, running, trees);
+        scan_band(band / across, column, host::smaller(width, stride - column), static_cast<T*>(range.buffer), trees);
       }
     });
   }
 
-  KILN_INLINE void scan_band(Count slab, Count column, Count width, T* before, T* running, Trees& trees) const {
+  KILN_INLINE void scan_band(Count slab, Count column, Count width, T* running, ColumnTrees& trees) const {
     // Calls `step(c, index)` for each of the band's items in one row.
     const auto for_row = [&](Count position, const auto& step) {
       const Count first = (slab * length + (reverse ? length - 1 - position : position)) * stride + column;
@@ -68,12 +101,9 @@ struct ColumnScan {
     }
 
     if constexpr (!kExact<T, arg::op>) {
-      for (auto& tree : trees) tree.clear();
+      trees.clear();
       while (row < length) {
-        for (Count c = 0; c < width; ++c) {
-          trees[c].add(running[c], op);
-          before[c] = trees[c].total(op);
-        }
+        const T* const before = trees.add(running, width, op);
         const Count chain_end = host::smaller(length, row + kChain);
         for_row(row++, [&](Count c, Count i) {
           running[c] = in[i];

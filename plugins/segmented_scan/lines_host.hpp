@@ -50,7 +50,7 @@ struct LineScan {
   template <class Find>
   void run(Count count, Count n, const Find& find) const {
     // One thread takes up to this many items of a segment. More would leave the others waiting for it.
-    const Count longest = host::smaller(host::larger(n / 64, kPiece), 32 * kPiece);
+    const Count longest = host::smaller(host::larger(n / 8, kPiece), 32 * kPiece);
     // Only segments that overlap can be more than this, and their results are unspecified.
     const Count most_listed = n / longest;
     const HostArray<Rest> list(most_listed);

@@ -50,7 +50,7 @@ KILN_INLINE void mark_segment(const Marks& marks, const Positions& positions, Co
 // Some words of the bitmap of heads, in shared memory.
 struct Window {
   // It holds all the heads of a block whose segments have up to 64 items on average.
-  static constexpr int kMostWords = 2 * kMarkThreads * constant::mpt;
+  static constexpr int kMostWords = 2 * kMarkThreads * kMarksPerThread;
 
   // A distance that stands for no head. It names a spare word for each lane, which is cheaper than a branch.
   static KILN_INLINE unsigned no_head() { return 32 * (kMostWords + lane()); }
@@ -63,20 +63,20 @@ struct Window {
   }
 
   // The whole block calls it. Each thread brings the distances of some heads from `first`, or no_head().
-  KILN_INLINE void mark(const Marks& marks, const unsigned (&distances)[constant::mpt]) const {
+  KILN_INLINE void mark(const Marks& marks, const unsigned (&distances)[kMarksPerThread]) const {
     __shared__ unsigned bits[kMostWords + 32];
-    __shared__ Pack<unsigned, constant::mpt> exchanged[kMarkThreads];
+    __shared__ Pack<unsigned, kMarksPerThread> exchanged[kMarkThreads];
 #pragma unroll 1
     for (int w = threadIdx.x; w < words; w += kMarkThreads) bits[w] = 0;
 
       // Atomics on one word take turns. So each thread gets neighbouring segments, and a warp's lanes are further
       // apart.
 #pragma unroll
-    for (int k = 0; k < constant::mpt; ++k) {
+    for (int k = 0; k < kMarksPerThread; ++k) {
       reinterpret_cast<unsigned*>(exchanged)[threadIdx.x + k * kMarkThreads] = distances[k];
     }
     __syncthreads();
-    const Pack<unsigned, constant::mpt> own = exchanged[threadIdx.x];
+    const Pack<unsigned, kMarksPerThread> own = exchanged[threadIdx.x];
 #pragma unroll
     for (const unsigned distance : own.items) {
       atomicOr(bits + distance / 32, 1U << distance % 32);
@@ -96,7 +96,7 @@ struct Window {
 extern "C" __global__ void __launch_bounds__(kMarkThreads, 4)
     mark_segments(arg::n n, arg::segments segments, arg::begin begin, arg::end end, arg::reverse reverse, Marks marks) {
   using Unsigned = unsigned long long;
-  constexpr int kBlockSegments = kMarkThreads * constant::mpt;
+  constexpr int kBlockSegments = kMarkThreads * kMarksPerThread;
   admit_next_kernel();
   const Positions positions{n, bool(reverse)};
   const Count count = segments;
@@ -109,17 +109,17 @@ extern "C" __global__ void __launch_bounds__(kMarkThreads, 4)
     const Count own_first = first + threadIdx.x;
 
     if (inner) {
-      Offsets offsets[constant::mpt];
-      Count next_begins[constant::mpt];
+      Offsets offsets[kMarksPerThread];
+      Count next_begins[kMarksPerThread];
 #pragma unroll
-      for (int k = 0; k < constant::mpt; ++k) {
+      for (int k = 0; k < kMarksPerThread; ++k) {
         offsets[k] = {begin[own_first + k * kMarkThreads], end[own_first + k * kMarkThreads]};
         next_begins[k] = begin[own_first + k * kMarkThreads + 1];
       }
       const Window window(positions, {begin[first], end[first + kBlockSegments - 1]});
-      unsigned distances[constant::mpt];
+      unsigned distances[kMarksPerThread];
 #pragma unroll
-      for (int k = 0; k < constant::mpt; ++k) {
+      for (int k = 0; k < kMarksPerThread; ++k) {
         const Offsets own = offsets[k];
         const Unsigned head = positions.head(own);
         const Unsigned past = positions.past(own);

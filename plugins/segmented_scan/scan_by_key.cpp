@@ -35,9 +35,7 @@ struct ScanByKey {
       : tuning(module, module["values_in"]),
         kernel(module, "scan_by_key", tuning.threads, tuning.shared_bytes()),
         pacing(pacing_for(module, kernel,
-                          tuning.tile_bytes + tuning.tile_bytes / tuning.item_size * module["keys_in"].item_size)) {
-    pacing.tiles_ahead = pacing.tiles_ahead * knob("AHEAD", 100) / 100;
-  }
+                          tuning.tile_bytes + tuning.tile_bytes / tuning.item_size * module["keys_in"].item_size)) {}
 
   void run(Queue& queue, Input<"keys_in", Extent<"n">> keys_in, Input<"values_in", As<"op">, Extent<"n">> values_in,
            Output<"values_out", As<"op">, Extent<"n">, InPlace<"values_in">> values_out, Size<"n", OnDevice> n,

@@ -75,7 +75,6 @@ struct SegmentedScan {
     ColumnTuning(recipe, rows).describe(recipe);
     const SmallTuning small(recipe);
     small.describe(recipe);
-    recipe.constant("mpt", knob("MPT", 4));
     // The preprocessor leaves out the kernels that this call cannot need, which keeps its links and loads short.
     std::string includes = "#include \"equal_lengths.cuh\"\n";
     if (recipe["begin"].present != 0) includes = "#include \"offsets.cuh\"\n";
@@ -102,8 +101,6 @@ struct SegmentedScan {
         scan_rows(module, "scan_rows", rows.threads, rows.shared_bytes()),
         row_pacing(pacing_for(module, scan_rows, rows.tile_bytes)),
         has_inits(module["inits"].present != 0) {
-    row_pacing.tiles_ahead = row_pacing.tiles_ahead * knob("AHEAD", 100) / 100;
-    row_pacing.cycles_per_tile = row_pacing.cycles_per_tile * knob("STAG", 100) / 100;
     if (small.has_kernel()) scan_small.emplace(module, "scan_small", SmallTuning::kThreads);
     if (module["begin"].present != 0) mark_segments.emplace(module, "mark_segments", kMarkThreads);
     if (module["stride"].present == 0) return;
@@ -158,7 +155,8 @@ struct SegmentedScan {
                           c.exclusive, c.reverse, marks, tiling.plan(), row_pacing, tiling.look_back_scratch(queue));
     }
     std::byte* const look_back = take_marks(queue, c.n, tiling, marks);
-    const Count mark_blocks = mark_segments->grid(c.segments, divide_up(c.segments, kMarkThreads * mpt));
+    const Count mark_blocks =
+        mark_segments->grid(c.segments, divide_up(c.segments, Count{kMarkThreads} * kMarksPerThread));
     queue.launch(*mark_segments, mark_blocks, c.n, c.segments, c.begin, c.end, c.reverse, marks);
     queue.launch_dependent(scan_rows, blocks, c.in, c.out, c.n, c.op, c.segments, c.begin, c.end, c.init, c.inits,
                            c.exclusive, c.reverse, marks, tiling.plan(), row_pacing, look_back);
@@ -169,7 +167,7 @@ struct SegmentedScan {
       queue.launch(scan_rows, blocks, c.in, c.out, c.n, c.op, c.segments, c.length, std::max<Count>(c.stride, 1),
                    c.init, c.inits, c.exclusive, c.reverse, plan, row_pacing, look_back, static_cast<int>(whole_tile));
     };
-    if (own_tiles && !c.segments.on_device() && most_segments > 0 && c.length <= rows.capacity()) {
+    if (!c.segments.on_device() && most_segments > 0 && c.length <= rows.capacity()) {
       const RowTuning::WholeTiles tiles = rows.whole_tiles(most_segments, c.length, scan_rows);
       return launch(divide_up(most_segments, tiles.segments), tiles.plan, nullptr, tiles.segments * c.length);
     }
@@ -195,7 +193,6 @@ struct SegmentedScan {
   bool tiles_read_offsets(Count segments, const Tiling& tiling) const {
     constexpr Count kMostForEveryTile = 2048;
     constexpr Count kMostForOneWave = 8192;
-    if (every >= 0) return segments <= every;
     return segments <= (tiling.tiles <= scan_rows.resident_blocks() ? kMostForOneWave : kMostForEveryTile);
   }
 
@@ -212,7 +209,6 @@ struct SegmentedScan {
     return look_back_bytes > 0 ? memory : nullptr;
   }
 
-  Count mpt = knob("MPT", 4), own_tiles = knob("OWN", 1), every = knob("EVERY", -1);
   RowTuning rows;
   ColumnTuning columns;
   SmallTuning small;

@@ -9,12 +9,7 @@ class SmallTuning {
  public:
   static constexpr int kThreads = 512;
 
-  // A lane holds about 64 bytes of a batch.
-  explicit SmallTuning(const Shapes& shapes)
-      : item_size_(shapes["in"].item_size),
-        batch_rows_(knob("RB", 2) * (item_size_ <= 4   ? 8
-                                     : item_size_ <= 8 ? 4
-                                                       : 2)) {}
+  explicit SmallTuning(const Shapes& shapes) : item_size_(shapes["in"].item_size), batch_rows_(rows_for(item_size_)) {}
 
   // Larger items take too many shuffles.
   bool has_kernel() const { return item_size_ <= 32; }
@@ -30,7 +25,6 @@ class SmallTuning {
     constexpr Count kMostBytes = 4 << 20;
     constexpr Count kMostSegments = 16 << 10;
     constexpr Count kMostAverageBytes = 32 << 10;
-    if (force_ >= 0) return force_;
     return has_kernel() && n <= kMostBytes / item_size_ && segments <= kMostSegments &&
            n * item_size_ <= segments * kMostAverageBytes;
   }
@@ -39,12 +33,17 @@ class SmallTuning {
   // would take to go through them in turn, and so the longer a segment may be that a warp takes by itself.
   SmallPlan plan(Count segments, const Kernel& kernel) const {
     const Count in_block = std::min<Count>(divide_up(segments, kernel.resident_blocks()), kThreads / 32);
-    const Count batches = in_block == 1 ? 1 : sb_ * in_block;
+    const Count batches = in_block == 1 ? 1 : 2 * in_block;
     return {.in_block = static_cast<int>(in_block), .longest_short = static_cast<int>(batches * 32 * batch_rows_)};
   }
 
  private:
-  Count force_ = knob("WHOLE", -1), sb_ = knob("SB", 2);
+  // A lane holds about 32 bytes of a batch.
+  static Count rows_for(Count item_size) {
+    if (item_size <= 4) return 8;
+    return item_size <= 8 ? 4 : 2;
+  }
+
   Count item_size_;
   Count batch_rows_;
 };

@@ -10,10 +10,6 @@ namespace segment_scan {
 
 using namespace kiln;
 
-inline Count knob(const char* name, Count usual) {
-  const char* v = std::getenv(name);
-  return v ? std::atoll(v) : usual;
-}
 constexpr Count round_up(Count number, Count unit) { return divide_up(number, unit) * unit; }
 
 // A smaller tile takes a block no less time.
@@ -37,7 +33,7 @@ struct RowTuning : StripTuning {
   }
 
   void describe(Recipe& recipe) const {
-    StripTuning::describe(recipe);
+    describe_strips(recipe);
     recipe.constant("carry_size", carry_size);
     recipe.constant("bitmap_words", bitmap_words);
     recipe.constant("bitmaps_offset", bitmaps_offset);

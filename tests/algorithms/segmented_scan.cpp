@@ -385,7 +385,7 @@ TEST_CASE("the segmented scans refuse bad arguments") {
   const auto offsets = upload<int>({-1, 3, 13});
   int* const items = data.data();
   int* const at = offsets.data();
-  const auto call = [&](auto... rest) { on().run("segmented_scan", items, items, 12, KILN_PLUS, rest...); };
+  const auto call = [&](const auto&... rest) { on().run("segmented_scan", items, items, 12, KILN_PLUS, rest...); };
   expect_error(KILN_ERROR_ARGUMENT, {"either"}, [&] { call(2); });
   expect_error(KILN_ERROR_ARGUMENT, {"either"}, [&] { call(2, at, at + 1, 3); });
   expect_error(KILN_ERROR_TYPE, {"'begin'", "integer"}, [&] { call(1, Iterator::constant(0.0), at); });

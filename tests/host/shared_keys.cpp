@@ -100,10 +100,11 @@ TEMPLATE_TEST_CASE("the sums of runs wrap", "", std::uint32_t, std::uint64_t) {
   std::vector<TestType> expected(keys.back() + 1);
   for (std::int64_t i = 0; i < kManyKeys; ++i) expected[keys[i]] += values[i];
   CHECK(expected == same_with_any_threads([&](const kiln::Executor& on) {
-          std::vector<TestType> sums(expected.size());
+          std::vector<TestType> sums(keys.size());
           std::int64_t count = 0;
           kiln::reduce_by_key(on, keys.data(), values.data(), Iterator::discard(), sums.data(), &count, kManyKeys,
                               KILN_PLUS);
+          sums.resize(count);
           return sums;
         }));
 }

@@ -184,7 +184,7 @@ if module == "cupy":
     seen = cupyx.zeros_pinned(8, "i4")
     memory = xp.cuda.UnownedMemory(seen.ctypes.data, seen.nbytes, seen, xp.cuda.Device().id)
     out = xp.ndarray(8, "i4", xp.cuda.MemoryPointer(memory, 0))
-items, at, six, kept = (xp.asarray(np.int32(each)) for each in (range(1, 9), [0, 6], [6], [0]))
+items, at, signed, six, kept = (xp.asarray(np.int32(each)) for each in (range(1, 9), [0, 6], [-1, 1], [6], [0]))
 try:
     exec(call)
     if module == "cupy":
@@ -210,8 +210,9 @@ FAULT_AND_NO_WRITE = "KILN_ERROR_FAULT [0, 0, 0, 0, 0, 0]"
         "kiln.segmented_sort(d_in_keys=items[:2], d_out_keys=out[:2], segment_size=1,"
         " num_segments=kiln.DeviceCount(six, 6))",
         "kiln.expand(d_in=items[:2], d_counts=at, d_out=out[:2], d_out_total=kept)",
-        "kiln.expand(d_in=items[:2], d_counts=at // 3 - 1, d_out=out[:2], d_out_total=kept)",
-        "kiln.segmented_scan(d_in=items[:2], d_out=out[:2], start_offsets_in=at[:1], end_offsets_in=at[1:], op='a + b')",
+        "kiln.expand(d_in=items[:2], d_counts=signed, d_out=out[:2], d_out_total=kept)",
+        "kiln.segmented_scan(d_in=items[:2], d_out=out[:2], start_offsets_in=at[:1], end_offsets_in=at[1:],"
+        " op='a + b')",
     ],
     ids=[
         "given bound",

@@ -136,8 +136,9 @@ void add_cases(Cases& cases) {
     cases.add("scan", "host cost of a launch", n, [](Trial& trial) { launch_cost(trial, false); });
     cases.add("scan", "host cost of a one-shot call", n, [](Trial& trial) { launch_cost(trial, true); });
   }
-  for (const char* algorithm : {"reduce", "scan", "for_each", "segmented_reduce", "unique", "merge_sort",
-                                "segmented_sort", "segmented_scan", "scan_by_key", "top_k", "segmented_top_k", "expand"}) {
+  for (const char* algorithm :
+       {"reduce", "scan", "for_each", "segmented_reduce", "unique", "merge_sort", "segmented_sort", "segmented_scan",
+        "scan_by_key", "top_k", "segmented_top_k", "expand"}) {
     cases.add(algorithm, "build cached", 0, cached);
     cases.add(algorithm, "build first", 0, [](Trial& trial) {
       if (trial.gpu != nullptr) first_build(trial, u32);

@@ -66,8 +66,14 @@ void run(const jit::HostService& self, const jit::Job& job) {
   remember(job, run_shared(job, done, threads, std::min(least_share, (job.chunks + threads - 1) / threads / 4 + 1)));
 }
 
+int threads_for(const jit::HostService& self, Count bytes) {
+  return self.most_threads == 1 || kLeastForByte * bytes < kWorthSharing ? 1 : available_threads(self.most_threads);
+}
+
 }  // namespace
 
-jit::HostService service_with(int most_threads) { return {.run = run, .most_threads = most_threads}; }
+jit::HostService service_with(int most_threads) {
+  return {.run = run, .threads_for = threads_for, .most_threads = most_threads};
+}
 
 }  // namespace kiln::core::host

@@ -44,6 +44,8 @@ struct Job {
 struct HostService {
   // Returns when every chunk is done. If any throws, it passes on the exception of the lowest one that does.
   void (*run)(const HostService& self, const Job& job);
+  // How many threads a job that moves `bytes` can count on. No result may depend on it.
+  int (*threads_for)(const HostService& self, Count bytes);
   int most_threads;
 };
 

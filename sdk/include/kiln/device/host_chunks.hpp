@@ -64,6 +64,11 @@ struct Range {
   Count end_chunk;
 };
 
+// How many threads will share work that reads and writes `bytes`. It is only for cuts that do not change the result.
+inline int threads_for(Count bytes) {
+  return kThreadSafe ? jit::kiln_host_service.threads_for(jit::kiln_host_service, bytes) : 1;
+}
+
 enum class Order { any, in_turn };
 
 // Calls `body(range)` for ranges that together hold each item once. `bytes` is about what they read and write in all.

@@ -35,7 +35,7 @@ struct StripTuning {
   }
 
   // Defines the kernel's constants `threads`, `blocks`, `pack` and `staged`.
-  void describe(Recipe& recipe) const {
+  void describe_strips(Recipe& recipe) const {
     recipe.constant("threads", threads);
     recipe.constant("blocks", blocks);
     recipe.constant("pack", pack);
