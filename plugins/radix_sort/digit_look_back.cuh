@@ -19,7 +19,7 @@ namespace radix {
 // One digit's column of the look-back, for one tile.
 class DigitLookBack {
   // A tile reads the rows of its own group at once. Each of them takes two registers.
-  static constexpr int kGroup = constant::far_rows;
+  static constexpr int kGroup = 8;
   // Later tiles seldom go back far. On an H200, reading two rows at once makes their split an eighth slower.
   static constexpr int kLaterRowsInFlight = 1;
 

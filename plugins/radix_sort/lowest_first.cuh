@@ -46,7 +46,7 @@ KILN_INLINE bool prefers_lowest_first(Rank rank, Bounds<Rank> sample, const Segm
       __syncthreads_or(fingerprints[cell] != fingerprint && atomicAdd(counts + cell, 1) >= most_samples);
 
   const int passes = __popc(varying_digits);
-  constexpr int kLevelsForSkew = 2;          // as a guess
+  constexpr int kLevelsForSkew = 2;  // as a guess
   return passes <= levels + 1 || (skewed && (small || passes <= levels + 1 + kLevelsForSkew));
 }
 

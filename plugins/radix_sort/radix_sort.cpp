@@ -41,7 +41,10 @@ class Kernels {
                 .most_root_bins = tuning_.most_root_bins,
                 .split_blocks = static_cast<int>(split_levels_.resident_blocks()),
                 .bucket_blocks = static_cast<int>(sort_buckets_.resident_blocks()),
-                .multiprocessors = static_cast<int>(module.device().multiprocessors)} {}
+                .multiprocessors = static_cast<int>(module.device().multiprocessors)} {
+    if (limits_.bits > limits_.digit_bits) return;
+    split_once_.emplace(module, "split_once", tuning_.split_threads, tuning_.split_bytes());
+  }
 
   void run(Queue& queue, KeysIn keys_in, KeysOut keys_out, N n, Order order, ValuesIn values_in, ValuesOut values_out,
            Count begin_bit, Count end_bit) const {
@@ -49,54 +52,89 @@ class Kernels {
     const auto shift = static_cast<int>(std::max<Count>(begin_bit, 0));
     const int width = (end_bit < 0 ? limits_.bits : static_cast<int>(end_bit)) - shift;
     const BitRange bits = width > 0 ? BitRange{.mask = ~Wide{0} >> (64 - width), .shift = shift} : BitRange{};
+    const Call call{keys_in, keys_out, n, order, values_in, values_out, bits};
 
+    constexpr Count kMostCounted = 2048;  // Up to here, sort_few is the faster even for keys of one byte.
+    if (split_once_ && n > kMostCounted && n <= limits_.longest_tile) {
+      return queue.launch(*split_once_, 1, keys_in, keys_out, n, order, values_in, values_out, bits,
+                          take_arrays(queue, call, /*second=*/false));
+    }
+    if (n <= most_few_) return run_few(queue, call);
+    run_levels(queue, call, width);
+  }
+
+ private:
+  struct Call {
+    KeysIn keys_in;
+    KeysOut keys_out;
+    N n;
+    Order order;
+    ValuesIn values_in;
+    ValuesOut values_out;
+    BitRange bits;
+  };
+
+  // Takes the spare arrays from scratch, and if they are needed, the `second` ones.
+  Workspace take_arrays(Queue& queue, const Call& c, bool second) const {
+    Workspace workspace{};
+    const Count second_items = second ? Count{c.n} : 0;
+    keys_.lay_out(queue, workspace, &Arrays::keys, c.keys_in, c.keys_out, c.n, second_items);
+    values_.lay_out(queue, workspace, &Arrays::values, c.values_in, c.values_out, c.n, second_items);
+    return workspace;
+  }
+
+  void run_few(Queue& queue, const Call& c) const {
+    const Workspace workspace = take_arrays(queue, c, /*second=*/false);
+    const Count rows = divide_up(larger(c.n, 1), 32);
+    const auto slice = static_cast<int>(smaller(32 * divide_up(rows, limits_.multiprocessors), kLongestSlice));
+    const Count blocks = divide_up(32 * rows, slice);
+    const Arrays first_to = workspace.in_place ? workspace.spare : workspace.result;
+    queue.launch(sort_few_, blocks, c.keys_in, c.keys_out, c.n, c.order, c.values_in, c.values_out, c.bits,
+                 workspace.input, first_to, slice, /*sorts=*/!workspace.in_place);
+    if (!workspace.in_place) return;
+    queue.launch_dependent(sort_few_, blocks, c.keys_in, c.keys_out, c.n, c.order, c.values_in, c.values_out, c.bits,
+                           workspace.spare, workspace.result, slice, /*sorts=*/true);
+  }
+
+  // For ranks of `width` bits.
+  void run_levels(Queue& queue, const Call& c, int width) const {
     Limits limits = limits_;
     limits.bits = width;
-    const bool few = n <= most_few_;
-    const bool sparse = one_ > 0 && n <= Count{limits.multiprocessors} * limits.longest_tile;
-    if (sparse) limits.split_blocks = limits.multiprocessors;
-    if (!few) limit_digits(limits, n, record_size());
+    limit_digits(limits, c.n, record_size());
     // Two passes need only one array in scratch.
-    const Count second = few || (limits.narrow() && limits.passes() <= 2) ? 0 : Count{n};
-    Workspace workspace{};
-    keys_.lay_out(queue, workspace, &Arrays::keys, keys_in, keys_out, n, second);
-    values_.lay_out(queue, workspace, &Arrays::values, values_in, values_out, n, second);
-    if (few) {
-      const Count rows = divide_up(larger(n, 1), 32);
-      const auto slice = static_cast<int>(smaller(32 * divide_up(rows, limits.multiprocessors), kLongestSlice));
-      const Count blocks = divide_up(32 * rows, slice);
-      const Arrays first_to = workspace.in_place ? workspace.spare : workspace.result;
-      queue.launch(sort_few_, blocks, keys_in, keys_out, n, order, values_in, values_out, bits, workspace.input,
-                   first_to, slice, /*sorts=*/!workspace.in_place);
-      if (!workspace.in_place) return;
-      return queue.launch_dependent(sort_few_, blocks, keys_in, keys_out, n, order, values_in, values_out, bits,
-                                    workspace.spare, workspace.result, slice, /*sorts=*/true);
-    }
-
-    lay_out_lists(queue, workspace, limits, n, record_size());
+    Workspace workspace = take_arrays(queue, c, /*second=*/!limits.narrow() || limits.passes() > 2);
+    lay_out_lists(queue, workspace, limits, c.n, record_size());
     if (limits.digits < kMostDigits && width <= limits_.digit_bits && !workspace.in_place) {
       // With all the digits, one pass would go straight to the result, and leave the spare keys free to hold its rows.
       Limits one_pass = limits_;
       one_pass.bits = width;
-      if (list_bytes(Schedule(one_pass, n).room()) <= n * keys_.item_size) {
+      if (list_bytes(Schedule(one_pass, c.n).room()) <= c.n * keys_.item_size) {
         limits = one_pass;
         workspace.rows = static_cast<Wide*>(workspace.spare.keys);
       }
     }
-    const Schedule schedule(limits, n);
+    // If one tile for each multiprocessor holds all the records, one block on each is up to a tenth faster than two.
+    // Below a quarter of that, starting the kernels early gains more.
+    const Count wave = Count{limits.multiprocessors} * limits.longest_tile;
+    const bool one_wave = c.n <= wave && 4 * c.n > wave;
+    if (one_wave) limits.split_blocks = limits.multiprocessors;
+
+    const Schedule schedule(limits, c.n);
     const Room room = schedule.room();
-    queue.launch(count_root_, schedule.root_blocks(), keys_in, keys_out, n, order, values_in, values_out, bits,
-                 workspace, limits, schedule.sizes());
-    if (sparse && one_ == 1) queue.launch(split_levels_, smaller(room.tiles, limits.split_blocks), keys_in, keys_out, order, values_in,
-                           values_out, bits, workspace, limits, tiles_ahead_); else
-    queue.launch_dependent(split_levels_, smaller(room.tiles, limits.split_blocks), keys_in, keys_out, order, values_in,
-                           values_out, bits, workspace, limits, tiles_ahead_);
+    queue.launch(count_root_, schedule.root_blocks(), c.keys_in, c.keys_out, c.n, c.order, c.values_in, c.values_out,
+                 c.bits, workspace, limits, schedule.sizes());
+    const auto launch_splits = [&](const auto&... arguments) {
+      const Count blocks = smaller(room.tiles, limits.split_blocks);
+      // Blocks that start early take whatever room count_root leaves, and so would not get a multiprocessor each.
+      if (one_wave) return queue.launch(split_levels_, blocks, arguments...);
+      queue.launch_dependent(split_levels_, blocks, arguments...);
+    };
+    launch_splits(c.keys_in, c.keys_out, c.order, c.values_in, c.values_out, c.bits, workspace, limits, tiles_ahead_);
     if (limits.narrow()) return;
-    queue.launch_dependent(sort_buckets_, smaller(room.buckets, limits.bucket_blocks), keys_in, keys_out, order,
-                           values_in, values_out, bits, workspace);
+    queue.launch_dependent(sort_buckets_, smaller(room.buckets, limits.bucket_blocks), c.keys_in, c.keys_out, c.order,
+                           c.values_in, c.values_out, c.bits, workspace);
   }
 
- private:
   Count record_size() const { return keys_.item_size + values_.item_size; }
 
   Tuning tuning_;
@@ -109,15 +147,14 @@ class Kernels {
   Column values_;
   int tiles_ahead_;
   Limits limits_;
-  int one_ = knob("ONE", 0);
+  std::optional<Kernel> split_once_;  // for keys of one byte
 };
 
 struct RadixSort {
   static constexpr auto name = "radix_sort";
   static constexpr auto description =
       "Sorts numbers, or zips or structs of them field by field, and moves each key's value with it. The sort is "
-      "stable: "
-      "equal keys keep their order. It works in place.";
+      "stable: equal keys keep their order. It works in place.";
   static constexpr Help help[] = {
       {"keys_in", "The keys to sort."},
       {"keys_out", "Receives the sorted keys, with their own bits. It may be `keys_in`, or a discard."},
@@ -143,12 +180,9 @@ struct RadixSort {
     recipe.constant("staged", tuning.staged ? 1 : 0);
     recipe.constant("most_cells", tuning.most_cells);
     recipe.constant("most_root_bins", tuning.most_root_bins);
-    recipe.constant("split_blocks", tuning.split_blocks);
+    recipe.constant("split_blocks", Tuning::kSplitBlocks);
     recipe.constant("split_threads", tuning.split_threads);
     recipe.constant("split_rows", tuning.split_rows);
-    recipe.constant("far_rows", knob("FR", 8));
-    recipe.constant("crowded", knob("CR", 5));
-    recipe.constant("most_lanes", knob("ML", 7));
     recipe.constant("bucket_blocks", tuning.bucket_blocks);
     recipe.constant("bucket_threads", tuning.bucket_threads);
     recipe.constant("bucket_words", tuning.bucket_words);

@@ -24,13 +24,15 @@
 // Keys that are narrow, or so skewed that they would take many levels, are sorted from the lowest digit instead, by the
 // same splits. lowest_first.cuh explains that.
 //
-// There are four kernels:
+// There are five kernels:
 //
 //   count_root     It chooses between the two ways, and counts the root. Its 32,768 bins usually serve level 1 too.
 //   split_levels   It does all the rest of all the levels, however many the keys turn out to need.
 //   sort_buckets   A block sorts each bucket in shared memory, and writes the output.
-//   sort_few       It sorts a small input by itself, in place of the other three.
+//   sort_few       It sorts a small input by itself, in place of those three.
+//   split_once     It does the same for keys of one byte, if they fit in one tile.
 #include "count_root.cuh"
 #include "sort_buckets.cuh"
 #include "sort_few.cuh"
 #include "split_levels.cuh"
+#include "split_once.cuh"

@@ -140,14 +140,13 @@ class Splitter {
     if (threadIdx.x >= kWriters) return fetch(next);
     if (moves_keys) {
       return with_digit_of([&](auto digit_of) {
-        tile.store_keys<kWriters>(split.to,
-                                                     [&](int i, const Key& key) { return offsets[digit_of(key)] + i; });
+        tile.store_keys<kWriters>(split.to, [&](int i, const Key& key) { return offsets[digit_of(key)] + i; });
       });
     }
     // Overlapping the warps' windows pays where a record takes two stores.
     constexpr int kGranule = kValueMovesWithKey ? 8 : 1;
-    tile.store<kWriters, kGranule>(
-        split.to, 0, [&](int i, unsigned word) { return offsets[splitting.digit_in(word)] + i; });
+    tile.store<kWriters, kGranule>(split.to, 0,
+                                   [&](int i, unsigned word) { return offsets[splitting.digit_in(word)] + i; });
   }
 
   const LevelContext& context_;

@@ -2,17 +2,11 @@
 #pragma once
 
 #include <cmath>
-#include <cstdlib>
 #include <kiln/sdk.hpp>
 
-#include "layout.hpp"
+#include "schedule.hpp"
 
 namespace radix {
-
-inline int knob(const char* name, int usual) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::atoi(text) : usual;
-}
 
 class Tuning {
   // sm_80, sm_90 and sm_100 have at least this much shared memory, and the others at most 100 KiB.
@@ -40,14 +34,17 @@ class Tuning {
         large_shared_(shapes.shared_limit() >= kLargeSharedBytes),
         // The largest records of which a block of the fewest threads can hold a bucket.
         staged(value_size > 0 && key_size + value_size <= (large_shared_ ? 32 : 16)),
-        most_cells(knob("CELLS", large_shared_ ? 8192 : 2048)),
+        most_cells(large_shared_ ? 8192 : 2048),
         most_root_bins(4 * most_cells) {
-    choose_tile(kiln::shared_per_block(shapes, split_blocks) - kStaticSplitBytes);
+    choose_tile(kiln::shared_per_block(shapes, kSplitBlocks) - kStaticSplitBytes);
     // A third block hides more waiting. It is worth it while two levels and the root's counts still reach 1 GiB of
     // records.
     const bool three =
         choose_bucket(shapes, 3) && capacity() * kiln::Count{staged_size()} * most_root_bins > 1.1 * (1 << 30);
-    if ((!three || knob("BB", 3) == 2) && !choose_bucket(shapes, 2)) choose_bucket(shapes, 1);
+    if (three) return;
+    // The lists take about 1.5 KiB of scratch for each bucket, so smaller buckets would need over a tenth of the input.
+    const int least_bytes = shapes["order"].rank_bits > kNarrowBits ? 20 << 10 : 0;
+    if (!choose_bucket(shapes, 2) || capacity() * staged_size() < least_bytes) choose_bucket(shapes, 1);
   }
 
   int tile() const { return split_threads * split_rows; }
@@ -64,7 +61,7 @@ class Tuning {
   // The most records that sort_few takes. Its time grows with their square, and is shared by the multiprocessors. At
   // this limit it takes about 17 us on an H100 for 32-bit ranks, and 26 for wider ones. The other kernels take 31.
   int most_few(const kiln::Module& module) const {
-    const auto affordable = static_cast<int>(knob("FEW", 1100) * std::sqrt(module.device().multiprocessors));
+    const auto affordable = static_cast<int>(1100 * std::sqrt(module.device().multiprocessors));
     return std::min(affordable, (module.shared_limit() - kStaticFewBytes - few_bytes(0)) / rank_size_) / 32 * 32;
   }
   int few_bytes(int records) const {
@@ -84,7 +81,7 @@ class Tuning {
   int most_cells;
   int most_root_bins;
   // Two blocks share a multiprocessor, so that one loads or waits while the other works.
-  int split_blocks = knob("SB", 2);
+  static constexpr int kSplitBlocks = 2;
   int split_threads = 0;
   int split_rows = 0;
   int bucket_blocks = 0;
@@ -98,10 +95,9 @@ class Tuning {
 
   // The longest tile that fits. With fewer than 8 rows, the split's counters take more room than its order.
   void choose_tile(int bytes) {
-    for (split_threads = knob("ST", kMostThreads);; split_threads = kFewestThreads) {
-      for (split_rows = knob("SR", kMostRows);
-           split_rows > 2 && (split_bytes() > bytes || tile() > 16384 || tile() % 128 != 0);)
-        split_rows -= 2;
+    for (split_threads = kMostThreads;; split_threads = kFewestThreads) {
+      split_rows = kMostRows;
+      while (split_rows > 2 && (split_bytes() > bytes || tile() > 16384 || tile() % 128 != 0)) split_rows -= 2;
       if (split_rows >= 8 || split_threads == kFewestThreads) return;
     }
   }
@@ -109,9 +105,9 @@ class Tuning {
   // The largest bucket of which `blocks` fit on a multiprocessor. It returns false if none does.
   bool choose_bucket(const kiln::Shapes& shapes, int blocks) {
     bucket_blocks = blocks;
-    for (const int words : {knob("BW", 20), 12}) {
+    for (const int words : {20, 12}) {
       bucket_words = words;
-      for (bucket_threads = knob("BT", kMostThreads); bucket_threads >= kFewestThreads; bucket_threads -= 32) {
+      for (bucket_threads = kMostThreads; bucket_threads >= kFewestThreads; bucket_threads -= 32) {
         if (bucket_bytes() <= kiln::shared_per_block(shapes, blocks) - kStaticBucketBytes) return true;
       }
     }

@@ -156,7 +156,9 @@ TEST_CASE("radix_sort takes keys of any distribution") {
       [](uint64_t i) { return mix(i) % 50000; }, [](uint64_t i) { return mix(i) >> mix(i + 1) % 64; },
       [](uint64_t i) { return mix(i) & mix(i + 1) & mix(i + 2) & mix(i + 3) & mix(i + 4); },
       // One key fills most of the input, and another most of the rest.
-      [](uint64_t i) { return mix(i) % 10 != 0 ? 1 << 30 : mix(i) % 100 != 0 ? 1 << 20 : mix(i + 1); },
+      [](uint64_t i) { return mix(i) % 10 != 0    ? 1 << 30
+                              : mix(i) % 100 != 0 ? 1 << 20
+                                                  : mix(i + 1); },
       // Clusters within clusters, which overfill a child at each level.
       [](uint64_t i) { return mix(i) & 0x0300100180040103; },
       // Pairs that differ only in their lowest bit, which tie in a bucket's prefixes.
@@ -209,6 +211,15 @@ TEST_CASE("radix_sort takes narrow keys with values of any size") {
     check_sort(generated<std::int8_t>(n), kKeysAlone);
     check_sort(generated<std::int16_t>(n), {.values = {3, 1}});
     check_sort(generated<uint64_t>(n / 2), {.values = {64, 16}});
+  }
+}
+
+TEST_CASE("radix_sort takes about one tile of keys of one byte") {
+  for (const int n : {2048, 2049, 4099, 16384, 16385}) {
+    check_sort(generated<std::int8_t>(n), {.values = {24, 8}});
+    if (!on_gpu()) continue;
+    check_sort(generated<std::int8_t>(n), kKeysAlone);
+    check_sort(generated<std::int8_t>(n), {.values = {64, 16}});
   }
 }
 

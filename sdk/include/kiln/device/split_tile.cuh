@@ -152,7 +152,7 @@ class TileSplit {
   // Whether many lanes share digits. It tries 64 pairs of lanes in the warp's first row, which costs much less than
   // matching a row of distinct digits.
   KILN_INLINE bool is_crowded() const {
-    constexpr int kFewestEqualPairs = constant::crowded;  // as when a digit has a quarter of the items
+    constexpr int kFewestEqualPairs = 5;  // as when a digit has a quarter of the items
     const unsigned digit = digit_in(held_[0]);
     const auto equal_pairs = [&](int distance) {
       return __popc(__ballot_sync(kAllLanes, digit == __shfl_sync(kAllLanes, digit, lane() + distance)));
@@ -166,11 +166,12 @@ class TileSplit {
     __syncwarp();
     if (!surely_stable) {
       if (!is_crowded()) return for_rows<MostRows>(rows_, [&](int row) { held_[row] += take_number(row); });
-      constexpr int kMostLanesForAtomics = constant::most_lanes;  // that share a digit
+      constexpr int kMostLanesForAtomics = 7;  // that share a digit
       const unsigned digit = digit_in(held_[0]);
       const unsigned sharers = __popc(__match_any_sync(kAllLanes, digit));
       const unsigned frequent = warp_max(sharers * kDigits + digit) % kDigits;
-      if (__all_sync(kAllLanes, digit == frequent || sharers <= kMostLanesForAtomics)) return number_by_ballot(frequent);
+      if (__all_sync(kAllLanes, digit == frequent || sharers <= kMostLanesForAtomics))
+        return number_by_ballot(frequent);
     }
     number_by_matching();
   }
