@@ -86,27 +86,35 @@ class ListWriter {
   // straight to the list.
   template <class Marks>
   KILN_INLINE void append(const Keys& keys, Marks marks) {
-    const PrefixSum sum = warp_exclusive_sum(marks.count());
+    const int total = warp_exclusive_sum(marks.count()).total;
     Record* to = stage_;
-    int place = staged_ + sum.before;
-    if (staged_ + sum.total <= kStageRecords) {
-      staged_ += sum.total;
+    int place = staged_;
+    if (staged_ + total <= kStageRecords) {
+      staged_ += total;
     } else {
-      const int first = from_lane(lane() == 0 ? atomicAdd(survivors_, staged_ + sum.total) : 0, 0);
+      const int first = from_lane(lane() == 0 ? atomicAdd(survivors_, staged_ + total) : 0, 0);
       flush(first);
       to = records_;
       place += first;
     }
-    // In a sorted input, a few lanes have all the survivors, so each reads several at once.
-    constexpr int kRecordsInFlight = sizeof(Record) <= 8 ? 8 : 2;
-    const int end = min(place + marks.count(), room_);
+    // In a sorted input, a few warps have all the survivors. So in each round the lanes take neighbouring places, which
+    // makes their stores coalesced, and several rounds' loads are in flight.
+    constexpr int kRounds = sizeof(Record) <= 8 ? 4 : 2;
 #pragma unroll 1
-    for (; place < end; place += kRecordsInFlight) {
-      Record held[kRecordsInFlight]{};
+    for (const int end = min(place + total, room_); place < end;) {
+      Record held[kRounds]{};
+      int places[kRounds];
 #pragma unroll
-      for (int i = 0; i < kRecordsInFlight && place + i < end; ++i) held[i] = keys[marks.pop()];
+      for (int i = 0; i < kRounds; ++i) {
+        const unsigned lanes = __ballot_sync(kAllLanes, marks.any());
+        places[i] = marks.any() ? place + __popc(lanes & ((1U << lane()) - 1)) : end;
+        if (marks.any()) held[i] = keys[marks.pop()];
+        place += __popc(lanes);
+      }
 #pragma unroll
-      for (int i = 0; i < kRecordsInFlight && place + i < end; ++i) to[place + i] = held[i];
+      for (int i = 0; i < kRounds; ++i) {
+        if (places[i] < end) to[places[i]] = held[i];
+      }
     }
   }
 

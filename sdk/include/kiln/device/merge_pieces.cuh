@@ -93,9 +93,11 @@ class Pieces {
     for (int way = warp(); way < pass.ways; way += Threads / 32) {
       const int length = in_shared_.length(way);
       if (length == 0) continue;
-      const int skew = unpadded ? 0 : skew_of(source_[way]);
+      // The padding stops at the first run's start and the last one's end, since nothing may have written beyond them.
+      const int skew = unpadded ? 0 : min(Count(skew_of(source_[way])), source_[way] - pass.first);
       const Count source = source_[way] - skew;
-      const int count = unpadded ? length : items_before(pass.end, source, whole_granules(skew + length));
+      const int trailing = skew_of(-(source_[way] + length));
+      const int count = unpadded ? length : items_before(pass.end, source, skew + length + trailing);
       const int place = unpadded ? in_shared_.records_before(way) : in_shared_.place(way) - skew;
       loads.template start<32>(Buffers::keys() + place, global_column<Key>(pass.from.keys) + source, count);
       if constexpr (Buffers::kHasValues)
