@@ -19,8 +19,8 @@ bool may_be_alone(const std::string& kernel, int arch, std::size_t item_size) {
   if (kernel == "sort_tiles" || kernel == "merge_runs" || kernel == "sort_listed" || kernel == "merge_long") {
     return (small_shared && item_size == 24) || (arch == 75 && item_size == 8);
   }
-  // radix_sort counts its first digit in one block of 1024 threads on each multiprocessor.
-  if (kernel == "count_root") return true;
+  // radix_sort counts its first digit, and sorts few keys, in one block of 1024 threads on each multiprocessor.
+  if (kernel == "count_root" || kernel == "sort_few") return true;
   // Its smallest bucket must fit in shared memory. It holds whole records of up to 16 bytes in a small one and 32 in a
   // large one, and otherwise only the keys. Here a key has at most 8 bytes.
   if (kernel == "sort_buckets")
@@ -73,9 +73,9 @@ void check_calls(int arch, const std::string& algorithm, const Items& items, con
 
 }  // namespace
 
-// All the combinations take over a quarter of an hour to compile. So by default each algorithm meets each size once, on
-// a different architecture, in a pattern that shifts from one algorithm to the next. Counts on the device cost another
-// link, and meet one size. So does an algorithm that has no kernels of its own.
+// All the combinations take over a quarter of an hour to compile. So by default each algorithm meets about half of the
+// sizes, each on a different architecture, in a pattern that shifts from one algorithm to the next. Counts on the
+// device cost another link, and meet one size. So does an algorithm that has no kernels of its own.
 TEST_CASE("every algorithm launches on every architecture") {
   constexpr std::size_t kAlwaysTried = 24;
   const std::array sizes{Items(1, 1), Items(3, 1), Items(4, 4), Items(8, 8), Items(24, 8), Items(64, 8), Items(256, 8)};
@@ -85,7 +85,8 @@ TEST_CASE("every algorithm launches on every architecture") {
       for (std::size_t s = 0; s < sizes.size(); ++s) {
         if (!exhaustive() && s != (a + shift) % sizes.size()) continue;
         const bool fully = exhaustive() || sizes.at(s).size == kAlwaysTried;
-        if (fully || has_kernels(algorithm)) check_calls(kArchitectures.at(a), algorithm, sizes.at(s));
+        const bool sampled = (s + shift) % 2 == 0 && has_kernels(algorithm);
+        if (fully || sampled) check_calls(kArchitectures.at(a), algorithm, sizes.at(s));
         if (fully) check_calls(kArchitectures.at(a), algorithm, sizes.at(s), {.counts_on_device = true});
       }
     }

@@ -5,7 +5,10 @@ rm -rf "$WORK/subproject"
 mkdir -p "$WORK"/subproject/{origin,parent}
 cd "$WORK/subproject"
 
-cp -r "$KILN_SOURCE"/{CMakeLists.txt,core,sdk,plugins} origin
+cp -r "$KILN_SOURCE"/{CMakeLists.txt,core,sdk} origin
+# The host calls `scan`, and the parent has a target named `reduce`. The other plugins would only add time.
+mkdir origin/plugins
+cp -r "$KILN_SOURCE"/plugins/{CMakeLists.txt,reduce,scan} origin/plugins
 git -C origin init --quiet --initial-branch=main
 git -C origin add .
 git -C origin -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit --quiet -m Kiln
