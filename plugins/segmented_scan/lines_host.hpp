@@ -5,6 +5,7 @@
 
 #include "initial_value.hpp"
 #include "kiln/device/host_scan.hpp"
+#include "stretch_host.hpp"
 
 namespace segment_scan {
 
@@ -45,8 +46,8 @@ template <class In, class Out, class Inits, class Continues = ToTheLimit>
 struct LineScan {
   using T = typename In::Item;
 
-  // Calls `find(first, end, scan)` on ranges that together make [0, `count`). That must call `scan(segment)` once for
-  // each Segment, which returns its length. The segments lie among `n` items.
+  // Calls `find(first, end, scan)` on chunks that together make [0, `count`). That must call `scan(segment)`, which
+  // returns the length, once for each Segment that it does not scan in a stretch. The segments lie among `n` items.
   template <class Find>
   void run(Count count, Count n, const Find& find) const {
     // One thread takes up to this many items of a segment. More would leave the others waiting for it.
@@ -57,9 +58,12 @@ struct LineScan {
     Count listed = 0;
 
     const Count bytes_for_each = host::divide_up(n, host::larger(count, 1)) * sizeof(T);
-    const host::Chunks chunks = host::Chunks::of(count, bytes_for_each, /*least=*/32);
+    // Short chunks let threads share a slow operator. One that allows stretches is fast, and gains from long ones.
+    constexpr Count kLeastStretchBytes = 32 << 10;
+    const Count least = kScansStretches<T> ? host::divide_up(kLeastStretchBytes, host::larger(bytes_for_each, 1)) : 32;
+    const host::Chunks chunks = host::Chunks::of(count, bytes_for_each, least);
     host::for_chunks(chunks, 2 * n * sizeof(T), [=, *this, &list, &listed](const host::Range& range) {
-      find(range.first, range.end, [&](Segment segment) {
+      const auto scan = [&](Segment segment) {
         Rest rest = scan_first_items(segment);
         if (rest.end < kFirstItems) return rest.end;
         rest = scan_on(*this, segment, rest, longest);
@@ -71,9 +75,20 @@ struct LineScan {
           scan_together(*this, rest);
         }
         return rest.end;
-      });
+      };
+      // Stretches end where chunks do, since a range's end depends on the threads.
+      for (Count first = range.first; first < range.end; first += chunks.size) {
+        find(first, host::smaller(first + chunks.size, range.end), scan);
+      }
     });
     for (Count i = 0; i < host::smaller(listed, most_listed); ++i) scan_together(*this, list.data()[i]);
+  }
+
+  // Scans the stretch of `count` items from index `head` on.
+  KILN_INLINE void scan_stretch(const typename Heads<T>::Flag* heads, Count head, Count count) const {
+    if constexpr (kScansStretches<T>) {
+      StretchScan<T>{op, init, exclusive}.run(in_order(in, head), in_order(out, head), heads, count);
+    }
   }
 
   In in;
