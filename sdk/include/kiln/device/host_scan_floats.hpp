@@ -38,6 +38,7 @@ template <class In, class Out, class Op, class Flag>
 struct FloatScan {
   using T = typename In::Item;
   static constexpr Count kChain = kLongestChain<T>;
+  static constexpr bool kLargeItems = sizeof(T) > 8;
 
   KILN_INLINE Count shift() const { return exclusive ? 1 : 0; }
 
@@ -48,11 +49,16 @@ struct FloatScan {
     for (Count i = first; i < end;) {
       const T prefix = earlier.empty() ? before : op(before, earlier.total());
       const Count chain_end = smaller(end, i + kChain);
-      prefetch_ahead<Into::l2>(in, i, kChain, ahead);
+      if constexpr (!kLargeItems) prefetch_ahead<Into::l2>(in, i, kChain, ahead);
       T running = in[i];
       out.store(i, exclusive ? prefix : op(prefix, running));
 #pragma GCC unroll 4
       for (++i; i < chain_end; ++i) {
+        // A whole chain of large items has so many cache lines that their prefetches would stall the loop.
+        if constexpr (kLargeItems) {
+          prefetch_ahead<Into::l2>(in, i, 1, ahead);
+          prefetch_ahead(out, i, 1);
+        }
         const T next = op(running, in[i]);
         out.store(i, op(prefix, exclusive ? running : next));
         running = next;
@@ -87,6 +93,7 @@ struct FloatScan {
       T right = in[i + kChain];
 #pragma GCC unroll 1
       for (Count k = i + 1; k < i + kChain; ++k) {
+        prefetch_ahead(in, i + 2 * (k - i), 2);
         left = op(left, in[k]);
         right = op(right, in[k + kChain]);
       }
@@ -132,7 +139,7 @@ struct FloatScan {
         before.pass_to(range.end_chunk);
         return prefix;
       };
-      if constexpr (sizeof(T) > 8) {
+      if constexpr (kLargeItems) {
         scan_directly(begin, end, take_turn(fold_chains(begin, end)), range.distance_to_next() * sizeof(T));
       } else {
         void* buffer = range.buffer;
