@@ -32,7 +32,8 @@ struct ForEach {
       : kernel(module, "for_each", threads(module["items"])),
         tiling(kernel.threads() * packs_per_thread(module["items"]) * module["items"].pack, module["items"]) {}
 
-  void run(Queue& queue, Update<"items", Extent<"n">> items, Size<"n", OnDevice> n, Action<"op", "items"> op) const {
+  void run(Queue& queue, Update<"items", Extent<"n">> items, Size<"n", OnDevice, AnyOrder> n,
+           Action<"op", "items"> op) const {
     const auto [blocks, plan] = tiling.launch(queue, kernel, n, items.address());
     queue.launch(kernel, blocks, items, n, op, plan);
   }

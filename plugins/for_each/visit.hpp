@@ -15,7 +15,8 @@ KILN_INLINE bool identical(const T& a, const T& b) {
 
 // Calls the operator on item i where it lies. If the item has no address, as behind a conversion, the operator gets a
 // copy, which is written back only if it has changed.
-KILN_INLINE void visit(const kiln::arg::items& items, kiln::Count i, const kiln::arg::op& op) {
+template <class Items>
+KILN_INLINE void visit(const Items& items, kiln::Count i, const kiln::arg::op& op) {
   if (items.addressable()) return op(*items.address(i));
   const auto before = items[i];
   auto item = before;

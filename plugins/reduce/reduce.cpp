@@ -34,7 +34,7 @@ struct Reduce {
   explicit Reduce(Module& module) : tuning(module), kernel(module, "reduce", tuning.threads) {}
 
   void run(Queue& queue, Input<"in", As<"op">, Extent<"n">> in,
-           Output<"out", As<"op">, Extent<"1">, InPlace<"init">> out, Size<"n", OnDevice> n, Fold<"op"> op,
+           Output<"out", As<"op">, Extent<"1">, InPlace<"init">> out, Size<"n", OnDevice, AnyOrder> n, Fold<"op"> op,
            Initial<"init", "op"> init) const {
     const Count most_blocks =
         std::min(divide_up(n, tuning.tile_items), tuning.most_blocks(n, kernel.resident_blocks()));

@@ -13,7 +13,7 @@ namespace segmented {
 
 // Code that must see the items in order takes one column at a time.
 template <class T>
-constexpr kiln::Count kStripWidth = kiln::host::kThreadSafe ? kiln::host::divide_up(4096, sizeof(T)) : 1;
+constexpr kiln::Count kStripWidth = kiln::host::kThreadSafe ? kiln::host::divide_up(8192, sizeof(T)) : 1;
 
 // Folds `rows` rows of `width` items, from `first` on, into `totals`. The rows are grouped as a tree, as in
 // fold_tree().
@@ -29,9 +29,34 @@ __attribute__((flatten)) void fold_strip(const In& shared_in, kiln::Count first,
     fold_strip(shared_in, first + left * inner, rows - left, width, inner, shared_op, totals + width);
     return each_of(0, width, [&](kiln::Count j) { totals[j] = op(totals[j], totals[width + j]); });
   }
-  each_of(0, width, [&](kiln::Count j) { totals[j] = in[first + j]; });
-  for (kiln::Count row = first + inner; row < first + rows * inner; row += inner) {
-    each_of(0, width, [&](kiln::Count j) { totals[j] = op(totals[j], in[row + j]); });
+  // Calls `take(j, item)` for each of a row's items.
+  const auto for_row = [&](kiln::Count row, const auto& take) KILN_INLINE_LAMBDA {
+    const auto take_line = [&](kiln::Count from, kiln::Count end, const auto& line) KILN_INLINE_LAMBDA {
+      each_of(from - row, end - row, [&](kiln::Count j) { take(j, line[row + j]); });
+    };
+    kiln::host::for_lines(row, row + width, take_line, in);
+  };
+  for_row(first, [&](kiln::Count j, const T& item) { totals[j] = item; });
+  // Four rows at once read four streams from memory, and spare most of the totals' loads and stores.
+  const auto add_four_rows = [&]<bool Dense>(kiln::Count row) KILN_INLINE_LAMBDA {
+    const auto line = [&](int r) KILN_INLINE_LAMBDA { return kiln::host::line_of<Dense>(in, row + r * inner); };
+    const auto a = line(0), b = line(1), c = line(2), d = line(3);
+    each_of(0, width, [&](kiln::Count j) {
+      const kiln::Count i = row + j;
+      totals[j] = op(op(op(op(totals[j], a[i]), b[i + inner]), c[i + 2 * inner]), d[i + 3 * inner]);
+    });
+  };
+  const kiln::Count end = first + rows * inner;
+  for (kiln::Count row = first + inner; row < end; row += inner) {
+    bool four = kiln::host::kThreadSafe && sizeof(T) <= 8 && row + 3 * inner < end;
+    for (kiln::Count r = row; four && r < row + 4 * inner; r += inner) four = kiln::host::line_end(r, in) >= r + width;
+    if (four) {
+      kiln::host::has_dense_lines(in) ? add_four_rows.template operator()<true>(row)
+                                      : add_four_rows.template operator()<false>(row);
+      row += 3 * inner;
+    } else {
+      for_row(row, [&](kiln::Count j, const T& item) { totals[j] = op(totals[j], item); });
+    }
   }
 }
 
@@ -45,7 +70,7 @@ void reduce_columns(const In& in, kiln::Count outer, kiln::Count length, kiln::C
   constexpr Count kWantedTasks = 64;
   constexpr Count kLeastBandItems = 4096;
   // Each level of fold_strip()'s tree takes a strip of the thread's buffer, which limits the rows of a band.
-  constexpr Count kMostBandRows = Count{1} << 20;
+  constexpr Count kMostBandRows = Count{1} << 16;
   if (outer == 0) return;
   const Count strips = divide_up(inner, kStripWidth<T>);
   const Count width = divide_up(inner, strips);

@@ -98,8 +98,17 @@ void run(kiln::arg::in in, kiln::arg::out out, kiln::Count segments, kiln::arg::
   using kiln::Count;
   using Item = kiln::arg::in::Item;
   const auto finish = [=](Count s, const Item& total) { out.store(s, init ? op(*init, total) : total); };
-  if constexpr (kiln::constant::columns) {
-    segmented::check_stride(segments, stride);
+  if constexpr (kiln::constant::columns) segmented::check_stride(segments, stride);
+  // The rows of a transposed matrix are the columns of the one in memory, and the other way round.
+  constexpr bool kMayTranspose = kThreadSafe && kHasViews<kiln::arg::in> && !begin.present;
+  if (kMayTranspose && segments > 0) {
+    const Count rows = transposed_rows(in, stride > 1 ? stride : length);
+    if (rows > 0 && (stride > 1 ? rows == length : segments % rows == 0)) {
+      transpose(in);
+      stride = stride > 1 ? 1 : rows;
+    }
+  }
+  if constexpr (kiln::constant::columns || kMayTranspose) {
     if (stride > 1 && length > 0) return segmented::reduce_columns(in, segments / stride, length, stride, op, finish);
   }
   if (segments == 0) return;

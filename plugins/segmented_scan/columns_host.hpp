@@ -153,7 +153,7 @@ struct ColumnScan {
       return (patch.slab * length + (reverse ? length - 1 - r : r)) * stride + patch.column;
     };
     // Calls `step(c, index)` for each of the patch's items in the next row. Out of line, it would not be vectorised.
-    const auto next_row = [&](const auto& step) __attribute__((always_inline)) {
+    const auto next_row = [&](const auto& step) KILN_INLINE_LAMBDA {
       const Count first = index_of(row++);
       // Where the patch is a band of a large array, the processor cannot foresee the jump to the next row.
       constexpr Count kPiece = host::divide_up(256, sizeof(T));
@@ -167,7 +167,7 @@ struct ColumnScan {
       host::each_of(c, width, [&](Count k) { step(k, first + k); });
     };
     // Takes the rows up to `end`. `result(c, fold)` is what it stores for a fold of column c's chain.
-    const auto continue_chain = [&](Count end, const auto& result) __attribute__((always_inline)) {
+    const auto continue_chain = [&](Count end, const auto& result) KILN_INLINE_LAMBDA {
       const auto take = [&](Count c, Count i, T& total) {
         const T next = op(total, in[i]);
         if constexpr (Stores) out.store(i, result(c, exclusive ? total : next));

@@ -35,6 +35,15 @@ struct Segment {
   Count limit;
 };
 
+// Positions [first, end) of a segment are still to be scanned, and `before` is the fold of all that precedes them.
+template <class T>
+struct Rest {
+  Count head;
+  Count first;
+  Count end;
+  T before;
+};
+
 // The `Continues` of segments that reach their limits.
 struct ToTheLimit {
   KILN_INLINE bool operator()(Count) const { return true; }
@@ -54,7 +63,7 @@ struct LineScan {
     const Count longest = host::smaller(host::larger(n / 8, kPiece), 32 * kPiece);
     // Only segments that overlap can be more than this, and their results are unspecified.
     const Count most_listed = n / longest;
-    const HostArray<Rest> list(most_listed);
+    const HostArray<Rest<T>> list(most_listed);
     Count listed = 0;
 
     const Count bytes_for_each = host::divide_up(n, host::larger(count, 1)) * sizeof(T);
@@ -64,9 +73,7 @@ struct LineScan {
     const host::Chunks chunks = host::Chunks::of(count, bytes_for_each, least);
     host::for_chunks(chunks, 2 * n * sizeof(T), [=, *this, &list, &listed](const host::Range& range) {
       const auto scan = [&](Segment segment) {
-        Rest rest = scan_first_items(segment);
-        if (rest.end < kFirstItems) return rest.end;
-        rest = scan_on(*this, segment, rest, longest);
+        const Rest<T> rest = scan_alone(segment, longest);
         if (rest.first == rest.end) return rest.end;
         if constexpr (host::kThreadSafe) {
           const Count place = __atomic_fetch_add(&listed, 1, __ATOMIC_RELAXED);
@@ -82,6 +89,22 @@ struct LineScan {
       }
     });
     for (Count i = 0; i < host::smaller(listed, most_listed); ++i) scan_together(*this, list.data()[i]);
+  }
+
+  // Scans the segment up to position `longest` at most, on this thread.
+  KILN_INLINE Rest<T> scan_alone(Segment segment, Count longest) const {
+    if constexpr (host::kHasViews<In, Out>) {
+      const Count lowest = reverse ? segment.head + 1 - segment.limit : segment.head;
+      if (segment.limit >= host::kShortestLine && host::line_end(lowest, in, out) >= lowest + segment.limit) {
+        const auto scan_lines = [&]<class From, class To>(const From& from, const To& to) KILN_INLINE_LAMBDA {
+          const LineScan<From, To, Inits, Continues> lines{from, to, op, init, inits, exclusive, reverse, continues};
+          return lines.scan_alone(segment, longest);
+        };
+        return host::with_lines(lowest, scan_lines, in, out);
+      }
+    }
+    const Rest<T> rest = scan_first_items(segment);
+    return rest.end < kFirstItems ? rest : scan_on(*this, segment, rest, longest);
   }
 
   // Scans the stretch of `count` items from index `head` on.
@@ -106,14 +129,6 @@ struct LineScan {
   // host::EarlierChains is accurate for up to this many items.
   static constexpr Count kPiece = 32 << 10;
 
-  // Positions [first, end) of a segment are still to be scanned, and `before` is the fold of all that precedes them.
-  struct Rest {
-    Count head;
-    Count first;
-    Count end;
-    T before;
-  };
-
   template <class Items>
   KILN_INLINE InScanOrder<Items> in_order(const Items& items, Count head) const {
     return {items, head, reverse};
@@ -137,7 +152,7 @@ struct LineScan {
   }
   static constexpr auto kAsItIs = [](const T& fold) { return fold; };
 
-  KILN_INLINE Rest scan_first_items(Segment segment) const {
+  KILN_INLINE Rest<T> scan_first_items(Segment segment) const {
     T first = in[segment.head];
     if (Inits::present || init) {
       const T start = initial_value(init, inits, segment.number);
@@ -161,7 +176,7 @@ struct LineScan {
       const Count chain_end = host::smaller(stop, i + kLongestChain<T>);
       const T first = in_order(in, segment.head)[i];
       in_order(out, segment.head).store(i++, exclusive ? prefix : op(prefix, first));
-      const auto after_prefix = [&](const T& fold) { return op(prefix, fold); };
+      const auto after_prefix = [&](const T& fold) KILN_INLINE_LAMBDA { return op(prefix, fold); };
       earlier.add(scan_chain(segment, i, chain_end, first, after_prefix), op);
     }
     return prefix;
@@ -171,7 +186,8 @@ struct LineScan {
   // store in the loops above changes the arguments.
 
   // Goes on up to position `longest`, and then only finds the segment's end.
-  __attribute__((noinline)) static Rest scan_on(LineScan self, Segment segment, Rest rest, Count longest) {
+  __attribute__((noinline, flatten)) static Rest<T> scan_on(LineScan self, Segment segment, Rest<T> rest,
+                                                            Count longest) {
     const bool known_to_be_long = __is_same(Continues, ToTheLimit) && segment.limit > longest;
     const Count stop = known_to_be_long ? 0 : host::smaller(segment.limit, longest);
     Count i = rest.first;
@@ -182,7 +198,7 @@ struct LineScan {
     return {segment.head, i, end, before};
   }
 
-  __attribute__((noinline)) static void scan_together(LineScan self, Rest rest) {
+  __attribute__((noinline)) static void scan_together(LineScan self, Rest<T> rest) {
     host::scan(self.in_order(self.in, rest.head), self.in_order(self.out, rest.head), rest.first, rest.end - rest.first,
                rest.before, self.exclusive, self.op);
   }

@@ -71,7 +71,7 @@ struct Transform {
       : kernel(module, "transform", Tuning(module).threads), tiling(Tuning(module).tile, module["out"]) {}
 
   void run(Queue& queue, Input<"in", Extent<"n">> in, Output<"out", Extent<"n">, InPlace<"in">> out,
-           Size<"n", OnDevice> n, Function<"op", "out", "in", "in2"> op,
+           Size<"n", OnDevice, AnyOrder> n, Function<"op", "out", "in", "in2"> op,
            Input<"in2", Optional, Extent<"n">, InPlace<"out">> in2) const {
     const auto [blocks, plan] = tiling.launch(queue, kernel, n, out.address());
     queue.launch(kernel, blocks, in, out, n, op, in2, plan);

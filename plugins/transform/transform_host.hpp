@@ -3,6 +3,7 @@
 #include "kiln/device/host_map.hpp"
 
 void run(kiln::arg::in in, kiln::arg::out out, kiln::Count n, kiln::arg::op op, kiln::arg::in2 in2) {
-  kiln::host::map(
-      out, n, [=](kiln::Count i) { return apply(op, in[i], [&] { return in2[i]; }); }, in, in2);
+  const auto result = [=](kiln::Count i, const auto& a, const auto& b)
+                          KILN_INLINE_LAMBDA { return apply(op, a[i], [&] { return b[i]; }); };
+  kiln::host::map(out, n, result, in, in2);
 }

@@ -1,6 +1,7 @@
 // Which operators Kiln takes to be safe on several threads, though no one has said so.
 #include "descriptors/thread_safety.hpp"
 
+#include "kiln/for_each.hpp"
 #include "support/test.hpp"
 
 using namespace test;
@@ -87,4 +88,12 @@ TEST_CASE("code that may touch anything else is not") {
 TEST_CASE("the author may say that code is safe") {
   int* const memory = nullptr;
   CHECK(is_safe(Operator::expression("state[a]", {.state = memory, .thread_safe = true})));
+}
+
+TEST_CASE("an operator that is not thread-safe gets a view's items in the order of their indices") {
+  std::array items{1, 4, 2, 5, 3, 6};
+  int digits = 0;
+  kiln::for_each(on(), Iterator::strided(items.data(), {2, 3}, {4, 8}), 6,
+                 Operator::expression("*state = *state * 10 + x", {.state = &digits}));
+  CHECK(digits == 123456);
 }

@@ -230,7 +230,89 @@ def sort_cases(n: int, rng: np.random.Generator) -> Iterator[Case]:
     )
 
 
-GROUPS = {"folds": fold_cases, "keys": key_cases, "sorts": sort_cases}
+def along(shape: tuple[int, ...], axis: int) -> dict[str, Any]:
+    """Kiln's keywords for the segments along one axis of a matrix."""
+    strided = {"segment_stride": shape[1]} if axis == 0 else {}
+    return {"num_segments": shape[1 - axis], "segment_size": shape[axis], **strided}
+
+
+def segment_cases(n: int, rng: np.random.Generator) -> Iterator[Case]:
+    x, _, tensor = views(rng.random(n, np.float32))
+    out, _, out_tensor = views(np.ones_like(x))
+    for name, shape, axis in (("rows of 250", (n // 250, 250), 1), ("50 columns", (n // 50, 50), 0)):
+        yield (
+            f"segmented_scan f32 {name}",
+            partial(kiln.segmented_scan, d_in=x, d_out=out, op=kiln.OpKind.PLUS, **along(shape, axis)),
+            8 * n,
+            {
+                "numpy": partial(np.cumsum, x.reshape(shape), axis, out=out.reshape(shape)),
+                "torch": partial(torch.cumsum, tensor.view(shape), axis, out=out_tensor.view(shape)),
+            },
+        )
+    counts, _, count_tensor = views(rng.integers(8, size=n // 4))
+    items = len(counts)
+    total = np.zeros(1, np.int64)
+    yield (
+        "expand f32 by 0 to 7",
+        partial(kiln.expand, d_in=x[:items], d_counts=counts, d_out=out, d_out_total=total),
+        12 * items + 4 * counts.sum(),
+        {"numpy": partial(x[:items].repeat, counts), "torch": partial(tensor[:items].repeat_interleave, count_tensor)},
+    )
+
+
+def view_cases(n: int, rng: np.random.Generator) -> Iterator[Case]:
+    """Each view has about `n` items."""
+    rows = 1 << (n.bit_length() - 1) // 2
+    columns = n // rows
+    memory = rng.random((rows, 2 * columns), np.float32)
+    plain = np.ones((rows, columns), np.float32)
+    transposed = plain.reshape(columns, rows).T
+    layouts = {
+        "plain": memory.reshape(2 * rows, columns)[:rows],
+        "sliced": memory[:, 1 : columns + 1],
+        "every other": memory[:, ::2],
+        "transposed": memory.reshape(2 * columns, rows)[:columns].T,
+        "broadcast": np.lib.stride_tricks.as_strided(memory, plain.shape, (0, 4)),
+    }
+    size = 4 * plain.size
+    plus = kiln.OpKind.PLUS
+    for name, x in layouts.items():
+        tensor = torch.from_numpy(x)
+        for to, out in {"": plain, " to transposed": transposed}.items() if name == "transposed" else [("", plain)]:
+            yield (
+                f"transform {name}{to}",
+                partial(kiln.unary_transform, d_in=x, d_out=out, op=lambda x: x * 3),
+                2 * size,
+                {
+                    "numpy": partial(np.multiply, x, 3, out=out),
+                    "torch": partial(torch.mul, tensor, 3, out=torch.from_numpy(out)),
+                },
+            )
+        yield (
+            f"reduce {name}",
+            partial(kiln.reduce_into, d_in=x, d_out=plain[0, :1], op=plus),
+            size,
+            {"numpy": x.sum, "torch": tensor.sum},
+        )
+        for axis in (0, 1):
+            yield (
+                f"segmented_reduce {name}, axis {axis}",
+                partial(kiln.segmented_reduce, d_in=x, d_out=plain, op=plus, **along(x.shape, axis)),
+                size,
+                {"numpy": partial(x.sum, axis), "torch": partial(tensor.sum, axis)},
+            )
+        yield (
+            f"segmented_scan {name}, axis 1",
+            partial(kiln.segmented_scan, d_in=x, d_out=plain, op=plus, **along(x.shape, 1)),
+            2 * size,
+            {
+                "numpy": partial(np.cumsum, x, 1, out=plain),
+                "torch": partial(torch.cumsum, tensor, 1, out=torch.from_numpy(plain)),
+            },
+        )
+
+
+GROUPS = {"folds": fold_cases, "keys": key_cases, "sorts": sort_cases, "segments": segment_cases, "views": view_cases}
 
 
 def main() -> None:

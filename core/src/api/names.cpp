@@ -22,9 +22,9 @@ const char* kiln_role_name(int role) {
 
 const char* kiln_trait_name(uint32_t trait) {
   static constexpr std::array kNames{
-      "optional", "typed",     "integers", "fold",   "ordering", "count",  "unchanged_in_place",
-      "indexed",  "on_device", "at_most",  "sorted", "distinct", "numeric"};
-  static_assert(1 << (kNames.size() - 1) == KILN_PARAMETER_NUMERIC);
+      "optional", "typed",     "integers", "fold",   "ordering", "count",   "unchanged_in_place",
+      "indexed",  "on_device", "at_most",  "sorted", "distinct", "numeric", "any_order"};
+  static_assert(1 << (kNames.size() - 1) == KILN_PARAMETER_ANY_ORDER);
   return std::has_single_bit(trait) ? name_at(kNames, std::countr_zero(trait)) : nullptr;
 }
 

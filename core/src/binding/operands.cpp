@@ -11,6 +11,7 @@
 #include "descriptors/conversion.hpp"
 #include "descriptors/declaration.hpp"
 #include "descriptors/iterators.hpp"
+#include "descriptors/thread_safety.hpp"
 
 namespace kiln::core {
 namespace {
@@ -293,6 +294,13 @@ void Operands::check_items(const Operand& operand) const {
          "zip the columns that should move",
          describe(own));
   }
+}
+
+bool Operands::are_thread_safe() const {
+  return std::ranges::all_of(operands_, [](const Operand& operand) {
+    return (!operand.use.code || is_thread_safe(operand.use)) &&
+           (!operand.iterator || is_thread_safe(*operand.iterator, operand.written));
+  });
 }
 
 }  // namespace kiln::core

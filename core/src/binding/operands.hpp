@@ -59,6 +59,9 @@ class Operands {
   // The extent of a parameter, unless it depends on an optional size that this call leaves out.
   std::optional<Extent> known_extent(std::size_t index) const;
 
+  // Whether all the operators and iterators may run on several host threads at once.
+  bool are_thread_safe() const;
+
  private:
   TypeRef item_of(const Operand& operand) const;
   std::vector<TypeRef> arguments_of(const Operand& op) const;

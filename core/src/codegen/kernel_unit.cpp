@@ -2,7 +2,7 @@
 
 #include "codegen/writer.hpp"
 #include "descriptors/algebra.hpp"
-#include "descriptors/thread_safety.hpp"
+#include "descriptors/views.hpp"
 
 namespace kiln::core {
 namespace {
@@ -39,15 +39,20 @@ std::string argument_type(Writer& writer, const Operands& operands, const Operan
   }
 }
 
-bool allows_threads(const Operand& operand) {
-  return (!operand.use.code || is_thread_safe(operand.use)) &&
-         (!operand.iterator || is_thread_safe(*operand.iterator, operand.written));
+void write_views(Writer& writer, const Operand& operand) {
+  const Views views = views_of(*operand.iterator);
+  if (views.found.empty()) return;
+  std::vector<std::string> types;
+  for (const View& view : views.found)
+    types.push_back(fmt::format("ViewAt<{}, {}, {}>", view.offset, view.rank, view.item_size));
+  writer.line("template <> struct ViewsIn<arg::{}> {{", operand.parameter->name);
+  writer.line("  using type = ViewList<{}>;", fmt::join(types, ", "));
+  writer.line("  static constexpr bool complete = {};\n}};", views.complete);
 }
 
 void write_host_traits(Writer& writer, const Operands& operands) {
   writer.include("host_traits.hpp");
-  writer.line("namespace kiln::host {{\nconstexpr bool kThreadSafe = {};",
-              std::ranges::all_of(operands.all(), allows_threads));
+  writer.line("namespace kiln::host {{\nconstexpr bool kThreadSafe = {};", operands.are_thread_safe());
   for (const Operand& operand : operands.all()) {
     const auto set = [&](const char* trait) {
       writer.line("template <> constexpr bool {}<arg::{}> = true;", trait, operand.parameter->name);
@@ -58,6 +63,7 @@ void write_host_traits(Writer& writer, const Operands& operands) {
     if (operand.use.code && only_adds(operand.use)) set("kAdds");
     if (operand.use.code && is_plain_arithmetic(operand.use)) set("kPlainArithmetic");
     if (operand.is_uniform()) set("kUniform");
+    if (operand.iterator && operand.parameter->role <= KILN_ROLE_UPDATE) write_views(writer, operand);
   }
   writer.line("}}");
 }

@@ -2,6 +2,8 @@
 
 #include "codegen/writer.hpp"
 #include "descriptors/algebra.hpp"
+#include "descriptors/views.hpp"
+#include "kiln/jit/host_traits.hpp"
 
 namespace kiln::core {
 namespace {
@@ -70,15 +72,27 @@ void define_items(Writer& writer, const Operand& operand, std::ptrdiff_t index) 
   // A kernel may store whole items at an output's addresses. An operator that updates an item still gets its real one.
   const bool addressable =
       code.addressable && *code.type == *operand.item && !(operand.fieldwise() && role == KILN_ROLE_OUTPUT);
+  const bool dense_line = code.kind == "StridedLine" && code.variant != 0 && addressable && !operand.fieldwise();
   std::string traits = "0";
   for (const auto& [name, has] : {std::pair{"writable", code.writable},
                                   {"addressable", addressable},
-                                  {"contiguous", operand.shape().contiguous != 0},
+                                  {"contiguous", operand.shape().contiguous != 0 || dense_line},
                                   {"fieldwise", operand.fieldwise()},
                                   {"bounded", operand.bounded}}) {
     if (has) traits += fmt::format(" | {}", name);
   }
   writer.line("KILN_DEFINE_CONSTANT({}, {})", index, traits);
+}
+
+// The lines of an iterator with views are defined as if they were further parameters.
+void define_lines(Writer& writer, const Operand& operand, std::ptrdiff_t index) {
+  static_assert(kiln::host::line_parameter(0, false) >= KILN_MAX_PARAMETERS);
+  if (views_of(*operand.iterator).found.empty()) return;
+  for (const bool dense : {false, true}) {
+    Operand line = operand;
+    line.iterator = as_line(*operand.iterator, dense);
+    define_items(writer, line, kiln::host::line_parameter(static_cast<int>(index), dense));
+  }
 }
 
 void define_absent_value(Writer& writer, std::ptrdiff_t index) {
@@ -105,6 +119,7 @@ void define(Writer& writer, const Operand& operand, std::ptrdiff_t index, kiln_t
   }
   if (operand.use.code) define_operator(writer, operand, index);
   if (operand.iterator && role != KILN_ROLE_POINTER) define_items(writer, operand, index);
+  if (operand.iterator && role <= KILN_ROLE_UPDATE && target == KILN_TARGET_HOST) define_lines(writer, operand, index);
 }
 
 }  // namespace

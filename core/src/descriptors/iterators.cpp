@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
-#include "kiln/jit/strided_state.hpp"
+#include "descriptors/views.hpp"
 
 namespace kiln::core {
 namespace {
@@ -65,11 +65,7 @@ std::vector<jit::Axis> simplify(const Type& type, std::span<const std::int64_t> 
       axes.push_back({shape[a], strides[a], 0, 0});
     }
   }
-  for (jit::Axis& axis : axes) {
-    const int bits = std::bit_width(static_cast<std::uint64_t>(axis.extent - 1));
-    axis.magic = static_cast<std::uint64_t>((__uint128_t{1} << (63 + bits)) / axis.extent + 1);
-    axis.shift = bits - 1;
-  }
+  for (jit::Axis& axis : axes) axis = make_axis(axis.extent, axis.stride);
   if (axes.empty()) axes.push_back({1, static_cast<std::int64_t>(type.size), 0, 0});
   return axes;
 }

@@ -67,9 +67,12 @@ void Algorithm::check_parameter(const kiln_parameter& parameter) const {
   unsigned role = 0;  // C lets it hold values that C++ may not read as the enum.
   std::memcpy(&role, &parameter.role, sizeof role);
   if (role > KILN_ROLE_FLAG) fail(KILN_ERROR_PLUGIN, "unknown role");
-  if (parameter.traits >= 2 * KILN_PARAMETER_NUMERIC) fail(KILN_ERROR_PLUGIN, "unknown trait");
+  if (parameter.traits >= 2 * KILN_PARAMETER_ANY_ORDER) fail(KILN_ERROR_PLUGIN, "unknown trait");
   if (has_trait(parameter, KILN_PARAMETER_ON_DEVICE) && parameter.role != KILN_ROLE_SIZE) {
     fail(KILN_ERROR_PLUGIN, "only a SIZE can lie on the device");
+  }
+  if (has_trait(parameter, KILN_PARAMETER_ANY_ORDER) && parameter.role != KILN_ROLE_SIZE) {
+    fail(KILN_ERROR_PLUGIN, "only the items of a SIZE can come in any order");
   }
   if (has_trait(parameter, KILN_PARAMETER_AT_MOST) &&
       (parameter.role != KILN_ROLE_OUTPUT || parameter.extent == nullptr)) {

@@ -17,4 +17,5 @@ void kiln_plan::prepare_to_measure(Arguments arguments, Frame& frame) const {
 void kiln_plan::prepare_to_launch(Arguments arguments, Frame& frame) const {
   prepare_to_measure(arguments, frame);
   signature.check_memory(arguments, frame);
+  memory_order_.apply(frame);
 }

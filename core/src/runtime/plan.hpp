@@ -1,6 +1,6 @@
 #pragma once
 
-#include "binding/signature.hpp"
+#include "binding/memory_order.hpp"
 #include "runtime/request.hpp"
 
 // A built algorithm. Nothing in it changes after it is made.
@@ -9,7 +9,10 @@ struct kiln_plan : kiln::core::Counted {
   using Frame = kiln::core::Frame;
 
   explicit kiln_plan(const kiln::core::Request& request)
-      : algorithm(request.call.algorithm), signature(*algorithm, request.operands), shapes_(request.shapes) {}
+      : algorithm(request.call.algorithm),
+        signature(*algorithm, request.operands),
+        shapes_(request.shapes),
+        memory_order_(request.operands, signature, request.arch() == 0 ? KILN_TARGET_HOST : KILN_TARGET_CUDA) {}
 
   // These take a caller's arguments, and check them. `run` launches with scratch of its own.
   virtual std::size_t scratch_size(Arguments arguments) const = 0;
@@ -30,6 +33,7 @@ struct kiln_plan : kiln::core::Counted {
 
  private:
   std::shared_ptr<const kiln::core::Shapes> shapes_;
+  kiln::core::MemoryOrder memory_order_;
 };
 
 namespace kiln::core {

@@ -32,7 +32,10 @@ enum {
   KILN_PARAMETER_AT_MOST = 512, /* an output whose extent is only a bound: it may be shorter, and kernels check that */
   KILN_PARAMETER_SORTED = 1024, /* the caller promises items in ascending order, or in that of the ORDERING operator */
   KILN_PARAMETER_DISTINCT = 2048, /* the caller promises that no two items are equal, as for a scatter's indices */
-  KILN_PARAMETER_NUMERIC = 4096 /* an ORDERING that must be KILN_LESS or KILN_GREATER, on numbers or structs of them */
+  KILN_PARAMETER_NUMERIC = 4096, /* an ORDERING that must be KILN_LESS or KILN_GREATER, on numbers or structs of them */
+  /* A size whose items may come in any order, if all the parameters of that extent are reordered alike, and if any FOLD
+   * commutes. Kiln then gives the plugin views in the order of their memory. */
+  KILN_PARAMETER_ANY_ORDER = 8192
 };
 
 typedef struct kiln_parameter {

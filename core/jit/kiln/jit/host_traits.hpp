@@ -30,4 +30,32 @@ constexpr bool kPlainArithmetic = false;
 template <class In>
 constexpr bool kUniform = false;
 
+// Where a strided view's state lies in that of an iterator, the axes that it has room for, and its items' size.
+template <int Offset, int Rank, int ItemSize>
+struct ViewAt {
+  static constexpr int offset = Offset;
+  static constexpr int rank = Rank;
+  static constexpr int item_size = ItemSize;
+};
+
+template <class... Views>
+struct ViewList {
+  template <class Visit>
+  static __attribute__((always_inline)) void for_each(const Visit& visit) {
+    (visit(Views{}), ...);
+  }
+};
+
+// The views whose item i is behind the iterator's item i. kiln/device/host_views.hpp uses them.
+template <class It>
+struct ViewsIn {
+  using type = ViewList<>;
+  // Whether the items depend on their index through those alone, and not also through a pointer, say.
+  static constexpr bool complete = false;
+};
+
+// The number under which the link functions reach one row of the views of a parameter. In a `dense` row, the items lie
+// side by side.
+constexpr int line_parameter(int parameter, bool dense) { return parameter + (dense ? 200 : 100); }
+
 }  // namespace kiln::host

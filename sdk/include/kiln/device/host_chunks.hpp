@@ -10,6 +10,9 @@
 #include "kiln/jit/host_service.hpp"
 #include "kiln/jit/host_spin.hpp"
 
+// For a lambda that a loop needs inlined to be vectorised. GCC's `flatten` does not reach a nested generic one.
+#define KILN_INLINE_LAMBDA __attribute__((always_inline))
+
 namespace kiln::host {
 
 constexpr Count smaller(Count a, Count b) { return a < b ? a : b; }

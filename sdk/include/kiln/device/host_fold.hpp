@@ -11,6 +11,7 @@
 #pragma once
 
 #include "kiln/device/host_prefetch.hpp"
+#include "kiln/device/host_views.hpp"
 #include "kiln/jit/convert.hpp"
 #include "kiln/jit/host_array.hpp"
 #include "kiln/jit/host_traits.hpp"
@@ -173,10 +174,29 @@ constexpr Count left_part(Count count, Count leaf) { return (count / leaf + 1) /
 template <class In, class Op>
 typename In::Item fold_tree(const In& in, Count first, Count count, const Op& op, Count step = 1) {
   using T = typename In::Item;
+  if constexpr (host::kHasViews<In>) {
+    using host::kShortestLine;
+    if (step == 1 && count >= kShortestLine && host::line_end(first, in) >= first + count) {
+      return host::with_lines(
+          first, [&](const auto& line) { return fold_tree(line, first, count, op); }, in);
+    }
+    // Where the grouping may follow the layout, the range is split at the end of a line, so that no leaf crosses one.
+    if (step == 1 && (host::kCommutes<Op> || host::kAssociates<Op>)) {
+      const Count first_end = host::line_end(first, in);
+      const Count middle_end = host::line_end(first + count / 2, in);
+      const Count split = middle_end < first + count ? middle_end : first_end;
+      if (split < first + count && host::line_end(first_end, in) - first_end >= kShortestLine) {
+        const T total = fold_tree(in, first, split - first, op);
+        return op(total, fold_tree(in, split, first + count - split, op));
+      }
+    }
+  }
   Count left = left_part(count, kLongestChain<T>);
   constexpr bool kExtremum = host::kNeverRounds<Op> && jit::one_of<T, float, double>;
-  // Vectorised lanes need not read the items in order, so they are only for calls that are thread-safe.
-  if constexpr (!kExact<T> && (host::kCommutes<Op> || kExtremum) && sizeof(T) <= 16 && host::kThreadSafe) {
+  if constexpr (host::kSparseLine<In> && host::kCommutes<Op>) {
+    // Chains are the fastest leaves for it.
+  } else if constexpr (!kExact<T> && (host::kCommutes<Op> || kExtremum) && sizeof(T) <= 16 && host::kThreadSafe) {
+    // Vectorised lanes need not read the items in order, so they are only for calls that are thread-safe.
     constexpr Count kLeaf = 16 * kLanes<T> * kLongestChain<T>;
     if (step == 1 && count >= kLanes<T> && count <= kLeaf) {
       const T total = fold_lanes(in, first, count, op);

@@ -1,7 +1,7 @@
 // For host variants: loops whose steps do not depend on each other.
 #pragma once
 
-#include "kiln/device/host_chunks.hpp"
+#include "kiln/device/host_views.hpp"
 
 namespace kiln::host {
 
@@ -26,6 +26,28 @@ template <class Step>
 void for_each_index(Count n, Count item_bytes, const Step& step) {
   for_chunks(map_chunks(n, item_bytes), n * item_bytes,
              [=](const Range& range) { each_of(range.first, range.end, step); });
+}
+
+// Calls `body(first, end, lines...)` for lines that together hold each index below `n` once, on any threads.
+// host_views.hpp explains lines.
+template <class Body, class... Iterators>
+void for_all_lines(Count n, Count item_bytes, const Body& body, const Iterators&... iterators) {
+  // A transposed view is walked in tiles, so that each of its cache lines is used up while it is in L1.
+  constexpr Count kTileRows = 16;
+  constexpr Count kTileColumns = 32;
+  const Count row = kThreadSafe ? transposed_row(iterators...) : 0;
+  const bool in_tiles = row > 2 * kTileColumns;
+  const Chunks chunks = in_tiles ? Chunks{n, kTileRows * row} : map_chunks(n, item_bytes);
+  for_chunks(chunks, n * item_bytes, [=](const Range& range) {
+    if (!in_tiles) return for_lines(range.first, range.end, body, iterators...);
+    for (Count top = range.first; top < range.end; top += chunks.size) {
+      const Count bottom = smaller(top + chunks.size, n);
+      for (Count column = 0; column < row; column += kTileColumns) {
+        const Count width = smaller(kTileColumns, row - column);
+        for (Count i = top + column; i < bottom; i += row) for_lines(i, smaller(i + width, n), body, iterators...);
+      }
+    }
+  });
 }
 
 // Whether an output of `n` items should bypass the caches. An ordinary store first reads the cache line that it
@@ -89,14 +111,17 @@ KILN_INLINE void fill(const Out& out, Count first, Count end, [[maybe_unused]] b
   each_of(first, end, [&](Count i) { out.store(i, item_at(i)); });
 }
 
-// Writes `item_at(i)` to out[i] for each i below `n`, on any threads. It reads `inputs`, of which it needs only the
-// sizes and addresses.
+// Writes `item_at(i, inputs...)` to out[i] for each i below `n`, on any threads. In place of an input that has a view,
+// `item_at` gets a line of it.
 template <class Out, class ItemAt, class... Inputs>
 void map(const Out& out, Count n, const ItemAt& item_at, const Inputs&... inputs) {
-  constexpr Count kBytes = (kItemBytes<Out> + ... + kItemBytes<Inputs>);
-  const bool stream = should_stream(out, n) && !(in_place(out, inputs) || ...);
-  for_chunks(map_chunks(n, kBytes), n * kBytes,
-             [=](const Range& range) { fill(out, range.first, range.end, stream, item_at); });
+  const auto map_line = [=](Count first, Count end, const auto& to, const auto&... from) KILN_INLINE_LAMBDA {
+    // Streaming makes a view's rows slower, unless they are very long.
+    const bool is_long = !kHasViews<Out, Inputs...> || (end - first) * kItemBytes<Out> >= kChunkBytes / 4;
+    const bool stream = should_stream(to, n) && is_long && !(in_place(to, from) || ...);
+    fill(to, first, end, stream, [&](Count i) KILN_INLINE_LAMBDA { return item_at(i, from...); });
+  };
+  for_all_lines(n, (kItemBytes<Out> + ... + kItemBytes<Inputs>), map_line, out, inputs...);
 }
 
 }  // namespace kiln::host

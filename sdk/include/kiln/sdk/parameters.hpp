@@ -66,6 +66,8 @@ using Distinct = Trait<KILN_PARAMETER_DISTINCT>;
 using Numeric = Trait<KILN_PARAMETER_NUMERIC>;
 // The caller may give a Size as a count in the target's memory. Kernels then take it as kiln::arg::NAME.
 using OnDevice = Trait<KILN_PARAMETER_ON_DEVICE>;
+// The items of a Size may come in any order, if any Fold commutes. Kiln then walks views in the order of their memory.
+using AnyOrder = Trait<KILN_PARAMETER_ANY_ORDER>;
 
 template <Name... Types>
 struct Takes {
