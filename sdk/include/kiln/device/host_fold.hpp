@@ -2,7 +2,7 @@
 //
 // A running total of floats stops growing once the items fall below its last digit. So these use pairwise summation: a
 // long range is halved until each part is a leaf, and the leaves' totals are combined in a tree. The grouping depends
-// on the count alone.
+// on the count alone, unless the operator commutes and the input has a strided view.
 //
 //   100 floats:   (items 0..31  op  items 32..63)  op  (items 64..95  op  items 96..99)
 //
@@ -177,8 +177,8 @@ typename In::Item fold_tree(const In& in, Count first, Count count, const Op& op
   if constexpr (host::kHasViews<In>) {
     using host::kShortestLine;
     if (step == 1 && count >= kShortestLine && host::line_end(first, in) >= first + count) {
-      return host::with_lines(
-          first, [&](const auto& line) { return fold_tree(line, first, count, op); }, in);
+      const auto fold_line = [&](const auto& line) { return fold_tree(line, first, count, op); };
+      return host::with_lines(first, fold_line, in);
     }
     // Where the grouping may follow the layout, the range is split at the end of a line, so that no leaf crosses one.
     if (step == 1 && (host::kCommutes<Op> || host::kAssociates<Op>)) {
@@ -193,10 +193,10 @@ typename In::Item fold_tree(const In& in, Count first, Count count, const Op& op
   }
   Count left = left_part(count, kLongestChain<T>);
   constexpr bool kExtremum = host::kNeverRounds<Op> && jit::one_of<T, float, double>;
-  if constexpr (host::kSparseLine<In> && host::kCommutes<Op>) {
-    // Chains are the fastest leaves for it.
-  } else if constexpr (!kExact<T> && (host::kCommutes<Op> || kExtremum) && sizeof(T) <= 16 && host::kThreadSafe) {
-    // Vectorised lanes need not read the items in order, so they are only for calls that are thread-safe.
+  // Chains are the fastest leaves for a line with gaps. Only a fold that commutes may let that change its grouping.
+  constexpr bool kWideLeaves = !kExact<T> && !(host::kSparseLine<In> && host::kCommutes<Op>);
+  // Vectorised lanes need not read the items in order, so they are only for calls that are thread-safe.
+  if constexpr (kWideLeaves && (host::kCommutes<Op> || kExtremum) && sizeof(T) <= 16 && host::kThreadSafe) {
     constexpr Count kLeaf = 16 * kLanes<T> * kLongestChain<T>;
     if (step == 1 && count >= kLanes<T> && count <= kLeaf) {
       const T total = fold_lanes(in, first, count, op);
@@ -209,7 +209,7 @@ typename In::Item fold_tree(const In& in, Count first, Count count, const Op& op
       return total;
     }
     if (count > kLeaf) left = left_part(count, kLeaf);
-  } else if constexpr (!kExact<T> && sizeof(T) <= 8) {
+  } else if constexpr (kWideLeaves && sizeof(T) <= 8) {
     if (step == 1 && count == kNeighbours) return fold_neighbours(in, first, op);
     if (count > kNeighbours) left = left_part(count, kNeighbours);
   }

@@ -35,19 +35,24 @@ void for_all_lines(Count n, Count item_bytes, const Body& body, const Iterators&
   // A transposed view is walked in tiles, so that each of its cache lines is used up while it is in L1.
   constexpr Count kTileRows = 16;
   constexpr Count kTileColumns = 32;
-  const Count row = kThreadSafe ? transposed_row(iterators...) : 0;
-  const bool in_tiles = row > 2 * kTileColumns;
-  const Chunks chunks = in_tiles ? Chunks{n, kTileRows * row} : map_chunks(n, item_bytes);
-  for_chunks(chunks, n * item_bytes, [=](const Range& range) {
-    if (!in_tiles) return for_lines(range.first, range.end, body, iterators...);
-    for (Count top = range.first; top < range.end; top += chunks.size) {
-      const Count bottom = smaller(top + chunks.size, n);
-      for (Count column = 0; column < row; column += kTileColumns) {
-        const Count width = smaller(kTileColumns, row - column);
-        for (Count i = top + column; i < bottom; i += row) for_lines(i, smaller(i + width, n), body, iterators...);
-      }
+  if constexpr (kThreadSafe && kHasViews<Iterators...>) {
+    if (const Count row = transposed_row(iterators...); row > 2 * kTileColumns) {
+      const Count across = divide_up(row, kTileColumns);
+      const Count tiles = divide_up(n, kTileRows * row) * across;
+      return for_chunks({tiles, /*size=*/16}, n * item_bytes, [=](const Range& range) {
+        for (Count tile = range.first; tile < range.end; ++tile) {
+          const Count column = tile % across * kTileColumns;
+          const Count corner = tile / across * kTileRows * row + column;
+          const Count width = smaller(kTileColumns, row - column);
+          for (Count i = corner; i < smaller(corner + kTileRows * row, n); i += row) {
+            for_lines(i, smaller(i + width, n), body, iterators...);
+          }
+        }
+      });
     }
-  });
+  }
+  for_chunks(map_chunks(n, item_bytes), n * item_bytes,
+             [=](const Range& range) { for_lines(range.first, range.end, body, iterators...); });
 }
 
 // Whether an output of `n` items should bypass the caches. An ordinary store first reads the cache line that it

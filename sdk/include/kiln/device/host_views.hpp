@@ -48,8 +48,9 @@ struct ViewIn {
 // Calls `visit(view)` for each ViewIn of `items`. The caller may change the views of a copy that it owns.
 template <class It, class Visit>
 KILN_INLINE void for_views(const It& items, const Visit& visit) {
-  ViewsIn<It>::type::for_each([&]<class Where>(Where)
-                                  KILN_INLINE_LAMBDA { visit(ViewIn<Where>{(char*)&items + Where::offset}); });
+  const auto visit_at = [&]<class Where>(Where)
+                            KILN_INLINE_LAMBDA { visit(ViewIn<Where>{(char*)&items + Where::offset}); };
+  ViewsIn<It>::type::for_each(visit_at);
 }
 
 // The end of the line that has the index `i`.
@@ -107,8 +108,8 @@ KILN_INLINE void for_lines(Count first, Count end, const Body& body, const Itera
   } else {
     for (Count stop = first; first < end; first = stop) {
       stop = smaller(end, line_end(first, iterators...));
-      with_lines(
-          first, [&](const auto&... lines) KILN_INLINE_LAMBDA { body(first, stop, lines...); }, iterators...);
+      const auto take = [&](const auto&... lines) KILN_INLINE_LAMBDA { body(first, stop, lines...); };
+      with_lines(first, take, iterators...);
     }
   }
 }
@@ -117,8 +118,8 @@ KILN_INLINE void for_lines(Count first, Count end, const Body& body, const Itera
 template <class... Iterators>
 KILN_INLINE Count transposed_row(const Iterators&... iterators) {
   Count row = 0;
-  (for_views(iterators, [&](auto view) KILN_INLINE_LAMBDA { row = view.transposed() ? view.axis(0).extent : row; }),
-   ...);
+  const auto look_at = [&](auto view) KILN_INLINE_LAMBDA { row = view.transposed() ? view.axis(0).extent : row; };
+  (for_views(iterators, look_at), ...);
   return row;
 }
 
