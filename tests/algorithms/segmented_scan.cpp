@@ -277,9 +277,11 @@ TEST_CASE("the segmented scans take their counts on the device") {
     for (const std::int64_t most : {8, 3000}) {
       const Segments all(up_to(most, n));
       Segments used = all;
-      used.begin.resize(all.count() * percent / 100);
+      // The unused segments are emptied and not dropped, since `inits` must have as many items as the bound.
+      const std::int64_t count = all.count() * percent / 100;
+      std::fill(used.end.begin() + count, used.end.end(), 0);
       const auto counts =
-          upload<std::int64_t>({percent > 0 ? all.end[std::max<std::int64_t>(used.count() - 1, 0)] : 0, used.count()});
+          upload<std::int64_t>({percent > 0 ? all.end[std::max<std::int64_t>(count - 1, 0)] : 0, count});
       const auto begin = upload(all.begin);
       const auto end = upload(all.end);
       Call(items, used, options)
