@@ -108,7 +108,7 @@ struct LineScan {
   }
 
   // Scans the stretch of `count` items from index `head` on.
-  KILN_INLINE void scan_stretch(const typename Heads<T>::Flag* heads, Count head, Count count) const {
+  KILN_INLINE void scan_stretch(const unsigned char* heads, Count head, Count count) const {
     if constexpr (kScansStretches<T>) {
       StretchScan<T>{op, init, exclusive}.run(in_order(in, head), in_order(out, head), heads, count);
     }

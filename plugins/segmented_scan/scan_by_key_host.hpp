@@ -7,17 +7,12 @@ namespace segment_scan {
 // many items those have. There is an item just after the `count`.
 template <class Scan>
 KILN_INLINE Count scan_runs(const Scan& lines, Count head, Count count) {
-  using Heads = Heads<typename Scan::T>;
   Heads heads;
   count = host::smaller(count, Heads::kMost);
-  heads.flags[0] = Heads::kHead;
-  host::each_of(1, count + 1, [&](Count i) {
-    heads.flags[i] = lines.continues(lines.reverse ? head - i : head + i) ? 0 : Heads::kHead;
-  });
+  heads.flags[0] = 1;
+  host::each_of(1, count + 1, [&](Count i) { heads.flags[i] = !lines.continues(lines.reverse ? head - i : head + i); });
   // The stretch ends before the last head.
-  const auto* const bytes = reinterpret_cast<const char*>(heads.flags);
-  count = (static_cast<const char*>(memrchr(bytes, Heads::kHead, (count + 1) * sizeof Heads::kHead)) - bytes) /
-          sizeof Heads::kHead;
+  count = static_cast<unsigned char*>(memrchr(heads.flags, 1, count + 1)) - heads.flags;
   lines.scan_stretch(heads.flags, head, count);
   return count;
 }

@@ -10,7 +10,6 @@ namespace segment_scan {
 // Returns how many those are.
 template <class Scan, class OffsetsAt>
 KILN_INLINE Count scan_adjacent(const Scan& lines, Count first, Count last, const OffsetsAt& offsets_at, Count n) {
-  using Heads = Heads<typename Scan::T>;
   const Offsets leading = offsets_at(first);
   const Count begin = leading.begin;
   if (begin < 0 || begin > n || first + 1 == last || offsets_at(first + 1).begin != leading.end) return 0;
@@ -24,7 +23,7 @@ KILN_INLINE Count scan_adjacent(const Scan& lines, Count first, Count last, cons
   for (; s < last; ++s) {
     const Offsets offsets = offsets_at(s);
     if (offsets.begin != end || offsets.end < end || offsets.end > limit) break;
-    heads.flags[lines.reverse ? Heads::kMost - (offsets.end - begin) : end - begin] = Heads::kHead;
+    heads.flags[lines.reverse ? Heads::kMost - (offsets.end - begin) : end - begin] = 1;
     end = offsets.end;
   }
   const Count count = end - begin;

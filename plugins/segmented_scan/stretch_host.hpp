@@ -1,15 +1,15 @@
 // Scans a *stretch* of whole segments that lie end to end, on one host thread, with no branch at their ends. A loop
 // over each segment would end in a mispredicted branch, which costs as much as a dozen items.
 //
-// Each vector of items gets a Hillis-Steele scan. A step adds to each lane the one at twice the distance of the step
-// before, unless the lane's fold has already reached its segment's head:
+// Each group of 32 bytes of items gets a Hillis-Steele scan. A step adds to each lane the one at twice the distance of
+// the step before, unless the lane's fold has already reached its segment's head:
 //
 //   items         a  b   c    | d  e   f    g
 //   distance 1    a  ab  bc   | d  de  ef   fg
 //   distance 2    a  ab  abc  | d  de  def  defg
 //
-// Lanes that have reached no head by then take the carry from the vectors before. A vector has 32 bytes at every
-// instruction level, so all levels give the same bits.
+// Lanes that have reached no head by then take the carry from the groups before. A group is one vector with AVX2 and
+// two without, so all instruction levels give the same bits.
 #pragma once
 
 #include "kiln/device/host_map.hpp"
@@ -29,46 +29,65 @@ constexpr bool kScansStretches =
                                                                                 (jit::Integer<T> && sizeof(T) >= 4));
 
 // Which items of a stretch start a segment.
-template <class T>
 struct Heads {
   // The most items in a stretch. A carry of floats then takes at most 128 additions.
   static constexpr Count kMost = 1024;
-  // It is as wide as an item, so that a vector of them can choose between two vectors of items.
-  using Flag = If<sizeof(T) == 4, int, long long>;
-  static constexpr Flag kHead = -1;
 
-  // Each is kHead or 0. A vector may reach into the spare ones at the end.
-  alignas(64) Flag flags[kMost + 16];
+  // Those of the eight items from `first` on, as bits. The product moves the lowest bit of each byte into the top byte.
+  static KILN_INLINE unsigned bits_at(const unsigned char* first) {
+    unsigned long long bytes;
+    __builtin_memcpy(&bytes, first, sizeof bytes);
+    return (bytes & 0x0101010101010101) * 0x0102040810204080 >> 56;
+  }
+
+  // Each is 1 or 0. A group may reach into the spare ones at the end.
+  alignas(64) unsigned char flags[kMost + 16];
 };
+
+// For each pattern of heads in a group, a word of four bytes with a bit for each lane. Bytes 0 to 2 have the lanes that
+// the steps of distance 1, 2 and 4 leave alone, and byte 3 those that take no carry.
+struct IdleLanes {
+  constexpr IdleLanes() {
+    for (unsigned heads = 0; heads < 256; ++heads) {
+      unsigned done = heads;
+      for (int step = 0; step < 3; ++step) {
+        const int distance = 1 << step;
+        words[heads] |= (done | ((1 << distance) - 1)) << 8 * step;
+        done = (done | done << distance) & 0xff;
+      }
+      words[heads] |= done << 24;
+    }
+  }
+  unsigned words[256] = {};
+};
+inline constexpr IdleLanes kIdleLanes;
 
 template <class T>
 class StretchScan {
  public:
   // Scans the first `count` items. The first of them is a head.
   template <class In, class Out>
-  KILN_INLINE void run(const In& in, const Out& out, const typename Heads<T>::Flag* heads, Count count) const {
+  KILN_INLINE void run(const In& in, const Out& out, const unsigned char* heads, Count count) const {
     Items carry{};
-    const auto take = [&](Count first, int lanes) {
-      Items items{};
-      Mask flags;
-      __builtin_memcpy(&flags, heads + first, sizeof flags);
-      if (lanes == kLanes && in.contiguous()) {
-        __builtin_memcpy(&items, in.address(first), sizeof items);
+    const auto take = [&](Count first, int lanes) KILN_INLINE_LAMBDA {
+      Group items{};
+      if (lanes == kGroupLanes && in.contiguous()) {
+        for_parts([&](int p) { __builtin_memcpy(&items[p], in.address(first + p * kLanes), sizeof(Items)); });
       } else {
-        for (int k = 0; k < lanes; ++k) items[k] = in[first + k];
+        for (int k = 0; k < lanes; ++k) items[k / kLanes][k % kLanes] = in[first + k];
       }
-      scan_vector(items, flags, carry);
-      if (lanes == kLanes && out.contiguous()) {
-        __builtin_memcpy(out.address(first), &items, sizeof items);
+      scan_group(items, Heads::bits_at(heads + first), carry);
+      if (lanes == kGroupLanes && out.contiguous()) {
+        for_parts([&](int p) { __builtin_memcpy(out.address(first + p * kLanes), &items[p], sizeof(Items)); });
       } else {
-        for (int k = 0; k < lanes; ++k) out.store(first + k, items[k]);
+        for (int k = 0; k < lanes; ++k) out.store(first + k, items[k / kLanes][k % kLanes]);
       }
     };
     Count i = 0;
-    for (; i + kLanes <= count; i += kLanes) {
+    for (; i + kGroupLanes <= count; i += kGroupLanes) {
       host::prefetch_ahead(in, i, 1);
       host::prefetch_ahead(out, i, 1);
-      take(i, kLanes);
+      take(i, kGroupLanes);
     }
     if (i < count) take(i, count - i);
   }
@@ -78,62 +97,94 @@ class StretchScan {
   arg::exclusive exclusive;
 
  private:
-  static constexpr int kLanes = 32 / sizeof(T);
-  typedef T Items __attribute__((vector_size(32)));
-  typedef typename Heads<T>::Flag Mask __attribute__((vector_size(32)));
+#ifdef __AVX2__
+  static constexpr int kParts = 1;
+#else
+  static constexpr int kParts = 2;  // The compiler would take a vector that is too wide apart into single items.
+#endif
+  static constexpr int kGroupLanes = 32 / sizeof(T);
+  static constexpr int kLanes = kGroupLanes / kParts;
+  using Bits = Word<sizeof(T)>;
+  typedef T Items __attribute__((vector_size(32 / kParts)));
+  typedef Bits Words __attribute__((vector_size(32 / kParts)));
+  using Group = Items[kParts];
 
-  // Each lane gets the one that lies `Distance` before it, and the first lanes get the last of `fill`.
-  template <int Distance, class Vector>
-  static KILN_INLINE Vector shifted(const Vector& fill, const Vector& lanes) {
-    constexpr int k = kLanes - Distance;
-    if constexpr (kLanes == 4) {
-      return __builtin_shufflevector(fill, lanes, k, k + 1, k + 2, k + 3);
+  // Calls `step(p)` for each vector of a group, from the last to the first.
+  template <class Step>
+  static KILN_INLINE void for_parts(const Step& step) {
+    if constexpr (kParts > 1) step(1);
+    step(0);
+  }
+
+  // Lane k gets lane `First` + k * `Step` of the two vectors, taken as one.
+  template <int First, int Step, class Vector>
+  static KILN_INLINE Vector pick(const Vector& a, const Vector& b) {
+    constexpr auto at = [](int k) { return First + k * Step; };
+    if constexpr (kLanes == 2) {
+      return __builtin_shufflevector(a, b, at(0), at(1));
+    } else if constexpr (kLanes == 4) {
+      return __builtin_shufflevector(a, b, at(0), at(1), at(2), at(3));
     } else {
-      return __builtin_shufflevector(fill, lanes, k, k + 1, k + 2, k + 3, k + 4, k + 5, k + 6, k + 7);
+      return __builtin_shufflevector(a, b, at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7));
     }
+  }
+
+  // Each lane of vector `p` gets the one that lies `Distance` before it. The group's first lanes get the last of
+  // `fill`.
+  template <int Distance>
+  static KILN_INLINE Items shifted(const Items& fill, const Group& group, int p) {
+    return pick<kLanes - Distance, 1>(p == 0 ? fill : group[0], group[p]);
   }
 
   // All lanes get the last one.
   template <class Vector>
   static KILN_INLINE Vector last(const Vector& lanes) {
-    if constexpr (kLanes == 4) {
-      return __builtin_shufflevector(lanes, lanes, 3, 3, 3, 3);
-    } else {
-      return __builtin_shufflevector(lanes, lanes, 7, 7, 7, 7, 7, 7, 7, 7);
-    }
+    return pick<kLanes - 1, 0>(lanes, lanes);
   }
 
-  // op(earlier, folds) in each lane, but where `done` is set.
-  KILN_INLINE Items add(const Items& earlier, const Items& folds, const Mask& done) const {
+  // Each lane of vector `p` has only its own bit of one `byte`.
+  static KILN_INLINE Words lane_bits(int byte, int p) {
+    Words bits;
+    for (int k = 0; k < kLanes; ++k) bits[k] = Bits{1} << (8 * byte + p * kLanes + k);
+    return bits;
+  }
+
+  // op(earlier, folds) in each lane where `idle` is 0, and `folds` in the others.
+  KILN_INLINE Items add(const Items& earlier, const Items& folds, const Words& idle) const {
     Items results;
     if constexpr (host::kAdds<arg::op>) {
       results = earlier + folds;
     } else {
       for (int k = 0; k < kLanes; ++k) results[k] = op(T(earlier[k]), T(folds[k]));
     }
-    return done < 0 ? folds : results;
+    return idle == 0 ? results : folds;
   }
 
-  template <int Distance>
-  KILN_INLINE void step(Items& folds, Mask& done) const {
-    const Mask first_lanes = shifted<Distance>(~Mask{}, Mask{});
-    folds = add(shifted<Distance>(folds, folds), folds, done | first_lanes);
-    done |= shifted<Distance>(Mask{}, done);
+  template <int Step>
+  KILN_INLINE void step(Group& folds, const Words& idle) const {
+    for_parts([&](int p) KILN_INLINE_LAMBDA {
+      folds[p] = add(shifted<1 << Step>(folds[0], folds, p), folds[p], idle & lane_bits(Step, p));
+    });
   }
 
-  // Each lane of `carry` holds the inclusive result just before the vector, and then the vector's last.
-  KILN_INLINE void scan_vector(Items& items, const Mask& heads, Items& carry) const {
+  // Each lane of `carry` holds the inclusive result just before the group, and then the group's last.
+  KILN_INLINE void scan_group(Group& items, Bits heads, Items& carry) const {
+    const Words idle = Words{} + Bits{kIdleLanes.words[heads]};
     Items initial;
     for (int k = 0; k < kLanes; ++k) initial[k] = init ? *init : T{};
-    Items folds = init ? add(initial, items, ~heads) : items;
-    Mask done = heads;
-    step<1>(folds, done);
-    step<2>(folds, done);
-    if constexpr (kLanes > 4) step<4>(folds, done);
-    items = add(carry, folds, done);
-    if (exclusive) items = heads < 0 ? initial : shifted<1>(carry, items);
-    // The next vector then waits for no shuffle.
-    carry = add(carry, last(folds), last(done));
+    if (init) for_parts([&](int p) KILN_INLINE_LAMBDA { items[p] = add(initial, items[p], ~heads & lane_bits(0, p)); });
+    step<0>(items, idle);
+    step<1>(items, idle);
+    if constexpr (kGroupLanes > 4) step<2>(items, idle);
+
+    // The next carry is not taken from the results, so that it waits for no shuffle.
+    const Items before = carry;
+    carry = add(before, last(items[kParts - 1]), idle & last(lane_bits(3, kParts - 1)));
+    for_parts([&](int p) KILN_INLINE_LAMBDA { items[p] = add(before, items[p], idle & lane_bits(3, p)); });
+    if (!exclusive) return;
+    for_parts([&](int p) KILN_INLINE_LAMBDA {
+      items[p] = (heads & lane_bits(0, p)) == 0 ? shifted<1>(before, items, p) : initial;
+    });
   }
 };
 

@@ -104,6 +104,22 @@ TEST_CASE("neighbouring segments of numbers are scanned in vectors") {
   check_stretches<std::int64_t>(KILN_MAXIMUM, std::ranges::max, /*exclusive=*/true, /*reverse=*/true);
 }
 
+TEST_CASE("the vectors of each instruction level give a scan of segments the same bits") {
+  const Offsets offsets = ragged_offsets();
+  const std::int64_t n = offsets.back();
+  const auto scan = [&](const kiln::Executor& on) {
+    std::vector<float> items = random_numbers<float>(n, -1, 1);
+    kiln::segmented_scan(on, items.data(), items.data(), n, std::ssize(offsets) - 1, offsets.data(), offsets.data() + 1,
+                         KILN_PLUS);
+    return items;
+  };
+#ifndef __x86_64__
+  SKIP("Only x86-64 has instruction levels.");
+#endif
+  const kiln::Runtime oldest(kiln::Settings{{"KILN_CPU_LEVEL", "x86-64"}});
+  CHECK(first_difference(scan(oldest.host()), scan(with_threads("0"))) == -1);
+}
+
 TEST_CASE("a scan of neighbouring segments keeps NaN and the sign of zero within their own") {
   const std::vector<float> items{-0.0F, -0.0F, NAN, 1, INFINITY, -INFINITY, -0.0F, 2, 3, 4};
   const Offsets offsets{0, 2, 4, 5, 6, 7, 10};
