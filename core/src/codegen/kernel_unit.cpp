@@ -43,6 +43,7 @@ void write_views(Writer& writer, const Operand& operand) {
   const Views views = views_of(*operand.iterator);
   if (views.found.empty()) return;
   std::vector<std::string> types;
+  types.reserve(views.found.size());
   for (const View& view : views.found)
     types.push_back(fmt::format("ViewAt<{}, {}, {}>", view.offset, view.rank, view.item_size));
   writer.line("template <> struct ViewsIn<arg::{}> {{", operand.parameter->name);
