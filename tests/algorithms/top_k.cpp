@@ -399,8 +399,8 @@ TEST_CASE("top_k needs little scratch, and works in a graph") {
   const Buffer<std::int32_t> in(on(), n);
   const Buffer<std::int32_t> out(on(), 100);
   const Buffer<int64_t> indices(on(), 100);
-  const auto large =
-      kiln::arg_list(static_cast<std::int32_t*>(nullptr), out.data(), 1 << 28, 1000, KILN_GREATER, indices.data());
+  const auto large = kiln::arg_list(static_cast<std::int32_t*>(nullptr), out.data(), kiln_arg_integer(1 << 28),
+                                    kiln_arg_integer(1000), KILN_GREATER, indices.data());
   CHECK(on().build("top_k", large).scratch_size(large) <= (1 << 30) / 50);
 
   Ints keys;

@@ -22,7 +22,7 @@ TEST_CASE("an operator may have no arguments") {
 TEST_CASE("an extent is a sum of products") {
   Puppet puppet;
   puppet.table[0].extent = "2*n*n + n + 3";
-  const auto args = kiln::arg_list(kiln::Arg(), 10);
+  const auto args = kiln::arg_list(kiln::Arg(), kiln_arg_integer(10));
   std::int64_t items = 0;
   kiln::check(kiln_parameter_extent(puppet.runtime.get(), "puppet", args.data(), args.size(), 0, &items));
   CHECK(items == 213);
